@@ -1,0 +1,1 @@
+"""Check claims against a corpus, in bulk, on Ray."""

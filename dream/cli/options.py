@@ -1,0 +1,66 @@
+"""Options that many commands share. Nothing heavy is imported until a command runs."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from dream.config import Settings
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+_SETTING = "setting:"
+
+
+def add_command(
+    commands: Commands,
+    name: str,
+    run: Callable[[argparse.Namespace], int | None],
+    summary: str,
+    *,
+    ray: bool = False,
+    models: bool = False,
+) -> argparse.ArgumentParser:
+    """A command that takes `--config` and `--set`, and if asked `--address` and `--models`."""
+    parser = commands.add_parser(
+        name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+    )
+    parser.set_defaults(run=run, models=None)
+    group = parser.add_argument_group("settings")
+    group.add_argument("--config", metavar="PRESET_OR_FILE", help="default, fast, paper, or YAML")
+    group.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting"
+    )
+    if models:
+        group.add_argument(
+            "--models", metavar="REF", help="use the models of a run folder or an MLflow model URI"
+        )
+    if ray:
+        add_setting(group, "--address", "engine.address", help="Ray cluster (default: embedded)")
+    return parser
+
+
+def add_setting(parser: argparse._ActionsContainer, flag: str, key: str, **options: Any) -> None:
+    """A flag that is short for `--set key=VALUE`."""
+    if "choices" not in options:
+        options.setdefault("metavar", flag.lstrip("-").upper())
+    parser.add_argument(flag, dest=_SETTING + key, **options)
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    """`--config`, then `--models`, then `--set`, then the flags that stand for settings."""
+    from dream.config import load_settings, with_overrides
+
+    settings = load_settings(arguments.config)
+    if arguments.models:
+        from dream.workflows.models import with_models
+
+        settings = with_models(settings, arguments.models)
+    flags = {
+        name.removeprefix(_SETTING): value
+        for name, value in vars(arguments).items()
+        if name.startswith(_SETTING) and value is not None
+    }
+    return with_overrides(with_overrides(settings, arguments.set), flags)

@@ -1,0 +1,21 @@
+"""Plain-text output that reads the same on a terminal and in a job log."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def printable(value: object) -> str:
+    """One line that cannot steer the terminal, whatever a user's text holds."""
+    return _CONTROL.sub(" ", str(value))
+
+
+def print_table(rows: Iterable[Sequence[object]]) -> None:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [
+        max((len(row[column]) for row in cells if column < len(row) - 1), default=0)
+        for column in range(max(map(len, cells), default=0))
+    ]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,37 @@
+"""Settings that decide where and how fast a job runs, never what it finds."""
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from dream.config.base import Section
+
+
+class EngineSettings(Section):
+    address: str | None = None
+    """The Ray cluster to use. Default: `RAY_ADDRESS` if set, else an embedded Ray."""
+    cpus: PositiveInt | None = None
+    """CPUs for an embedded Ray. Default: all that the process may use."""
+    workers: PositiveInt | None = None
+    """Actors in each CPU pool. Default: one a core, growing with the cluster."""
+    cpus_per_worker: PositiveFloat = 1
+    """CPUs, and so threads, for each actor of a CPU pool."""
+    gpus: NonNegativeInt | None = None
+    """GPUs to use. Default: those the cluster has or can start. 0 keeps a job on CPUs."""
+    shard_size: PositiveInt = 512
+    """The most claims in a shard. A job's first shards are smaller."""
+    shard_attempts: PositiveInt = 4
+    """How many actors a shard may take down before the job fails."""
+    resource_wait_seconds: NonNegativeFloat = 30
+    """How long a cluster that does not autoscale may lack what the job needs."""
+    max_reject_share: float = Field(0.5, gt=0, le=1)
+    """The job fails once this share of its rows is rejected."""
+
+
+class TrackingSettings(Section):
+    enabled: bool = True
+    """Whether runs are mirrored to MLflow."""
+    uri: str | None = None
+    """Default: `MLFLOW_TRACKING_URI` if set, else SQLite in `~/.local/share/dream`."""
+    experiment: str = "dream"
+    """The MLflow experiment that runs go to."""
+    model_name: str = "dream"
+    """The name under which trained models are registered."""

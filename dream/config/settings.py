@@ -1,0 +1,25 @@
+"""All settings, in one typed tree."""
+
+from dream.config.base import Section
+from dream.config.data import DataSettings
+from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings
+from dream.config.execution import EngineSettings, TrackingSettings
+from dream.config.inputs import ClaimSettings, DocumentSettings
+from dream.config.structure import GraphSettings, SrlSettings
+from dream.config.training import TrainSettings
+from dream.config.verifier import VerifierSettings
+
+
+class Settings(Section):
+    data: DataSettings = DataSettings()
+    claims: ClaimSettings = ClaimSettings()
+    documents: DocumentSettings = DocumentSettings()
+    index: IndexSettings = IndexSettings()
+    retrieval: RetrievalSettings = RetrievalSettings()
+    selector: SelectorSettings = SelectorSettings()
+    srl: SrlSettings = SrlSettings()
+    graph: GraphSettings = GraphSettings()
+    verifier: VerifierSettings = VerifierSettings()
+    train: TrainSettings = TrainSettings()
+    engine: EngineSettings = EngineSettings()
+    tracking: TrackingSettings = TrackingSettings()

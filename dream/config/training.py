@@ -1,0 +1,7 @@
+"""Settings for training."""
+
+from dream.config.base import Section
+
+
+class TrainSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""Settings for the verifier."""
+
+from dream.config.base import Section
+
+
+class VerifierSettings(Section):
+    pass

@@ -1,0 +1,13 @@
+"""Errors that reach the user as one line instead of a traceback."""
+
+
+class DreamError(Exception):
+    """A failure whose message names the cause and, where there is one, the fix."""
+
+    exit_code = 1
+
+
+class InputError(DreamError):
+    """Bad usage or unusable input."""
+
+    exit_code = 2

@@ -1,0 +1,34 @@
+"""A row of a claims file: either a claim or the reason why it is not one."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+ClaimId = int | str
+
+
+@dataclass(slots=True)
+class Claim:
+    id: ClaimId
+    text: str
+    file: str
+    row: int
+    context: str | None = None
+    given_evidence: str | None = None
+    # One of LABELS.
+    label: str | None = None
+    # Alternative sets of (page, line); None where the file has no evidence column.
+    gold_evidence: list[list[tuple[str, int]]] | None = None
+    # The user's other columns, as they came.
+    extra: dict[str, Any] = field(default_factory=dict)
+    # The paragraph's id, for a sentence that was split from one.
+    parent_id: ClaimId | None = None
+
+
+@dataclass(slots=True)
+class Reject:
+    file: str
+    row: int
+    reason: str
+    id: ClaimId | None = None
+    label: str | None = None
+    gold_evidence: list[list[tuple[str, int]]] | None = None

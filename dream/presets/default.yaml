@@ -1,0 +1,2 @@
+# The best results from public checkpoints, on CPU or GPU.
+extends: null

@@ -1,0 +1,86 @@
+"""Names a model by its content, on the driver, and finds its files, on any machine."""
+
+from __future__ import annotations
+
+import logging
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from dream.errors import InputError
+from dream.hashing import fingerprint, stream_checksum
+from dream.location import Location
+from dream.runtime.cache import local_folder
+
+logger = logging.getLogger(__name__)
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?")
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model on the Hugging Face hub or in a folder. `revision` changes when its content does."""
+
+    name: str
+    revision: str
+    folder: Location | None = None
+
+    @classmethod
+    def resolve(cls, reference: str) -> Checkpoint:
+        """`reference` is a folder, an s3:// URI, or a hub name with an optional `@revision`."""
+        folder = Location.of(reference)
+        if folder.is_dir():
+            return cls(str(folder), folder_digest(folder), folder)
+        if not _HUB_NAME.fullmatch(reference):
+            raise InputError(f"{reference}: no such model folder")
+        name, _, revision = reference.partition("@")
+        return cls(name, _snapshot(name, revision or None).name)
+
+    def path(self) -> Path:
+        """The model's folder on this machine, fetched if need be."""
+        if self.folder:
+            return local_folder(self.folder, self.revision)
+        return _snapshot(self.name, self.revision)
+
+    def locations(self) -> list[Location]:
+        return [self.folder] if self.folder else []
+
+
+def folder_digest(folder: Location) -> str:
+    checksums = {}
+    for file in folder.files():
+        with file.open() as stream:
+            checksums[file.relative_to(folder)] = stream_checksum(stream)
+    return fingerprint(checksums)
+
+
+def _has_weights(snapshot: Path) -> bool:
+    return any(any(snapshot.glob(pattern)) for pattern in _WEIGHTS)
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    """The hub's cached copy if there is one, so that a run with cached models calls nobody."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if isinstance(config, str) and _has_weights(Path(config).parent):
+            return Path(config).parent
+        logger.info("Downloading %s (once)", name)
+        # The weights come last, so their presence means that the copy is whole.
+        for patterns in (_SMALL_FILES, *_WEIGHTS):
+            snapshot = Path(
+                snapshot_download(
+                    name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
+                )
+            )
+            if patterns in _WEIGHTS and _has_weights(snapshot):
+                return snapshot
+    except Exception as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        raise InputError(
+            f"{name} is not a folder and could not be fetched from the model hub: {cause}"
+        ) from error
+    raise InputError(f"{name} has no PyTorch weights on the model hub")

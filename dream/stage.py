@@ -1,0 +1,57 @@
+"""The contract between a step of the pipeline and whatever runs it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from dream.hashing import fingerprint
+from dream.location import Location
+
+
+class Stage(ABC):
+    """Maps a table of claims to new columns, row for row.
+
+    A stage is built on the driver and pickled to the workers, so building one, and importing its
+    module, loads neither torch nor Java: that is `setup`'s work. A row's result may depend only on
+    `identity` and on that row's values in the columns it `reads`; reuse rests on this.
+    """
+
+    name: str
+    reads: tuple[str, ...]
+    writes: pa.Schema
+    # Raise it with any change to the code that changes the output.
+    version = 1
+    # Whether the stage gains from a GPU.
+    wants_gpu = False
+
+    @abstractmethod
+    def identity(self) -> Mapping[str, Any]:
+        """The settings and content digests that decide the output, as JSON values.
+
+        Batch sizes, worker counts and the paths at which things lie do not belong here.
+        """
+
+    def setup(self) -> None:  # noqa: B027 - not every stage has something to load
+        """Load models and open indexes. Called once in each process, before the first table."""
+
+    @abstractmethod
+    def __call__(self, table: pa.Table) -> pa.Table:
+        """The columns in `writes` for a table that has the columns in `reads`."""
+
+    def locations(self) -> list[Location]:
+        """The folders that a worker must be able to open."""
+        return []
+
+    def revisions(self) -> Mapping[str, str]:
+        """The revision of each model that the stage runs, by the model's name."""
+        return {}
+
+    def counters(self) -> Mapping[str, int]:
+        """Running totals since `setup`, such as cache hits. The summary adds them up."""
+        return {}
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.name, self.version, dict(self.identity()))

@@ -1,0 +1,1 @@
+"""Run folders, shards, manifests and locks, on a local disk or S3."""

@@ -1,0 +1,94 @@
+"""The columns that stages agree on.
+
+    (input)   claim, context, given_evidence
+    screen    statement, screen_flags
+    retrieve  pages, candidates
+    select    selected (when a hop follows) or evidence
+    hop       hop_pages, hop_candidates
+    rescore   evidence
+    parse     roles
+    graph     graph
+    verify    VERDICT
+
+`statement` is the claim as the models read it. Every column named `*_flags` ends up in the
+published `flags`. `label` and `gold_evidence` stay with the driver: no stage may read them.
+"""
+
+import pyarrow as pa
+
+STRINGS = pa.list_(pa.string())
+
+# Why a row gets no verdict; null for a healthy row. Stages only see healthy rows.
+REJECT = "reject"
+
+GOLD_COLUMNS = ("label", "gold_evidence")
+
+# Alternative sets of sentences; any one whole set is enough.
+GOLD_EVIDENCE = pa.list_(pa.list_(pa.struct([("page", pa.string()), ("line", pa.int32())])))
+
+# `page` is the corpus's own id, untouched. `title` and `text` are clean text for people and models.
+SENTENCE_FIELDS = [
+    pa.field("page", pa.string()),
+    pa.field("line", pa.int32()),
+    pa.field("title", pa.string()),
+    pa.field("text", pa.string()),
+    pa.field("source", pa.string()),
+]
+
+# `title_match` is how well the claim names the page, from 0 to 1. Nothing in a candidate depends
+# on corpus statistics, so an unrelated change to the corpus leaves the models' input as it was.
+CANDIDATES = pa.list_(pa.struct([*SENTENCE_FIELDS, pa.field("title_match", pa.float32())]))
+
+# Best first. `hop` marks a sentence that was reached through another one.
+EVIDENCE = pa.list_(
+    pa.struct([*SENTENCE_FIELDS, pa.field("score", pa.float32()), pa.field("hop", pa.bool_())])
+)
+
+# One element of a tuple. `frame` numbers the tuples of a sentence, `role` is PropBank's name, and
+# `start` and `end` are character offsets into the statement or the evidence sentence's `text`.
+ROLE_FIELDS = [
+    pa.field("frame", pa.int32()),
+    pa.field("role", pa.string()),
+    pa.field("start", pa.int32()),
+    pa.field("end", pa.int32()),
+]
+
+# The statement's roles, then those of each evidence sentence.
+ROLES = pa.list_(pa.list_(pa.struct(ROLE_FIELDS)))
+
+# `sentence` is a position in `evidence`; it is 0 throughout the claim's graph.
+NODE = pa.struct(
+    [
+        pa.field("sentence", pa.int32()),
+        *ROLE_FIELDS,
+        pa.field("type", pa.string()),
+        pa.field("text", pa.string()),
+    ]
+)
+
+# Undirected and listed once, with source < target. `cross` edges join different tuples.
+EDGE = pa.struct([("source", pa.int32()), ("target", pa.int32()), ("cross", pa.bool_())])
+
+_ONE_GRAPH = pa.struct([("nodes", pa.list_(NODE)), ("edges", pa.list_(EDGE))])
+
+# `order` lists every position in `evidence` once, in the order that the encoder reads them.
+GRAPH = pa.struct(
+    [("claim", _ONE_GRAPH), ("evidence", _ONE_GRAPH), ("order", pa.list_(pa.int32()))]
+)
+
+PROBABILITY_COLUMNS = ("p_supports", "p_refutes", "p_not_enough_info")
+
+VERDICT = pa.schema(
+    [
+        ("verdict", pa.string()),
+        ("confidence", pa.float32()),
+        *[(name, pa.float32()) for name in PROBABILITY_COLUMNS],
+        # Before calibration, in the order of LABELS.
+        ("logits", pa.list_(pa.float32())),
+        # The positions in `evidence` that the verifier read.
+        ("evidence_read", pa.list_(pa.int32())),
+        # (claim nodes, evidence nodes); null unless the graph network was trained.
+        ("attention", pa.list_(pa.list_(pa.float32()))),
+        ("verify_flags", STRINGS),
+    ]
+)

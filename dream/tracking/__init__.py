@@ -1,0 +1,1 @@
+"""Mirrors run folders to MLflow."""

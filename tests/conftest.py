@@ -1,0 +1,43 @@
+"""Fixtures for the whole suite."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from dream.runtime.offline import silence_telemetry
+
+silence_telemetry()
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+os.environ.pop("RAY_ADDRESS", None)
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test data: `DREAM_TEST_DATA`, or `shared/data` beside the checkout."""
+    folder = Path(os.environ.get("DREAM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public test data is absent; set DREAM_TEST_DATA to its folder")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_tracking_store(tmp_path_factory):
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data-home"))
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """One embedded Ray for every test that needs one in this process."""
+    from dream.config.execution import EngineSettings
+    from dream.engine.session import ray_session
+
+    with ray_session(EngineSettings(cpus=2)) as session:
+        yield session.connect()
