@@ -1,11 +1,43 @@
 """Settings for semantic roles and graphs."""
 
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
 from dream.config.base import Section
+
+NodeType = Literal[
+    "verb",
+    "argument",
+    "location",
+    "temporal",
+    "negation",
+    "modal",
+    "manner",
+    "cause",
+    "purpose",
+    "direction",
+    "extent",
+    "other",
+]
 
 
 class SrlSettings(Section):
-    pass
+    engine: Literal["dependency", "bert", "allennlp"] = "dependency"
+    """Rules over spaCy's parse, our BERT tagger, or allennlp-models in its own environment."""
+    model: str | None = None
+    """For `bert` and `allennlp`: the folder from `dream train srl`, or an AllenNLP archive's path
+    or URL."""
+    batch_tokens: PositiveInt = 2048
+    """Word pieces in a batch of the `bert` engine, padding included."""
+    cache_size: NonNegativeInt = 50_000
+    """How many sentences' roles each worker remembers."""
 
 
 class GraphSettings(Section):
-    pass
+    node_types: tuple[NodeType, ...] = Field(
+        ("verb", "argument", "location", "temporal"), min_length=1
+    )
+    """The elements of a tuple that become nodes."""
+    max_nodes_per_sentence: PositiveInt = 64
+    """A sentence's later nodes are left out: edges grow with the square of the nodes."""

@@ -1,0 +1,52 @@
+"""The `graph` stage: one graph of the claim, one of all its evidence, and a reading order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from dream.config import Settings
+from dream.config.structure import GraphSettings
+from dream.graph.edges import build_edges
+from dream.graph.nodes import sentence_nodes
+from dream.graph.ordering import evidence_order
+from dream.stage import Stage
+from dream.tables import GRAPH
+
+
+class GraphStage(Stage):
+    name = "graph"
+    reads = ("statement", "evidence", "roles")
+    writes = pa.schema([("graph", GRAPH)])
+
+    def __init__(self, settings: GraphSettings) -> None:
+        self.settings = settings
+
+    def identity(self) -> Mapping[str, Any]:
+        return self.settings.model_dump() | {"node_types": sorted(set(self.settings.node_types))}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        graphs = [self._graphs(**row) for row in table.select(self.reads).to_pylist()]
+        return pa.table([pa.array(graphs, GRAPH)], schema=self.writes)
+
+    def _graphs(
+        self, statement: str, evidence: Sequence[Mapping[str, Any]], roles: Sequence[Any]
+    ) -> dict[str, Any]:
+        claim_nodes = sentence_nodes(0, statement, roles[0], self.settings)
+        nodes = [
+            node
+            for position, sentence in enumerate(evidence)
+            for node in sentence_nodes(
+                position, sentence["text"], roles[1 + position], self.settings
+            )
+        ]
+        edges = build_edges(nodes)
+        return {
+            "claim": {"nodes": claim_nodes, "edges": build_edges(claim_nodes)},
+            "evidence": {"nodes": nodes, "edges": edges},
+            "order": evidence_order(len(evidence), nodes, edges),
+        }
+
+
+def graph_stages(settings: Settings) -> list[Stage]:
+    return [GraphStage(settings.graph)]

@@ -1,0 +1,106 @@
+"""Which role a verb's prepositional phrase, adverb or adverbial clause plays."""
+
+import re
+
+from spacy.tokens import Token
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_TIME_NOUNS = word_set(
+    """
+    january february march april may june july august september october november december
+    jan feb mar apr jun jul aug sep sept oct nov dec jan. feb. aug. sept. oct. nov. dec.
+    monday tuesday wednesday thursday friday saturday sunday spring summer autumn fall winter
+    second minute hour day week weekend month year decade century centuries era period season
+    morning afternoon evening night noon midnight today tomorrow yesterday tonight time moment
+    date age past future while meantime beginning childhood lifetime am pm a.m. p.m. bc ad
+    """
+)
+_DATE = re.compile(r"(1\d|20)\d\ds?|'?\d0s|\d\d?[:/]\d\d?([:/]\d+)?")
+_TIME_PREPOSITIONS = word_set("after before during since until till upon following prior")
+_PLACE_PREPOSITIONS = word_set(
+    "in at on near inside outside within across throughout around behind beneath along among"
+)
+_PREPOSITION_ROLES = {
+    "because": "ARGM-CAU",
+    "due": "ARGM-CAU",
+    "by": "ARGM-MNR",
+    "without": "ARGM-MNR",
+    "via": "ARGM-MNR",
+    "through": "ARGM-MNR",
+    "toward": "ARGM-DIR",
+    "towards": "ARGM-DIR",
+    **dict.fromkeys(word_set("despite according unlike besides given including"), "ARGM-ADV"),
+}
+_ADVERB_ROLES = {
+    **dict.fromkeys(
+        word_set(
+            """
+            now then when always often still already again soon ago later earlier early late once
+            ever sometimes usually recently currently previously formerly originally initially
+            eventually finally immediately first yet before since long longer forever frequently
+            daily annually subsequently afterwards shortly occasionally lately anymore asap twice
+            """
+        ),
+        "ARGM-TMP",
+    ),
+    **dict.fromkeys(
+        word_set("here there where everywhere somewhere anywhere elsewhere abroad worldwide"),
+        "ARGM-LOC",
+    ),
+    **dict.fromkeys(
+        word_set(
+            """
+            also just only even really actually probably maybe perhaps definitely certainly simply
+            apparently unfortunately hopefully otherwise mostly mainly primarily generally
+            """
+        ),
+        "ARGM-ADV",
+    ),
+    **dict.fromkeys(word_set("so however thus therefore anyway instead though"), "ARGM-DIS"),
+    **dict.fromkeys(word_set("back away forward down up out home"), "ARGM-DIR"),
+    **dict.fromkeys(word_set("much more less most very highly greatly"), "ARGM-EXT"),
+    "why": "ARGM-CAU",
+    "never": "ARGM-NEG",
+}
+_CLAUSE_ROLES = {
+    **dict.fromkeys(word_set("when whenever while after before until till once"), "ARGM-TMP"),
+    **dict.fromkeys(word_set("where wherever"), "ARGM-LOC"),
+    **dict.fromkeys(word_set("because since"), "ARGM-CAU"),
+    **dict.fromkeys(word_set("to so"), "ARGM-PRP"),
+}
+
+
+def _names_a_time(word: Token) -> bool:
+    text = word.lower_
+    return (
+        text in _TIME_NOUNS or text.removesuffix("s") in _TIME_NOUNS or bool(_DATE.fullmatch(text))
+    )
+
+
+def preposition_role(preposition: Token) -> str:
+    word = preposition.lower_
+    objects = [child for child in preposition.rights if child.dep_ == "pobj"]
+    if word in _TIME_PREPOSITIONS or any(map(_names_a_time, objects)):
+        return "ARGM-TMP"
+    if word in _PREPOSITION_ROLES:
+        return _PREPOSITION_ROLES[word]
+    if word in _PLACE_PREPOSITIONS and objects:
+        return "ARGM-LOC"
+    return "ARG2" if preposition.i > preposition.head.i else "ARGM-ADV"
+
+
+def adverb_role(adverb: Token) -> str:
+    if adverb.lower_ in _ADVERB_ROLES:
+        return _ADVERB_ROLES[adverb.lower_]
+    if _names_a_time(adverb):
+        return "ARGM-TMP"
+    return "ARGM-MNR" if adverb.dep_ == "advmod" else "ARGM-ADV"
+
+
+def clause_role(verb: Token) -> str:
+    opener = next((word.lower_ for word in verb.lefts if word.lower_ in _CLAUSE_ROLES), "")
+    return _CLAUSE_ROLES.get(opener, "ARGM-ADV")
