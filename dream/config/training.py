@@ -1,7 +1,65 @@
 """Settings for training."""
 
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
 from dream.config.base import Section
 
 
+class LoopSettings(Section):
+    """How one model is trained."""
+
+    enabled: bool = True
+    """Whether to train this model. If not, it is used as it is."""
+    epochs: PositiveInt = 1
+    """Passes over the examples."""
+    max_steps: PositiveInt | None = None
+    """Stop after this many updates, even in the middle of an epoch."""
+    batch_size: PositiveInt = 16
+    """Examples in one update. Workers share them, so their number does not change the update."""
+    accumulation: PositiveInt = 1
+    """The passes into which a worker splits its share of a batch. More need less memory."""
+    learning_rate: PositiveFloat = 2e-5
+    """AdamW's rate at the end of the warm-up. It then falls linearly to zero."""
+    warmup_share: float = Field(0.06, ge=0, lt=1)
+    """The share of the updates over which the rate rises from zero."""
+    weight_decay: NonNegativeFloat = 0.01
+    """AdamW's decay, for matrices alone."""
+    max_gradient_norm: PositiveFloat | None = 1.0
+    """Gradients are clipped to this norm."""
+    balance: bool = False
+    """Weight the examples so that each class counts the same."""
+    freeze_embeddings: bool = False
+    """Leave a pretrained encoder's word embeddings as they are. They can be most of its weights."""
+    evaluations: PositiveInt = 4
+    """How often the model is scored on validation examples, besides at the start."""
+
+
 class TrainSettings(Section):
-    pass
+    selector: LoopSettings = LoopSettings(batch_size=8, freeze_embeddings=True)
+    """The sentence selector."""
+    encoder: LoopSettings = LoopSettings(balance=True, freeze_embeddings=True)
+    """The verifier's first step: its encoder."""
+    graph: LoopSettings = LoopSettings(
+        epochs=3, batch_size=32, learning_rate=3e-4, balance=True, evaluations=6
+    )
+    """The verifier's second step: the graph network, on the frozen encoder."""
+    srl: LoopSettings = LoopSettings(epochs=2, batch_size=32, learning_rate=2e-4)
+    """The semantic-role tagger."""
+    nsmn: LoopSettings = LoopSettings(epochs=2, batch_size=32, learning_rate=1e-3)
+    """The neural matcher of ambiguous titles."""
+    max_claims: PositiveInt | None = None
+    """Train on a seeded sample of this many claims, validation included. Default: on all."""
+    validation_share: float = Field(0.1, gt=0, lt=1)
+    """The share of the training claims that is held out, by page, to choose and calibrate."""
+    max_validation_claims: PositiveInt = 2000
+    """The most claims to hold out."""
+    seed: NonNegativeInt = 13
+    """Seeds the split, the order of the examples, new weights and dropout."""
+    workers: PositiveInt | None = None
+    """Data-parallel workers. Default: one a GPU, or with no GPUs one that uses a node's CPUs."""
+    mixed_precision: bool = True
+    """On a GPU, compute in bfloat16, or in float16 where it lacks that."""
+    checkpoint_seconds: NonNegativeFloat = 120
+    """The time between checkpoints, and so the most work that a killed job loses."""
+    max_failures: NonNegativeInt = 3
+    """How often training restarts after losing a worker."""
