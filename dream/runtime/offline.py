@@ -12,7 +12,16 @@ QUIET_ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 
+# Ray's daemons run with a private HOME. This names the real one to the processes that they start.
+USER_HOME = "DREAM_USER_HOME"
+
 
 def silence_telemetry() -> None:
     """Call before importing Ray or MLflow: they read these once."""
     os.environ.update(QUIET_ENVIRONMENT)
+
+
+def restore_home() -> None:
+    """Give a job or worker the user's home back, with its credentials and caches."""
+    if home := os.environ.pop(USER_HOME, None):
+        os.environ["HOME"] = home

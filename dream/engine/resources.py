@@ -1,0 +1,113 @@
+"""What the cluster has or can start, and whether a job fits into it."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+
+from dream.config.execution import EngineSettings
+from dream.engine.session import ray_session
+from dream.errors import InputError
+from dream.location import Location
+
+logger = logging.getLogger(__name__)
+
+Resources = Mapping[str, float]
+
+# Stands for "no limit" in an autoscaler's node type.
+_MANY_NODES = 1000
+_ROUNDING = 1e-6
+
+
+def live_nodes() -> list[Resources]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
+def possible_nodes() -> list[Resources]:
+    """The nodes of the cluster at its largest: an autoscaler's limits, or else today's nodes."""
+    from ray._private.state import state
+
+    config = state.get_cluster_config()
+    planned: list[Resources] = [
+        dict(group.resources)
+        for group in (config.node_group_configs if config else [])
+        for _ in range(group.max_count if 0 <= group.max_count < _MANY_NODES else _MANY_NODES)
+    ]
+    return max(live_nodes(), planned, key=lambda nodes: (total(nodes, "GPU"), total(nodes, "CPU")))
+
+
+def total(nodes: Iterable[Resources], name: str) -> float:
+    return sum(node.get(name, 0) for node in nodes)
+
+
+def available_gpus(settings: EngineSettings) -> int:
+    """The GPUs that a job should ask for, counting those that an autoscaler has yet to start."""
+    return int(total(possible_nodes(), "GPU")) if settings.gpus is None else settings.gpus
+
+
+def fits(bundles: Sequence[Resources], nodes: Sequence[Resources]) -> bool:
+    free = [dict(node) for node in sorted(nodes, key=lambda node: node.get("GPU", 0))]
+    for bundle in sorted(bundles, key=lambda b: (b.get("GPU", 0), b.get("CPU", 0)), reverse=True):
+        for node in free:
+            if all(node.get(name, 0) + _ROUNDING >= amount for name, amount in bundle.items()):
+                node.update({name: node.get(name, 0) - amount for name, amount in bundle.items()})
+                break
+        else:
+            return False
+    return True
+
+
+def require_resources(bundles: Sequence[Resources], settings: EngineSettings, purpose: str) -> None:
+    """Fail if the cluster can never hold all `bundles` at once. Ray would wait for ever."""
+    with ray_session(settings) as session:
+        patience = 0 if session.connect().is_embedded else settings.resource_wait_seconds
+        deadline = time.monotonic() + patience
+        if patience and not fits(bundles, possible_nodes()):
+            logger.info("Waiting up to %.0f s for nodes that can hold %s", patience, purpose)
+        while not fits(bundles, nodes := possible_nodes()):
+            if time.monotonic() >= deadline:
+                raise InputError(
+                    f"{purpose} needs {_describe(bundles)} for {len(bundles)} worker(s), but the "
+                    f"cluster can have at most {_describe(nodes)} on {len(nodes)} node(s); ask "
+                    "for fewer workers, CPUs or GPUs with --set, or add nodes"
+                )
+            time.sleep(1)
+
+
+def _describe(bundles: Sequence[Resources]) -> str:
+    return f"{total(bundles, 'CPU'):g} CPU and {total(bundles, 'GPU'):g} GPU"
+
+
+def first_unseen(locations: Iterable[Location]) -> str | None:
+    """Why this machine cannot use one of `locations`, if it cannot."""
+    for location in locations:
+        try:
+            if location.exists():
+                continue
+        except OSError as error:
+            return f"{location} ({error}); give every node the storage's credentials"
+        return f"{location}; put it on a disk that all nodes mount, or use an s3:// URI"
+    return None
+
+
+def require_visible(locations: Iterable[Location], settings: EngineSettings) -> None:
+    """Fail at once if a node that could run our actors cannot see one of `locations`."""
+    with ray_session(settings) as session:
+        if session.connect().is_embedded:
+            return
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        wanted = sorted(set(locations))
+        look = ray.remote(num_cpus=0)(first_unseen)
+        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+        answers = [
+            look.options(
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)
+            ).remote(wanted)
+            for node in nodes
+        ]
+        for node, problem in zip(nodes, ray.get(answers), strict=True):
+            if problem:
+                raise InputError(f"the node at {node['NodeManagerAddress']} cannot see {problem}")

@@ -1,0 +1,128 @@
+"""Connects to a Ray cluster, or starts an embedded one, when there first is work for it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from dream.config.execution import EngineSettings
+from dream.engine.environment import daemon_environment
+from dream.errors import InputError
+from dream.runtime.offline import QUIET_ENVIRONMENT, silence_telemetry
+
+logger = logging.getLogger(__name__)
+
+# Only descriptors and gradients pass through the object store; Ray would take 30% of the memory.
+_OBJECT_STORE_BYTES = 1 << 30
+
+# Where the storage is. Keys are not passed on: a runtime environment is visible in the dashboard.
+_STORAGE_VARIABLES = (
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_EC2_METADATA_DISABLED",
+)
+
+_open_sessions: list[Session] = []
+
+
+class Session:
+    def __init__(self, settings: EngineSettings) -> None:
+        self.address = settings.address or os.environ.get("RAY_ADDRESS")
+        self.is_embedded = False
+        self._settings = settings
+        self._is_ours = False
+
+    def connect(self) -> Self:
+        silence_telemetry()
+        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+            return self
+        self._is_ours = True
+        if self.address in (None, "local"):
+            self._start_embedded()
+        else:
+            self._join()
+        return self
+
+    def close(self) -> None:
+        if self._is_ours and "ray" in sys.modules:
+            sys.modules["ray"].shutdown()
+
+    def _start_embedded(self) -> None:
+        logger.info("Starting an embedded Ray")
+        environment = daemon_environment()
+        with _environment(environment):
+            import ray
+            from ray._private import ray_constants
+
+            ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may lie in the past
+            ray.init(
+                address="local",
+                num_cpus=self._settings.cpus or _usable_cpus(),
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+            )
+        os.environ["RAY_AUTH_TOKEN_PATH"] = environment["RAY_AUTH_TOKEN_PATH"]
+        self.is_embedded = True
+
+    def _join(self) -> None:
+        if str(self.address).startswith(("http://", "https://", "ray://")):
+            raise InputError(
+                f"{self.address} is not a head's HOST:PORT; give that with --address, or send "
+                "the job there with `ray job submit`"
+            )
+        import ray
+
+        variables = {name: os.environ[name] for name in _STORAGE_VARIABLES if name in os.environ}
+        try:
+            ray.init(
+                address=self.address,
+                runtime_env=None if _is_job() else {"env_vars": QUIET_ENVIRONMENT | variables},
+                logging_level=logging.ERROR,
+            )
+        except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+            cause = " ".join(str(error).split())[:300]
+            raise InputError(f"cannot use the Ray cluster at {self.address}: {cause}") from error
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+def _is_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def _usable_cpus() -> int:
+    """Ray minds a container's quota but not the cores that the process is pinned to."""
+    from ray._private.utils import get_num_cpus
+
+    pinned = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else sys.maxsize
+    return max(1, min(pinned, int(get_num_cpus(override_docker_cpu_warning=True))))
+
+
+@contextmanager
+def ray_session(settings: EngineSettings) -> Iterator[Session]:
+    """Nested uses share the outermost session, which alone shuts down what it started."""
+    if _open_sessions:
+        yield _open_sessions[0]
+        return
+    _open_sessions.append(Session(settings))
+    try:
+        yield _open_sessions[0]
+    finally:
+        _open_sessions.pop().close()

@@ -1,0 +1,73 @@
+"""Calls a stage so that a row which makes it raise costs only that row."""
+
+import re
+
+import pyarrow as pa
+
+from dream.errors import DreamError
+from dream.stage import Stage
+from dream.tables import REJECT
+
+_MACHINE_FAULTS = (DreamError, OSError, MemoryError, ImportError)
+
+# torch and the JVM report these as ordinary exceptions, so only their words tell them apart.
+_MACHINE_FAULT_WORDS = re.compile(
+    r"OutOfMemory|out of memory|not enough memory|allocate memory|bad_alloc|CUDA error|CUBLAS_"
+    r"|IOException|EOFException|NoSuchFileException|CorruptIndex|InternalError"
+)
+_REASON_CHARACTERS = 300
+
+
+def output_schema(stage: Stage) -> pa.Schema:
+    return stage.writes.append(pa.field(REJECT, pa.string()))
+
+
+def call_isolating(stage: Stage, table: pa.Table) -> pa.Table:
+    """The stage's columns and `reject`. A batch that raises is halved until the row is found."""
+    try:
+        output = stage(table)
+    except _MACHINE_FAULTS:
+        raise
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        cause = cause.encode(errors="replace").decode()[:_REASON_CHARACTERS]
+        if _MACHINE_FAULT_WORDS.search(cause):
+            raise DreamError(f"{stage.name} failed: {cause}; finished work is kept") from error
+        if len(table) == 1:
+            return pa.Table.from_pylist(
+                [{REJECT: f"{stage.name} failed: {cause}"}], output_schema(stage)
+            )
+    else:
+        if len(output) != len(table):
+            raise ValueError(f"{stage.name} gave {len(output)} rows for {len(table)}")
+        columns = [*output.select(stage.writes.names).columns, pa.nulls(len(table), pa.string())]
+        return pa.table(columns, schema=output_schema(stage))
+    half = len(table) // 2
+    return pa.concat_tables([call_isolating(stage, part) for part in (table[:half], table[half:])])
+
+
+def healthy(table: pa.Table) -> pa.Table:
+    return table.filter(table[REJECT].is_null())
+
+
+def with_output(table: pa.Table, output: pa.Table) -> pa.Table:
+    """`table` with the columns of `output`, which has a row for each healthy row of `table`."""
+    if table[REJECT].null_count != len(table):
+        positions = iter(range(len(output)))
+        reasons = table[REJECT].to_pylist()
+        output = output.take(
+            pa.array([next(positions) if why is None else None for why in reasons], pa.int32())
+        )
+        later = output[REJECT].to_pylist()
+        merged = [first or second for first, second in zip(reasons, later, strict=True)]
+        output = output.drop_columns(REJECT).append_column(REJECT, pa.array(merged, pa.string()))
+    table = table.drop_columns([name for name in output.column_names if name in table.column_names])
+    for field, column in zip(output.schema, output.columns, strict=True):
+        table = table.append_column(field, column)
+    return table
+
+
+def with_reject_column(table: pa.Table) -> pa.Table:
+    if REJECT in table.column_names:
+        return table
+    return table.append_column(REJECT, pa.nulls(len(table), pa.string()))

@@ -1,0 +1,54 @@
+"""Finds the shards of earlier runs that hold a claim, wherever it has moved to."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from dream.hashing import fingerprint
+from dream.store.shard import Shard
+
+# A claim that was repeated may lie in thousands of shards; a few of them are enough.
+_DONORS_A_CLAIM = 4
+
+
+class Donors:
+    """A temporary table on disk, so that the driver's memory does not grow with the runs.
+
+    It only says where to look. Whether a row can be reused is decided by its key, stage by stage.
+    """
+
+    def __init__(self, shards: Sequence[Shard], column: str) -> None:
+        self._shards, self._column = shards, column
+        self._is_empty = True
+        self._database = sqlite3.connect("")
+        self._database.execute(
+            "CREATE TABLE held (claim TEXT, rank INT, shard INT, PRIMARY KEY (claim, rank, shard))"
+            " WITHOUT ROWID"
+        )
+        for number, shard in enumerate(shards):
+            if not (stages := len(shard.marker_stems())):
+                continue
+            try:
+                rows = [(key, -stages, number) for key in self._keys(shard.read_input())]
+            except (FileNotFoundError, KeyError, pa.ArrowInvalid):
+                continue
+            self._database.executemany("INSERT OR IGNORE INTO held VALUES (?, ?, ?)", rows)
+            self._is_empty = False
+
+    def _keys(self, table: pa.Table) -> Iterator[str]:
+        return (fingerprint(value)[:16] for value in table[self._column].to_pylist())
+
+    def of(self, table: pa.Table) -> list[Shard]:
+        if self._is_empty:
+            return []
+        query = f"SELECT shard FROM held WHERE claim = ? ORDER BY rank LIMIT {_DONORS_A_CLAIM}"
+        numbers = {
+            number
+            for key in self._keys(table)
+            for (number,) in self._database.execute(query, [key])
+        }
+        return [self._shards[number] for number in sorted(numbers)]
+
+    def close(self) -> None:
+        self._database.close()
