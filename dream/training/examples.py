@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from dream.hashing import checksum, fingerprint
 from dream.location import Location
 
-# Two keys mean something to the loop, and both are optional. `length` is any integer that grows
-# with the example's cost: a batch holds similar ones. `label` is the class that `balance` evens out.
+# Two optional keys mean something to the loop. `length` is any integer that grows with the
+# example's cost: a batch holds similar ones. `label` is the class that `balance` evens out.
 Example = dict[str, Any]
 
 SHARD_ROWS = 4096

@@ -47,7 +47,7 @@ class Task(ABC):
         """A small, plain value for each validation example, such as whether it came out right."""
 
     def metric(self, outcomes: Sequence[Any]) -> float:
-        """The score of all the validation outcomes, which come in no set order. Higher is better."""
+        """The score of the validation outcomes, which come in no set order. Higher is better."""
         return fmean(outcomes)
 
     @abstractmethod

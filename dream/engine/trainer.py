@@ -1,0 +1,183 @@
+"""Runs the training loop on Ray Train, which places the workers and restarts them when one dies.
+
+Checkpoints and progress go through the job's own folder and not through Ray Train's storage, so
+the loop also runs without Ray, and S3 is reached in the same way as everywhere else.
+"""
+
+import functools
+import logging
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+from typing import Any
+
+from dream.config import Settings
+from dream.config.training import LoopSettings
+from dream.engine import resources
+from dream.engine.session import ray_session
+from dream.errors import DreamError, InputError
+from dream.location import Location
+from dream.progress import Progress
+from dream.training.job import Job, TrainingResult, check_replaceable, stored_result
+from dream.training.task import Task
+
+logger = logging.getLogger(__name__)
+
+# Beyond this, more threads no longer speed up one worker's small matrices.
+_MAX_THREADS = 16
+_POLL_SECONDS = 0.25
+
+
+def fit(
+    task: Task, loop: LoopSettings, settings: Settings, out: Location, work: Location
+) -> TrainingResult:
+    """Train `task`, and leave its best model in `out`, which may be the starting one.
+
+    The same call again resumes from `work` or, once finished, returns at once without Ray.
+    """
+    if not len(task.train) or not len(task.validation):
+        raise InputError(
+            f"the {task.name} has {len(task.train)} training and {len(task.validation)} "
+            "validation examples, and needs some of each; give it more labelled data"
+        )
+    job = Job(task, loop, settings.train, work)
+    result = stored_result(out)
+    if result and result["fingerprint"] == job.fingerprint:
+        logger.info("The %s is already trained", task.name)
+        return result
+    check_replaceable(out)
+    if not job.result_file.exists():
+        _train_on_ray(job, settings)
+    result = job.publish(out)
+    logger.info("%s", describe(result))
+    return result
+
+
+def describe(result: TrainingResult) -> str:
+    name, metric, start = result["name"], result["metric_name"], result["start_metric"]
+    if not result["helped"]:
+        return (
+            f"Training did not help the {name}: validation {metric} never rose above "
+            f"{start:.3f}, so the starting model is kept"
+        )
+    return (
+        f"Trained the {name}: validation {metric} rose from {start:.3f} to "
+        f"{result['best_metric']:.3f} at step {result['best_step']:,} of {result['steps']:,}"
+    )
+
+
+def _worker_bundles(job: Job, settings: Settings) -> list[dict[str, float]]:
+    """No more workers than a batch has examples."""
+    gpus = resources.available_gpus(settings.engine)
+    workers = min(job.settings.workers or max(gpus, 1), job.loop.batch_size)
+    if gpus:
+        return [{"CPU": 1, "GPU": 1}] * workers
+    nodes = resources.possible_nodes()
+    for threads in range(_MAX_THREADS, 1, -1):
+        if resources.fits([{"CPU": threads}] * workers, nodes):
+            return [{"CPU": threads}] * workers
+    return [{"CPU": 1}] * workers
+
+
+def _train_on_ray(job: Job, settings: Settings) -> None:
+    task = job.task
+    job.error_file.remove()
+    job.progress_file.write_json(None)
+    with ray_session(settings.engine) as session, tempfile.TemporaryDirectory() as ray_storage:
+        session.connect()
+        from ray.train import TrainingFailedError
+
+        bundles = _worker_bundles(job, settings)
+        resources.require_resources(bundles, settings.engine, f"training the {task.name}")
+        folders = [job.scratch, task.train.folder, task.validation.folder, *task.locations()]
+        resources.require_visible(folders, settings.engine)
+        logger.info(
+            "Training the %s on %s examples, with %d %s worker(s)",
+            task.name,
+            f"{len(task.train):,}",
+            len(bundles),
+            "GPU" if "GPU" in bundles[0] else "CPU",
+        )
+        try:
+            _follow(job, _in_background(_trainer(job, bundles, ray_storage).fit))
+        except TrainingFailedError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise DreamError(
+                f"training the {task.name} failed ({cause}); the same command resumes it"
+            ) from error
+    if job.error_file.exists():
+        error_record = job.error_file.read_json()
+        kind = InputError if error_record["is_input_error"] else DreamError
+        raise kind(error_record["message"])
+
+
+def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
+    from ray import train
+    from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
+
+    kind = DataParallelTrainer
+    if len(bundles) > 1:  # a lone worker needs no process group, and starts sooner without one
+        from ray.train.torch import TorchTrainer as kind  # type: ignore[no-redef]
+
+    use_gpu = "GPU" in bundles[0]
+    return kind(
+        functools.partial(_work, job, int(bundles[0]["CPU"]), use_gpu),
+        scaling_config=train.ScalingConfig(
+            num_workers=len(bundles), use_gpu=use_gpu, resources_per_worker=bundles[0]
+        ),
+        run_config=train.RunConfig(
+            name=f"dream-{job.fingerprint}",
+            storage_path=storage,
+            failure_config=train.FailureConfig(max_failures=job.settings.max_failures),
+            logging_config=train.LoggingConfig(log_level="WARNING"),
+        ),
+    )
+
+
+def _work(job: Job, threads: int, use_gpu: bool) -> None:
+    import torch
+
+    from dream.runtime.devices import best_device
+    from dream.training.loop import train
+
+    torch.set_num_threads(threads)
+    try:
+        train(job, best_device() if use_gpu else torch.device("cpu"))
+    except DreamError as error:  # a restart would only meet it again
+        record = {"message": str(error), "is_input_error": isinstance(error, InputError)}
+        job.error_file.write_json(record)
+
+
+def _in_background(function: Callable[[], object]) -> Future:
+    """Off the main thread, Ray Train leaves Ctrl-C alone. Its own handler would exit with 0."""
+    future: Future = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def _follow(job: Job, training: Future) -> None:
+    """Show the workers' progress here, on the driver, until `training` ends."""
+    progress, scores_shown, is_running = None, 0, True
+    with ExitStack() as stack:
+        while is_running:
+            is_running = bool(wait([training], _POLL_SECONDS).not_done)
+            if not (state := job.progress_file.read_json()):
+                continue
+            if progress is None:
+                title = f"train {job.task.name}"
+                progress = stack.enter_context(Progress(title, job.steps, "steps", state["step"]))
+            if state["step"] > progress.done:
+                progress.advance(state["step"] - progress.done)
+            for step, metric in state["metric_curve"][scores_shown:]:
+                logger.info("  step %d: validation %s %.3f", step, job.task.metric_name, metric)
+            scores_shown = max(scores_shown, len(state["metric_curve"]))
+        training.result()
