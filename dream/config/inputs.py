@@ -1,11 +1,61 @@
 """Settings for reading claims and documents."""
 
+import io
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, PositiveInt
+
 from dream.config.base import Section
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or mac-roman") from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+
+
 class ClaimSettings(Section):
-    pass
+    claim_column: str | None = None
+    """The column that holds the claim, if it has none of the usual names."""
+    id_column: str | None = None
+    """The column that holds the id, if it has none of the usual names. Empty: make all ids."""
+    label_column: str | None = None
+    """The column that holds the label, if it has none of the usual names. Empty: score nothing."""
+    context_column: str | None = None
+    """The column with a topic or the preceding sentence, if it is not `context`. Empty: none."""
+    evidence_column: str | None = None
+    """A column with each claim's own evidence text, which then takes the place of an index."""
+    split: Literal["none", "sentences"] = "none"
+    """With `sentences`, each row is a paragraph that is checked sentence by sentence."""
+    limit: PositiveInt | None = None
+    """Read only this many rows, from the start."""
+    sheet: str | None = None
+    """The sheet to read from a workbook. By default, each visible one with a claim column."""
+    encoding: Encoding | None = None
+    """The encoding of text files that are not in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    max_claim_length: PositiveInt = 20_000
+    """A claim of more characters is rejected."""
+    max_row_length: PositiveInt = 4_000_000
+    """A row of more characters, in all its columns, is rejected without being held in memory."""
 
 
 class DocumentSettings(Section):
-    pass
+    text_column: str | None = None
+    """The column that holds a document's text, if it has none of the usual names."""
+    title_column: str | None = None
+    """The column that holds the title, if it has none of the usual names. Empty: none."""
+    id_column: str | None = None
+    """The column that holds the id, if it has none of the usual names. Empty: use the title."""
+    source_column: str | None = None
+    """The column that holds the URL or source, if it has none of the usual names. Empty: none."""
+    encoding: Encoding | None = None
+    """The encoding of text files that are not in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    max_document_size: PositiveInt = 64_000_000
+    """A file of more bytes, or a row of more characters, is skipped without being read whole."""
+    part_size: PositiveInt = 32_000_000
+    """About how many bytes of the corpus an actor takes at a time."""

@@ -100,14 +100,12 @@ def _ends_sentence(paragraph: str, stop: re.Match[str]) -> bool:
     if following[0].islower():
         return False
     opens = following in _OPENERS and not (its_stop and len(following) == 1)
-    if stop[0] != ". ":
-        # Names and titles end in marks too: Yahoo! Japan, "Help!" (1965), ASP.Net.
-        if stop[0] == "." or paragraph[stop.end()] == "(":
-            return opens
-        if stop[0] in ("! ", "? "):
-            return opens or not _word_before(paragraph, stop.start())[:1].isupper()
-        return True
     word = _word_before(paragraph, stop.start())
+    if stop[0] == "." or paragraph[stop.end()] in "([" or word.endswith(".."):
+        return opens
+    if stop[0][0] != ".":
+        # Names end in marks too: Yahoo! Japan.
+        return opens or len(stop[0]) > 2 or not word[:1].isupper()
     if word in _TITLES:
         return False
     if word.lower() in _ABBREVIATIONS or _INITIALS.fullmatch(word):

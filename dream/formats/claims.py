@@ -1,0 +1,169 @@
+"""Streams the claims of a file, folder, zip, glob or S3 URI."""
+
+import dataclasses
+import itertools
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from dream.config.inputs import ClaimSettings
+from dream.errors import InputError
+from dream.formats.claim import Claim, Reject
+from dream.formats.claim_ids import IdRegister
+from dream.formats.columns import ColumnFinder, Role, as_id, as_text
+from dream.formats.files import InputFile, find_files
+from dream.formats.gold import gold_evidence, gold_label
+from dream.formats.records import TABLE_SUFFIXES, BadRow, Reading, read_records
+from dream.formats.sentences import split_sentences
+
+CLAIM_NAMES = (
+    "claim",
+    "claim_text",
+    "claims",
+    "statement",
+    "assertion",
+    "hypothesis",
+    "sentence",
+    "text",
+    "paragraph",
+)
+ID_NAMES = ("id", "claim_id", "uid", "uuid")
+LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict")
+
+_NOT_CLAIMS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml", ".zip", ".tar", ".tgz")
+_VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
+_LEANS_ON_EARLIER = re.compile(r"\b(?:he|she|it|they|his|her|its|their)\b", re.IGNORECASE)
+_LONGEST_ID = 2000
+
+_log = logging.getLogger(__name__)
+
+
+def read_claims(source: str, settings: ClaimSettings) -> Iterator[Claim | Reject]:
+    """One item for each row that is not blank, in order; with `split`, one for each sentence.
+
+    A file that cannot be used at all raises `InputError`.
+    """
+    files = _claim_files(source)
+    item = None
+    with closing(IdRegister()) as ids:
+        rows = itertools.chain.from_iterable(_read_file(file, settings, ids) for file in files)
+        for item in itertools.islice(rows, settings.limit):
+            if settings.split == "sentences" and isinstance(item, Claim):
+                yield from _sentence_claims(item)
+            else:
+                yield item
+    if item is None:
+        raise InputError(f"{source}: it holds no claims")
+
+
+def _claim_files(source: str) -> list[InputFile]:
+    files = find_files(source)
+    if len(files) == 1 and files[0].suffix not in _NOT_CLAIMS:
+        return files
+    chosen = []
+    for file in files:
+        if file.suffix in (*TABLE_SUFFIXES, ".txt") and file.stem.lower() not in (
+            "readme",
+            "license",
+        ):
+            chosen.append(file)
+        elif len(files) > 1:
+            _log.warning("%s is not a file of claims, so it was left out", file)
+    if not chosen:
+        raise InputError(
+            f"{source}: claims can be in .jsonl, .json, .csv, .tsv, .parquet, .xlsx and .txt files"
+        )
+    return chosen
+
+
+def _read_file(
+    file: InputFile, settings: ClaimSettings, ids: IdRegister
+) -> Iterator[Claim | Reject]:
+    claim = Role.of(settings.claim_column or None, CLAIM_NAMES, "--claim-column")
+    finder = ColumnFinder(
+        [
+            claim,
+            Role.of(settings.id_column, ID_NAMES, "--id-column"),
+            Role.of(settings.label_column, LABEL_NAMES, "--label-column"),
+            Role.of(settings.context_column, ("context",), "--context-column"),
+            Role.of(settings.evidence_column, (), "--evidence-column"),
+            Role(("evidence",), ""),
+        ]
+    )
+    reading = Reading(
+        claim.names,
+        claim.option,
+        settings.encoding,
+        settings.max_row_length,
+        "claims.max_row_length",
+        settings.sheet,
+    )
+    for place, row, values in finder.checked(read_records(file, reading)):
+        if isinstance(values, BadRow):
+            yield Reject(place, row, values.reason)
+        else:
+            yield _read_row(place, row, values, finder.find(tuple(values)), settings, ids)
+
+
+def _read_row(
+    file: str,
+    row: int,
+    values: dict[str, Any],
+    columns: tuple[Any, ...],
+    settings: ClaimSettings,
+    ids: IdRegister,
+) -> Claim | Reject:
+    typed_claim, typed_id, typed_label, typed_context, typed_evidence, typed_gold = map(
+        values.get, columns
+    )
+    claim_column, id_column, *_ = columns
+    text = None if isinstance(typed_claim, list | bool) else as_text(typed_claim)
+    claim_id = as_id(typed_id)
+    label = gold_label(typed_label)
+    gold = gold_evidence(typed_gold)
+    context = None if typed_context is None else (as_text(typed_context) or "").strip() or None
+    evidence = "" if typed_evidence is None else as_text(typed_evidence)
+
+    if claim_column is None:
+        reason = "the row has no claim"
+    elif text is None:
+        reason = "the claim is not text"
+    elif len(text) > settings.max_claim_length:
+        limit = settings.max_claim_length
+        reason = f"the claim is longer than {limit:,} characters (claims.max_claim_length)"
+    elif not _VISIBLE.search(text):
+        reason = "the claim is empty"
+    elif evidence is None:
+        reason = "the evidence is neither text nor a list of texts"
+    elif isinstance(claim_id, str) and len(claim_id) > _LONGEST_ID:
+        reason, claim_id = f"the id is longer than {_LONGEST_ID:,} characters", None
+    elif claim_id is not None and (first := ids.add(claim_id, file, row)):
+        where = f"row {first[1]}" if first[0] == file else f"{first[0]}, row {first[1]}"
+        reason = f"the id {claim_id!r} is repeated: {where} has it too"
+    else:
+        if claim_id is None:
+            claim_id = ids.make((text, context, evidence), file, row)
+        del values[claim_column]
+        values.pop(id_column, None)
+        given = evidence.strip() or None
+        return Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
+    return Reject(file, row, reason, claim_id, label, gold)
+
+
+def _sentence_claims(paragraph: Claim) -> Iterator[Claim]:
+    """A sentence's context is the preceding one, after the last that named its subject."""
+    previous = anchor = None
+    for number, sentence in enumerate(split_sentences(paragraph.text) or [paragraph.text], 1):
+        lines = dict.fromkeys(filter(None, (paragraph.context, anchor, previous)))
+        yield dataclasses.replace(
+            paragraph,
+            id=f"{paragraph.id}#{number}",
+            text=sentence,
+            context="\n".join(lines) or None,
+            parent_id=paragraph.id,
+        )
+        previous = sentence
+        if not _LEANS_ON_EARLIER.search(" ".join(sentence.split()[:4])):
+            anchor = sentence

@@ -1,0 +1,127 @@
+"""Turns the rows and files of a corpus into documents."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from dream.config.inputs import DocumentSettings
+from dream.formats.columns import ColumnFinder, Role, as_id, as_text
+from dream.formats.document import Document, Skipped
+from dream.formats.fever import clean_title, numbered_lines
+from dream.formats.files import InputFile
+from dream.formats.prose import read_prose
+from dream.formats.records import BadRow, Reading, Record
+from dream.formats.sentences import split_sentences
+from dream.hashing import checksum
+
+TEXT_NAMES = (
+    "text",
+    "contents",
+    "content",
+    "body",
+    "page_content",
+    "passage",
+    "document",
+    "abstract",
+)
+TITLE_NAMES = ("title", "headline", "heading", "name")
+ID_NAMES = ("id", "doc_id", "document_id", "page_id")
+SOURCE_NAMES = ("url", "source", "link", "uri", "path")
+
+_NO_TEXT = "it has no text"
+_LONGEST_TITLE = 300
+# Lucene holds an id as one term, of at most 32 kB.
+_LONGEST_ID = 2000
+
+
+def document_roles(settings: DocumentSettings) -> list[Role]:
+    return [
+        Role.of(settings.text_column or None, TEXT_NAMES, "--set documents.text_column=NAME"),
+        Role.of(settings.title_column, TITLE_NAMES, "--set documents.title_column=NAME"),
+        Role.of(settings.id_column, ID_NAMES, "--set documents.id_column=NAME"),
+        Role.of(settings.source_column, SOURCE_NAMES, "--set documents.source_column=NAME"),
+        Role(("metadata", "meta"), ""),
+        Role(("lines",), ""),
+    ]
+
+
+def document_reading(settings: DocumentSettings) -> Reading:
+    text = document_roles(settings)[0]
+    limit = settings.max_document_size
+    return Reading(text.names, text.option, settings.encoding, limit, "documents.max_document_size")
+
+
+def document_from_file(file: InputFile, settings: DocumentSettings) -> Document | Skipped:
+    title, text, url = read_prose(file, settings)
+    if not (lines := _lines(text)):
+        return Skipped(str(file), None, _NO_TEXT)
+    return Document(file.name, _title(title), lines, url or file.name)
+
+
+def documents_from_records(
+    records: Iterable[Record], file: InputFile, settings: DocumentSettings
+) -> Iterator[Document | Skipped]:
+    roles = document_roles(settings)
+    if settings.text_column is None:
+        # Copies of FEVER's dump often drop `text`, which only repeats `lines`.
+        roles[0] = roles[0]._replace(names=(*TEXT_NAMES, "lines"))
+    finder = ColumnFinder(roles)
+    made_ids: Counter[str] = Counter()
+    for place, row, values in finder.checked(records):
+        if isinstance(values, BadRow):
+            yield Skipped(place, row, values.reason)
+            continue
+        found: Document | str
+        page, lines = values.get("id"), values.get("lines")
+        if type(page) is str and type(lines) is str and _is_fever(lines, values):
+            found = _fever_page(page, lines)
+        else:
+            found = _document(values, finder.find(tuple(values)), file, made_ids)
+        if isinstance(found, str):
+            yield Skipped(place, row, found)
+        elif len(found.id) > _LONGEST_ID:
+            yield Skipped(place, row, f"its id is longer than {_LONGEST_ID:,} characters")
+        else:
+            yield found
+
+
+def _is_fever(lines: str, values: dict[str, Any]) -> bool:
+    return (
+        lines.partition("\t")[0].isdecimal() and "\t" in lines if lines else not values.get("text")
+    )
+
+
+def _fever_page(page: str, lines: str) -> Document | str:
+    if not page:
+        return "it has no id"
+    return Document(page, clean_title(page), lines, None, True) if lines else _NO_TEXT
+
+
+def _document(
+    values: dict[str, Any], columns: tuple[Any, ...], file: InputFile, made_ids: Counter[str]
+) -> Document | str:
+    """The row's document, or the reason why it has none."""
+    text, title, stated_id, source, metadata, _ = map(values.get, columns)
+    if (text := as_text(text)) is None:
+        return f"{columns[0]!r} is not text"
+    if not (lines := _lines(text)):
+        return _NO_TEXT
+    if isinstance(metadata, dict):
+        title = title or metadata.get("title")
+        source = source or metadata.get("url") or metadata.get("source")
+    title, source = _title(as_text(title)), (as_text(source) or "").strip()
+    if (page := as_id(stated_id)) is None:
+        page = title or source or checksum(lines.encode())[:16]
+        # Passages of one document share its title.
+        made_ids[page] += 1
+        if made_ids[page] > 1:
+            page = f"{page}#{checksum(lines.encode())[:8]}"
+    return Document(str(page), title, lines, source or file.name)
+
+
+def _title(title: str | None) -> str:
+    return " ".join((title or "").split())[:_LONGEST_TITLE]
+
+
+def _lines(text: str) -> str:
+    return numbered_lines(split_sentences(text.replace("\0", " ")))

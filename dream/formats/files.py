@@ -1,0 +1,236 @@
+"""The files that a path, folder, zip, glob or S3 URI stands for, and their bytes and text."""
+
+import bz2
+import codecs
+import fnmatch
+import functools
+import glob
+import gzip
+import io
+import json
+import lzma
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+import pyarrow as pa
+
+from dream.errors import InputError
+from dream.location import Location
+
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda stream: io.BufferedReader(pa.CompressedInputStream(stream, "zstd")),
+}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid)
+_SYSTEM_FILE = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.ini|_SUCCESS)$)")
+_WILDCARD = re.compile(r"[*?\[]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BUFFER_BYTES = 1 << 18
+
+_AS_WINDOWS_1252 = "dream.windows-1252"
+codecs.register_error(
+    _AS_WINDOWS_1252,
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
+)
+
+
+class UnreadableFile(InputError):
+    """A file whose content cannot be used. A failure of the storage is never one of these."""
+
+    def __init__(self, file: object, reason: str) -> None:
+        super().__init__(str(file), reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
+def without_surrogates(text: str) -> str:
+    """`text` as UTF-8 can hold it."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    location: Location
+    # The path below the folder or zip that the user named.
+    name: str
+    # In bytes as stored; for a member of a zip, once unpacked.
+    size: int
+    # Changes when the content does.
+    stamp: str
+    # For a member of a zip: its name there, and the zip's own stamp.
+    member: tuple[str, str] | None = None
+
+    def __str__(self) -> str:
+        inside = f"/{self.member[0]}" if self.member else ""
+        return without_surrogates(f"{self.location}{inside}")
+
+    @functools.cached_property
+    def compression(self) -> str:
+        suffix = PurePosixPath(self.name).suffix.lower()
+        return suffix if suffix in _DECOMPRESSORS else ""
+
+    @functools.cached_property
+    def _plain_name(self) -> PurePosixPath:
+        return PurePosixPath(self.name[: len(self.name) - len(self.compression)])
+
+    @property
+    def stem(self) -> str:
+        return self._plain_name.stem
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and less the compression's: `.csv` for `A.CSV.gz`."""
+        return self._plain_name.suffix.lower()
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.member or self.compression)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes. Damage that is met inside the block raises `UnreadableFile`."""
+        with _reporting_damage(self), ExitStack() as stack:
+            stream = stack.enter_context(self._open_stored())
+            if self.compression:
+                stream = stack.enter_context(_DECOMPRESSORS[self.compression](stream))
+            yield stream
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        with self.open() as stream:
+            if not self.is_packed:
+                yield stream
+                return
+            with tempfile.TemporaryFile() as unpacked:
+                shutil.copyfileobj(stream, unpacked)
+                unpacked.seek(0)
+                yield unpacked
+
+    @contextmanager
+    def open_text(self, encoding: str | None) -> Iterator[IO[str]]:
+        with self.open() as stream:
+            yield decoded(stream, encoding)
+
+    def _open_stored(self) -> IO[bytes]:
+        if not self.member:
+            return _buffered(self.location)
+        name, stamp = self.member
+        try:
+            return io.BufferedReader(_archive(self.location, stamp).open(name), _BUFFER_BYTES)  # type: ignore[type-var]
+        except RuntimeError as error:
+            reason = "it is encrypted, or packed in an unusual way; unzip it first"
+            raise UnreadableFile(self, reason) from error
+
+
+def decoded(stream: Any, encoding: str | None) -> IO[str]:
+    """A buffered stream as text whose lines end in a line feed, however they ended."""
+    if encoding and codecs.lookup(encoding).name != "utf-8":
+        return io.TextIOWrapper(stream, encoding)
+    found = json.detect_encoding(stream.peek(4)[:4])
+    errors = _AS_WINDOWS_1252 if found.startswith("utf-8") and not encoding else "strict"
+    return io.TextIOWrapper(stream, found, errors)
+
+
+def find_files(source: str) -> list[InputFile]:
+    """The files of `source` in order of name, with zips opened and hidden files left out."""
+    root = Location.of(source)
+    if root.is_dir():
+        found = root.files()
+    elif root.exists():
+        if not (root.is_remote or root.path.is_file()):
+            raise InputError(f"{source}: a pipe or device cannot be read twice; save it as a file")
+        return _expand(root, root.name, prefix="")
+    elif wildcard := _WILDCARD.search(root.uri):
+        pattern, root = root.uri, Location(root.uri[: wildcard.start()]).parent
+        found = _matches(pattern, root)
+    else:
+        raise InputError(f"{source}: there is no such file or folder")
+    files = [
+        file
+        for location in found
+        if not _SYSTEM_FILE.search(name := location.relative_to(root))
+        for file in _expand(location, name, prefix=f"{name}/")
+    ]
+    if not files:
+        raise InputError(f"{source}: no files were found there")
+    return files
+
+
+def _matches(pattern: str, root: Location) -> list[Location]:
+    if root.is_remote:
+        return [file for file in root.files() if fnmatch.fnmatchcase(file.uri, pattern)]
+    paths = [Location(path.rstrip("/")) for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+    return sorted({file for path in paths for file in (path.files() if path.is_dir() else [path])})
+
+
+def _expand(location: Location, name: str, prefix: str) -> list[InputFile]:
+    size, stamp = _size_and_stamp(location)
+    whole = InputFile(location, without_surrogates(name), size, stamp)
+    if not name.lower().endswith(".zip"):
+        return [whole]
+    try:
+        with _reporting_damage(whole):
+            members = _archive(location, stamp).infolist()
+    except UnreadableFile:
+        if not prefix:
+            raise
+        return [whole]
+    return [
+        InputFile(
+            location,
+            without_surrogates(prefix + member.filename),
+            member.file_size,
+            str(member.CRC),
+            (member.filename, stamp),
+        )
+        for member in sorted(members, key=lambda member: member.filename)
+        if not (member.is_dir() or _SYSTEM_FILE.search(member.filename.removeprefix("./")))
+    ]
+
+
+def _size_and_stamp(location: Location) -> tuple[int, str]:
+    if location.is_remote:
+        info = location._info()
+        return info.size, f"{info.size}:{info.mtime_ns}"
+    status = location.path.stat()
+    return status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_mode}"
+
+
+def _buffered(location: Location) -> IO[bytes]:
+    stream: Any = location.open()
+    return io.BufferedReader(stream, 16 * _BUFFER_BYTES) if location.is_remote else stream
+
+
+@functools.lru_cache(maxsize=1)
+def _archive(location: Location, stamp: str) -> zipfile.ZipFile:
+    """Kept open, since its table of contents would otherwise be read once for each member."""
+    return zipfile.ZipFile(_buffered(location) if location.is_remote else location.path)
+
+
+@contextmanager
+def _reporting_damage(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        reason = f"it is not in the expected encoding ({error}); save it as UTF-8"
+        raise UnreadableFile(file, reason) from error
+    except PermissionError as error:
+        raise UnreadableFile(file, "there is no permission to read it") from error
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and (error.errno or "AWS" in str(error)):
+            raise
+        cause = " ".join(str(error).split())
+        reason = f"it is damaged or cut short, or is not what its name says ({cause})"
+        raise UnreadableFile(file, reason) from error

@@ -1,0 +1,100 @@
+"""Chooses the reader for a file, by its name and its first lines."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from dream.formats.files import InputFile, UnreadableFile
+from dream.formats.records.delimited import (
+    DELIMITERS,
+    Layout,
+    columns_found,
+    find_layout,
+    read_delimited,
+)
+from dream.formats.records.json_rows import is_json_lines, read_json_document, read_json_lines
+from dream.formats.records.parquet import read_parquet
+from dream.formats.records.record import Reading, Record, bounded_lines
+from dream.formats.records.workbook import read_workbook
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+_DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+TABLE_SUFFIXES = (
+    *JSON_SUFFIXES,
+    *PARQUET_SUFFIXES,
+    *_DELIMITED_SUFFIXES,
+    *_WORKBOOK_SUFFIXES,
+    *_OTHER_SPREADSHEETS,
+)
+
+_HEAD_LENGTH = 1 << 17
+# Zip, gzip, PDF and Parquet, as they look when read as text.
+_BINARY_STARTS = ("PK\x03\x04", "\x1f‹", "%PDF-", "PAR1\x15")
+
+
+def read_head(file: InputFile, encoding: str | None) -> str:
+    with file.open_text(encoding) as text:
+        return text.read(_HEAD_LENGTH)
+
+
+def looks_binary(head: str) -> bool:
+    return head.startswith(_BINARY_STARTS) or head.count("\0") > max(8, len(head) // 100)
+
+
+def looks_like_json(head: str) -> bool:
+    return "".join(head[:200].split()).startswith(('{"', '[{"', '["'))
+
+
+def read_records(file: InputFile, reading: Reading) -> Iterator[Record]:
+    """The rows of a file. One that fits no other format is plain text, a row a line."""
+    if file.suffix in PARQUET_SUFFIXES:
+        return read_parquet(file, reading)
+    if file.suffix in _WORKBOOK_SUFFIXES:
+        return read_workbook(file, reading)
+    if file.suffix in _OTHER_SPREADSHEETS:
+        raise UnreadableFile(file, f"{file.suffix} files cannot be read; save it as .xlsx or CSV")
+    return _read_text(file, reading)
+
+
+def _read_text(file: InputFile, reading: Reading) -> Iterator[Record]:
+    place, head = str(file), read_head(file, reading.encoding)
+    if looks_binary(head):
+        raise UnreadableFile(
+            file, "it is not text; give it its format's ending, such as .xlsx, .parquet or .gz"
+        )
+    if len(head) < _HEAD_LENGTH and not head.strip():
+        return
+    is_json = file.suffix in JSON_SUFFIXES or looks_like_json(head)
+    if is_json and not is_json_lines(head, file.suffix):
+        yield from read_json_document(file, head, reading)
+        return
+    with file.open_text(reading.encoding) as text:
+        if is_json:
+            yield from read_json_lines(place, text, reading)
+        elif file.suffix in _DELIMITED_SUFFIXES:
+            if not (layout := find_layout(head, DELIMITERS, reading)):
+                raise reading.no_main_column(file, columns_found(head))
+            yield from read_delimited(place, text, layout, reading)
+        elif layout := _table_in_plain_text(head, reading):
+            yield from read_delimited(place, text, layout, reading)
+        else:
+            yield from _read_lines(place, text, reading)
+
+
+def _table_in_plain_text(head: str, reading: Reading) -> Layout | None:
+    """Excel saves tables as .txt. A comma, which prose has too, counts on the first line only."""
+    first_line = head.partition("\n")[0]
+    for layout in (find_layout(head, "\t", reading), find_layout(first_line, DELIMITERS, reading)):
+        if layout and layout.columns > 1:
+            return layout
+    return None
+
+
+def _read_lines(place: str, text: IO[str], reading: Reading) -> Iterator[Record]:
+    for row, line in enumerate(bounded_lines(text, reading.max_row_length), 1):
+        if line is None:
+            yield place, row, reading.too_long()
+        elif (line := line.strip()) and not (row == 1 and reading.is_main(line)):
+            yield place, row, {reading.main_names[0]: line}

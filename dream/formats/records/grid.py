@@ -1,0 +1,69 @@
+"""Rows of cells under a header: what delimited text and workbooks share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from dream.formats.files import UnreadableFile
+from dream.formats.records.record import BadRow, Reading, Record, plain_name
+
+# A title and notes may stand above the header.
+HEADER_WITHIN_ROWS = 50
+
+Cells = Sequence[Any]
+
+
+def filled(cells: Cells) -> int:
+    return sum(not _is_blank(cell) for cell in cells)
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def find_header(rows: Sequence[Cells], reading: Reading) -> int | None:
+    """The first row that names the main column; a lone cell may be a title, so it ranks last."""
+    found = [index for index, cells in enumerate(rows) if any(map(reading.is_main, cells))]
+    return min(found, key=lambda index: filled(rows[index]) < 2, default=None)
+
+
+def likely_header(rows: Sequence[Cells]) -> Cells:
+    """The row to quote when no row names the main column."""
+    return max(rows, key=filled, default=())
+
+
+def under_header(
+    place: str,
+    header: Cells,
+    rows: Iterable[tuple[int, Cells | BadRow]],
+    reading: Reading,
+) -> Iterator[Record]:
+    names = _column_names(place, header, reading)
+    unnamed = [name for name, cell in zip(names, header, strict=True) if _is_blank(cell)]
+    for row, cells in rows:
+        if isinstance(cells, BadRow):
+            yield place, row, cells
+        elif all(map(_is_blank, cells)) or cells == header:
+            continue
+        elif len(cells) > len(names) and filled(cells[len(names) :]):
+            reason = f"the row has {len(cells)} cells and the header has {len(names)}"
+            yield place, row, BadRow(f"{reason}; put quotes around text that holds the separator")
+        else:
+            values = dict(zip(names, cells, strict=False))
+            if len(cells) < len(names):
+                values.update(dict.fromkeys(names[len(cells) :]))
+            for name in unnamed:
+                if _is_blank(values[name]):
+                    del values[name]
+            yield place, row, values
+
+
+def _column_names(place: str, header: Cells, reading: Reading) -> list[str]:
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = f"column_{position}" if _is_blank(cell) else str(cell).strip()
+        if name in names and plain_name(name) == plain_name(reading.main_names[0]):
+            raise UnreadableFile(place, f"two columns are named {name!r}; rename one of them")
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)
