@@ -1,0 +1,1 @@
+"""Prepares a claim for the models, and flags those whose verdict deserves less trust."""
