@@ -43,7 +43,9 @@ class TrainSettings(Section):
         epochs=3, batch_size=32, learning_rate=3e-4, balance=True, evaluations=6
     )
     """The verifier's second step: the graph network, on the frozen encoder."""
-    srl: LoopSettings = LoopSettings(epochs=2, batch_size=32, learning_rate=2e-4)
+    srl: LoopSettings = LoopSettings(
+        epochs=2, batch_size=24, learning_rate=3.5e-4, freeze_embeddings=True
+    )
     """The semantic-role tagger."""
     nsmn: LoopSettings = LoopSettings(epochs=2, batch_size=32, learning_rate=1e-3)
     """The neural matcher of ambiguous titles."""

@@ -1,10 +1,17 @@
 """A predicate with its arguments, as spans of words and as BIO tags."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 VERB = "V"
 OUTSIDE = "O"
+
+_TAG = re.compile(r"O|[BI]-\S+")
+
+
+def is_tag(text: str) -> bool:
+    return _TAG.fullmatch(text) is not None
 
 
 class Span(NamedTuple):
