@@ -1,15 +1,38 @@
 """Settings for finding evidence."""
 
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
 from dream.config.base import Section
 
 
 class IndexSettings(Section):
-    pass
+    passage_characters: int = Field(4000, ge=200)
+    """A longer document is searched in passages of about this size, cut between sentences."""
+    keep_hours: NonNegativeFloat = 48
+    """How long a replaced generation stays for the jobs that read it. The last one always stays."""
 
 
 class RetrievalSettings(Section):
-    pass
+    method: Literal["hybrid", "keyword"] = "hybrid"
+    """`hybrid` joins tolerant title matching with BM25. `keyword` is the paper's: titles alone."""
+    pages: int = Field(10, ge=1, le=1000)
+    """Pages retrieved for a claim."""
+    candidates: PositiveInt | None = 8
+    """Sentences that word overlap passes on to the selector. Null passes all of them."""
+    hop_candidates: NonNegativeInt = 4
+    """Sentences taken from the pages that the best evidence links to. 0 turns the hop off."""
+    nsmn: str | None = None
+    """A folder from `dream train nsmn`, to rank pages that share a name. Default: their text."""
 
 
 class SelectorSettings(Section):
-    pass
+    model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """A cross-encoder, or an encoder to train into one: a hub name, a folder or an s3:// URI."""
+    sentences: PositiveInt = 5
+    """Evidence sentences kept for a claim."""
+    max_tokens: int = Field(128, ge=16)
+    """The most tokens in a claim and a sentence together."""
+    lexical: bool = True
+    """Whether word overlap, title match and position add to the model's score."""

@@ -1,0 +1,1 @@
+"""The index, and the search for pages and candidate sentences in it."""

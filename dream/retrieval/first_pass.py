@@ -1,0 +1,78 @@
+"""The cheap first pass: word overlap picks the sentences that are worth a model's time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from dream.retrieval.passages import Passage, spaced
+from dream.retrieval.search import Page
+from dream.text import content_words
+
+Candidate = dict[str, Any]
+
+_SUFFIX = re.compile(r"(?<=\w{3})(ies|ing|ed|es|s|y)$|(?<=\w{4})(er|or|e)$")
+_STEM_LETTERS = 6
+_MOST_WORDS = 64
+_TITLE_MATCH_WEIGHT = 0.5
+_PAGE_WEIGHT = 0.1
+_FIRST_LINE_WEIGHT = 0.15
+
+
+class Scored(NamedTuple):
+    score: float
+    page: Page
+    passage: Passage
+    line: int
+
+
+def probe(word: str) -> str:
+    """What to look for in `spaced` text to find the word in any inflection."""
+    if word.isdigit() or len(word) < 3:
+        return f" {word} "
+    return f" {_SUFFIX.sub('', word)[:_STEM_LETTERS]}"
+
+
+def word_weights(text: str, rarity: Callable[[str], float], total: float = 1) -> dict[str, float]:
+    """A probe for each word of a claim, and its share of `total`."""
+    weights = {probe(word): rarity(word) for word in content_words(text)[:_MOST_WORDS]}
+    scale = total / (sum(weights.values()) or 1)
+    return {stem: weight * scale for stem, weight in weights.items()}
+
+
+def overlaps(page: Page, weights: dict[str, float]) -> Iterator[Scored]:
+    """The weight that each sentence covers. A sentence counts as holding its page's title."""
+    title = spaced(page.title)
+    rest = [(stem, weight) for stem, weight in weights.items() if stem not in title]
+    in_title = sum(weight for stem, weight in weights.items() if stem in title)
+    for passage in page.passages.values():
+        for line, text in passage.lines.items():
+            covered = sum([weight for stem, weight in rest if stem in text])
+            yield Scored(in_title + covered, page, passage, line)
+
+
+def first_pass(pages: Iterable[Page], weights: dict[str, float]) -> list[Scored]:
+    scored = []
+    for page in pages:
+        bonus = _TITLE_MATCH_WEIGHT * page.title_match + _PAGE_WEIGHT * page.score
+        for score, _, passage, line in overlaps(page, weights):
+            opening = _FIRST_LINE_WEIGHT * page.title_match if line == 0 else 0.0
+            scored.append(Scored(score + bonus + opening, page, passage, line))
+    return scored
+
+
+def best_candidates(scored: Iterable[Scored], count: int | None) -> list[Candidate]:
+    """The best sentences, by page and line: scores move with the corpus, and must not show."""
+    chosen: dict[tuple[str, int], Candidate] = {}
+    for _, page, passage, line in sorted(scored, key=lambda s: (-s.score, s.page.id, s.line)):
+        if len(chosen) == count:
+            break
+        if (page.id, line) not in chosen and (sentence := passage.sentence(line)):
+            chosen[page.id, line] = {
+                "page": page.id,
+                "line": line,
+                "title": page.title,
+                "text": sentence.text,
+                "source": passage.document.source,
+                "title_match": page.title_match,
+            }
+    return [chosen[key] for key in sorted(chosen)]

@@ -1,0 +1,93 @@
+"""Documents as the index holds them: in passages, most pages being a single one."""
+
+import json
+import re
+import string
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+from dream.formats import fever
+from dream.formats.document import Document, Sentence
+from dream.retrieval.lucene import Entry
+from dream.retrieval.titles import name_of
+
+# A numbered line, less its links.
+_LINE = re.compile(r"^(\d{1,9})\t([^\t\n]+)", re.MULTILINE)
+_ESCAPE = re.compile(r"-(?:[LR][RSC]B|COLON)-")
+_ACCENT_OR_SURROGATE = re.compile("[\u0300-\u036f\ud800-\udfff]")
+_SPACES = str.maketrans(dict.fromkeys(string.punctuation + "–—‘’“”", " "))
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return _ACCENT_OR_SURROGATE.sub("", unicodedata.normalize("NFKD", text))
+
+
+def spaced(text: str) -> str:
+    """Lower-case words, each with a space on both sides, so that `in` finds a word's start."""
+    return f" {without_accents(text).lower().translate(_SPACES)} "
+
+
+def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
+    """A document's passages, and its number of sentences. Without any it has no passage."""
+    name, title = name_of(document.title), without_accents(document.title)
+    found: list[Entry] = []
+    sentences = 0
+    for lines in _cut(document.lines, characters):
+        texts = [text for _, text in _LINE.findall(lines)]
+        if not texts:
+            continue
+        sentences += len(texts)
+        text = without_accents(" ".join(texts))
+        if document.escaped:
+            text = _ESCAPE.sub("", text)
+        stored = {
+            "id": document.id,
+            "title": document.title,
+            "lines": lines,
+            "source": document.source,
+            "escaped": document.escaped,
+            "passage": len(found),
+        }
+        found.append(Entry(document.id, name, title, f"{title} {text}", json.dumps(stored)))
+    return found, sentences
+
+
+def _cut(lines: str, characters: int) -> Iterator[str]:
+    if len(lines) <= characters:
+        yield lines
+        return
+    start = size = 0
+    for line in _LINE.finditer(lines):
+        if size and size + len(line[2]) > characters:
+            yield lines[start : line.start() - 1]
+            start, size = line.start(), 0
+        size += len(line[2])
+    yield lines[start:]
+
+
+class Passage:
+    """A stored passage. Only the sentences that are asked for are cleaned."""
+
+    def __init__(self, document: Document, position: int = 0) -> None:
+        self.document, self.position = document, position
+
+    @classmethod
+    def from_raw(cls, raw: str) -> Self:
+        stored = json.loads(raw)
+        position = stored.pop("passage")
+        return cls(Document(**stored), position)
+
+    @cached_property
+    def lines(self) -> dict[int, str]:
+        """Each sentence's `spaced` words, by line number."""
+        return {int(line): spaced(text) for line, text in _LINE.findall(self.document.lines)[::-1]}
+
+    def sentence(self, line: int) -> Sentence | None:
+        """The clean sentence, unless cleaning leaves nothing of it."""
+        found = re.search(rf"^0*{line}\t[^\t\n].*", self.document.lines, re.MULTILINE)
+        cleaned = fever.sentences(self.document._replace(lines=found[0])) if found else []
+        return cleaned[0] if cleaned else None

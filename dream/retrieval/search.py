@@ -1,0 +1,161 @@
+"""Finds the pages for a claim: those that it names, joined with BM25's."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from dream.retrieval import lucene
+from dream.retrieval.generation import NAMES, Generation
+from dream.retrieval.passages import Passage
+from dream.retrieval.titles import (
+    Mention,
+    NameTable,
+    capitalised_words,
+    find_mentions,
+    is_keyword_match,
+    partial_match,
+    split_title,
+    title_match,
+)
+from dream.text import content_words, words
+
+# Far below Lucene's limit of 1,024 clauses, and above the length of any real claim.
+_MOST_QUERY_WORDS = 64
+# Names are looked for in this much of a claim.
+_MOST_NAMED_CHARACTERS = 1000
+_MOST_NAMES = 4
+_PAGES_FOR_A_NAME = 4
+_PAGES_FOR_A_RANKER = 30
+_BEST_PASSAGES = 3
+_MOST_PASSAGES = 100
+# A perfect title match against the best BM25 score, which counts 1.
+_TITLE_WEIGHT = 1.5
+_CACHED_PASSAGES = 4096
+_CACHED_WORDS = 1 << 16
+
+
+@dataclass
+class Page:
+    id: str
+    title: str
+    # By their position in the page.
+    passages: dict[int, Passage] = field(default_factory=dict)
+    bm25: float = 0.0
+    title_match: float = 0.0
+    score: float = 0.0
+
+
+# Scores, from 0 to 1, for pages that share a name.
+Ranker = Callable[[str, Sequence[Page]], Sequence[float]]
+
+
+class Index:
+    """An open generation."""
+
+    def __init__(self, generation: Generation) -> None:
+        folder = generation.content.on_this_machine()
+        self._searcher = lucene.Searcher(folder)
+        self._names = NameTable(folder / NAMES)
+        self._passage = functools.lru_cache(_CACHED_PASSAGES)(self._read_passage)
+        self.rarity = functools.lru_cache(_CACHED_WORDS)(self._rarity)
+
+    def _read_passage(self, number: int) -> Passage:
+        return Passage.from_raw(self._searcher.raw(number))
+
+    def _rarity(self, word: str) -> float:
+        """Inverse document frequency."""
+        return math.log(1 + (self._searcher.size + 1) / (self._searcher.frequency(word) + 1))
+
+    def query(self, text: str) -> lucene.Query:
+        terms = list(dict.fromkeys(content_words(text) or words(text)))[:_MOST_QUERY_WORDS]
+        return self._searcher.query(terms, capitalised_words(text)[:_MOST_QUERY_WORDS])
+
+    def mentions(self, text: str, *, tolerant: bool = True) -> list[Mention]:
+        return find_mentions(text[:_MOST_NAMED_CHARACTERS], self._names, tolerant=tolerant)
+
+    def search(
+        self, query: lucene.Query, count: int, where: tuple[str, str] | None = None
+    ) -> list[Page]:
+        """The pages of the best `count` passages."""
+        pages: dict[str, Page] = {}
+        for hit in self._searcher.search(query, count, where):
+            passage = self._passage(hit.number)
+            document = passage.document
+            page = pages.setdefault(document.id, Page(document.id, document.title, bm25=hit.score))
+            page.passages[passage.position] = passage
+        return list(pages.values())
+
+    def named(self, name: str, query: lucene.Query, count: int) -> list[Page]:
+        return self.search(query, count, (lucene.NAME, name))
+
+    def passages(
+        self, page: str, query: lucene.Query, *, whole: bool = False
+    ) -> dict[int, Passage]:
+        """The passages of a page that match best, or with `whole` all of them."""
+        found = self.search(query, _MOST_PASSAGES if whole else _BEST_PASSAGES, (lucene.ID, page))
+        return found[0].passages if found else {}
+
+    def hybrid(self, text: str, count: int, ranker: Ranker | None = None) -> list[Page]:
+        query = self.query(text)
+        pages = self._by_text(query, count)
+        text_words, capitalised = frozenset(words(text)), frozenset(capitalised_words(text))
+        content = " ".join(content_words(text))
+        for page in pages.values():
+            page.title_match = partial_match(page.title, content, capitalised)
+        for mention in self.mentions(text)[:_MOST_NAMES]:
+            named = self._named_pages(mention, query)
+            shares = _ranked(ranker, text, named)
+            for found in named:
+                page = pages.setdefault(found.id, found)
+                page.passages |= found.passages
+                match = title_match(page.title, mention, text_words) * shares.get(page.id, 1.0)
+                page.title_match = max(page.title_match, match)
+        best = max((page.bm25 for page in pages.values()), default=0.0) or 1.0
+        for page in pages.values():
+            page.score = page.bm25 / best + _TITLE_WEIGHT * page.title_match
+        return _best(list(pages.values()), count)
+
+    def keyword(self, text: str, count: int, ranker: Ranker | None = None) -> list[Page]:
+        """The paper's retrieval: pages without a parenthetical first, then the others, ranked."""
+        query, text_words = self.query(text), frozenset(words(text))
+        pages: dict[str, Page] = {}
+        for mention in self.mentions(text, tolerant=False):
+            for page in self.named(mention.name, query, _PAGES_FOR_A_RANKER):
+                if is_keyword_match(page.title, mention):
+                    page.title_match = title_match(page.title, mention, text_words)
+                    pages.setdefault(page.id, page)
+        ambiguous = [page for page in pages.values() if split_title(page.title)[1]]
+        best = max((page.bm25 for page in ambiguous), default=0.0) or 1.0
+        by_text = [(page.bm25 / best + page.title_match) / 2 for page in ambiguous]
+        for page in pages.values():
+            page.score = 1 + page.title_match
+        for page, score in zip(
+            ambiguous, ranker(text, ambiguous) if ranker else by_text, strict=True
+        ):
+            page.score = score
+        return _best(list(pages.values()), count)
+
+    def _by_text(self, query: lucene.Query, count: int) -> dict[str, Page]:
+        pages = self.search(query, count)
+        if len(pages) < count and sum(len(page.passages) for page in pages) == count:
+            pages = self.search(query, 3 * count)  # long documents took several places each
+        return {page.id: page for page in pages}
+
+    def _named_pages(self, mention: Mention, query: lucene.Query) -> list[Page]:
+        """The main page of a name has few words of its own in a title, so BM25 finds it early."""
+        likely = mention.strength >= 0.5
+        return self.named(mention.name, query, 2 * _PAGES_FOR_A_NAME if likely else 2)
+
+
+def _ranked(ranker: Ranker | None, text: str, pages: list[Page]) -> dict[str, float]:
+    """A factor on the title match of each page that has a parenthetical."""
+    ambiguous = [page for page in pages if split_title(page.title)[1]]
+    if not ranker or len(ambiguous) < 2:
+        return {}
+    scores = ranker(text, ambiguous)
+    return {page.id: 0.5 + score / 2 for page, score in zip(ambiguous, scores, strict=True)}
+
+
+def _best(pages: list[Page], count: int) -> list[Page]:
+    return sorted(pages, key=lambda page: (-page.score, page.id))[:count]

@@ -1,0 +1,127 @@
+"""What actors do in an index build: write a shard for a part of the corpus, and merge shards."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from dream.formats.document import Document, Skipped
+from dream.location import Location
+from dream.retrieval import lucene
+from dream.retrieval.files import SealedFolder, staging
+from dream.retrieval.generation import SKIPPED
+from dream.retrieval.ledger import LEDGER, ROW
+from dream.retrieval.passages import entries
+from dream.retrieval.titles import name_hash
+
+if TYPE_CHECKING:
+    from dream.formats.corpus import CorpusPart
+
+
+@dataclass(frozen=True)
+class Shard:
+    content: SealedFolder
+    pages: int = 0
+    sentences: int = 0
+    skipped: int = 0
+
+    def commit(self, marker: Location) -> Shard:
+        counts = {"pages": self.pages, "sentences": self.sentences, "skipped": self.skipped}
+        marker.write_json(
+            {"folder": self.content.folder.name, "files": self.content.files, **counts}
+        )
+        return self
+
+    @classmethod
+    def committed(cls, marker: Location) -> Shard | None:
+        """The shard that `marker` stands for, if it is there and undamaged."""
+        try:
+            stored = marker.read_json()
+            content = SealedFolder(marker.parent / stored.pop("folder"), stored.pop("files"))
+            shard = cls(content, **stored)
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None
+        return shard if content.is_whole() else None
+
+
+def _attempt(marker: Location) -> Location:
+    """A folder of its own for each try, in case the actor of an earlier one is still writing."""
+    return marker.parent / f"{marker.name.removesuffix('.json')}-{uuid.uuid4().hex[:8]}"
+
+
+@dataclass(frozen=True)
+class ShardJob:
+    marker: Location
+    part: CorpusPart
+    passage_characters: int
+    # Positions, among the part's usable documents, of those whose id came before.
+    repeats: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return str(self.part)
+
+    def run(self) -> Shard:
+        folder = _attempt(self.marker)
+        with staging(folder) as path:
+            rows: list[tuple[int, int, int]] = []
+            counts = {"sentences": 0, "skipped": 0}
+            with (path / SKIPPED).open("w") as skipped:
+                lucene.write(path, self._entries(rows, counts, skipped))
+            np.save(path / LEDGER, np.array(rows, ROW))
+            return Shard(SealedFolder.seal(path, folder), len(rows), **counts).commit(self.marker)
+
+    def _entries(
+        self, rows: list[tuple[int, int, int]], counts: dict[str, int], skipped: IO[str]
+    ) -> Iterator[lucene.Entry]:
+        def skip(record: Skipped) -> None:
+            counts["skipped"] += 1
+            skipped.write(json.dumps(record._asdict()) + "\n")
+
+        def skip_document(document: Document, problem: str) -> None:
+            skip(Skipped(str(self.part), None, f"document {document.id[:200]!r} {problem}"))
+
+        repeats, position = set(self.repeats), -1
+        for document in self.part.read():
+            if isinstance(document, Skipped):
+                skip(document)
+                continue
+            passages, sentences = entries(document, self.passage_characters)
+            if not passages:
+                skip_document(document, "has no text")
+            elif (position := position + 1) in repeats:
+                skip_document(document, "repeats an earlier id; the first one is kept")
+            else:
+                content = xxh3_64_intdigest("".join([entry.raw for entry in passages]).encode())
+                rows.append((name_hash(document.id), content, name_hash(passages[0].name)))
+                counts["sentences"] += sentences
+                yield from passages
+
+
+@dataclass(frozen=True)
+class MergeJob:
+    marker: Location
+    sources: tuple[SealedFolder, ...]
+    rewrite: bool
+
+    def __str__(self) -> str:
+        return f"the merge of {len(self.sources)} shards"
+
+    def run(self) -> Shard:
+        folder = _attempt(self.marker)
+        with ExitStack() as stack:
+            sources: list[Path] = [stack.enter_context(s.borrowed()) for s in self.sources]
+            path = stack.enter_context(staging(folder))
+            lucene.merge(sources, path, rewrite=self.rewrite)
+            return Shard(SealedFolder.seal(path, folder)).commit(self.marker)
+
+
+def run_job(job: ShardJob | MergeJob) -> tuple[Location, Shard]:
+    return job.marker, job.run()

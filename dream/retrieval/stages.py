@@ -1,0 +1,152 @@
+"""The stages that read the index: `retrieve` and `hop`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from dream import tables
+from dream.config import Settings
+from dream.config.evidence import RetrievalSettings
+from dream.formats.document import Document
+from dream.formats.fever import numbered_lines
+from dream.formats.sentences import split_sentences
+from dream.location import Location
+from dream.retrieval.first_pass import Candidate, best_candidates, first_pass, word_weights
+from dream.retrieval.generation import Generation
+from dream.retrieval.hop import second_hop
+from dream.retrieval.passages import Passage
+from dream.retrieval.search import Index, Page, Ranker
+from dream.runtime.checkpoints import Checkpoint
+from dream.stage import Stage
+
+GIVEN_PAGE = "input"
+HOP_CANDIDATES = pa.list_(pa.struct([*tables.CANDIDATES.value_type, pa.field("via", pa.int32())]))
+
+# Of a long context, the end lies nearest to the claim.
+_CONTEXT_CHARACTERS = 300
+_CONTEXT_WEIGHT = 0.3
+
+
+def retrieval_stages(settings: Settings, index: Location | None) -> list[Stage]:
+    if index is None:
+        return [GivenEvidence(settings.retrieval)]
+    return [Retrieve(settings.retrieval, Generation.open(index))]
+
+
+def hop_stages(settings: Settings, index: Location | None) -> list[Stage]:
+    if index is None or not settings.retrieval.hop_candidates:
+        return []
+    return [Hop(settings.retrieval, Generation.open(index))]
+
+
+@functools.lru_cache(1)
+def _open(generation: Generation) -> Index:
+    return Index(generation)
+
+
+class _IndexStage(Stage):
+    def __init__(self, settings: RetrievalSettings, generation: Generation) -> None:
+        self.settings, self.generation = settings, generation
+
+    def setup(self) -> None:
+        self.index = _open(self.generation)
+
+    def locations(self) -> list[Location]:
+        return [self.generation.content.folder]
+
+
+class Retrieve(_IndexStage):
+    name = "retrieve"
+    reads = ("statement", "context")
+    writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
+
+    def __init__(self, settings: RetrievalSettings, generation: Generation) -> None:
+        super().__init__(settings, generation)
+        self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
+
+    def identity(self) -> Mapping[str, Any]:
+        return {
+            "index": self.generation.identity,
+            "nsmn": self.nsmn and self.nsmn.revision,
+            **self.settings.model_dump(include={"method", "pages", "candidates"}),
+        }
+
+    def locations(self) -> list[Location]:
+        return super().locations() + (self.nsmn.locations() if self.nsmn else [])
+
+    def revisions(self) -> Mapping[str, str]:
+        return {self.nsmn.name: self.nsmn.revision} if self.nsmn else {}
+
+    def setup(self) -> None:
+        super().setup()
+        self.ranker: Ranker | None = None
+        if self.nsmn:
+            from dream.retrieval.nsmn import NsmnRanker
+
+            self.ranker = NsmnRanker(self.nsmn.path())
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        rows = [self._retrieve(**row) for row in table.select(self.reads).to_pylist()]
+        return pa.Table.from_pylist(rows, self.writes)
+
+    def _retrieve(self, statement: str, context: str | None) -> dict[str, Any]:
+        context = (context or "")[-_CONTEXT_CHARACTERS:]
+        text = f"{statement} {context}".strip()
+        find = self.index.hybrid if self.settings.method == "hybrid" else self.index.keyword
+        pages = find(text, self.settings.pages, self.ranker)
+        if self.settings.candidates is None:
+            query = self.index.query(text)
+            for page in pages:
+                page.passages = self.index.passages(page.id, query, whole=True)
+        weights = word_weights(context, self.index.rarity, total=_CONTEXT_WEIGHT)
+        weights |= word_weights(statement, self.index.rarity)
+        candidates = best_candidates(first_pass(pages, weights), self.settings.candidates)
+        return {"pages": [page.id for page in pages], "candidates": candidates}
+
+
+class Hop(_IndexStage):
+    name = "hop"
+    reads = ("statement", "selected")
+    writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"index": self.generation.identity, "candidates": self.settings.hop_candidates}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        found = [
+            second_hop(self.index, **row, count=self.settings.hop_candidates)
+            for row in table.select(self.reads).to_pylist()
+        ]
+        pages = [list(dict.fromkeys(sentence["page"] for sentence in row)) for row in found]
+        return pa.table([pages, found], schema=self.writes)
+
+
+class GivenEvidence(Stage):
+    """Takes the candidates from the text that came with each claim."""
+
+    name = "retrieve"
+    reads = ("statement", "given_evidence")
+    writes = Retrieve.writes
+
+    def __init__(self, settings: RetrievalSettings) -> None:
+        # No hop follows, so its share of the selector's time is spent here.
+        self.count = settings.candidates and settings.candidates + settings.hop_candidates
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"index": None, "candidates": self.count}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        found = [self._candidates(**row) for row in table.select(self.reads).to_pylist()]
+        pages = [[GIVEN_PAGE] if candidates else [] for candidates in found]
+        return pa.table([pages, found], schema=self.writes)
+
+    def _candidates(self, statement: str, given_evidence: str | None) -> list[Candidate]:
+        passage = Passage(
+            Document(GIVEN_PAGE, "", numbered_lines(split_sentences(given_evidence or "")))
+        )
+        page = Page(GIVEN_PAGE, "", {0: passage})
+        return best_candidates(first_pass([page], word_weights(statement, len)), self.count)

@@ -1,0 +1,1 @@
+"""Ranks candidate sentences with a cross-encoder, and trains one."""

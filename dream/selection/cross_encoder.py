@@ -1,0 +1,98 @@
+"""A model that reads a claim and a sentence together and scores how well they match."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from dream.runtime.batching import map_in_batches, token_budget
+from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.devices import best_device, quiet_transformers
+
+Pair = tuple[str, str]
+
+# No token is this long on average, so the rest of a text would be cut off anyway.
+_CHARACTERS_PER_TOKEN = 20
+_REMEMBERED_PAIRS = 1 << 16
+
+
+def load_tokenizer(folder: Path) -> Any:
+    quiet_transformers()
+    return AutoTokenizer.from_pretrained(folder)
+
+
+def load_model(folder: Path) -> tuple[Any, bool]:
+    """The model, and whether its head came trained. A bare encoder gets a seeded two-way head."""
+    quiet_transformers()
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model, report = AutoModelForSequenceClassification.from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True
+        )
+    return model, not report["missing_keys"]
+
+
+def tokenize(tokenizer: Any, pairs: Sequence[Pair], max_tokens: int) -> list[dict[str, list[int]]]:
+    most = max_tokens * _CHARACTERS_PER_TOKEN
+    encoded = tokenizer(
+        [claim[:most] for claim, _ in pairs],
+        [sentence[:most] for _, sentence in pairs],
+        truncation=True,
+        max_length=max_tokens,
+        split_special_tokens=True,
+    )
+    return [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
+
+
+def pad(tokenizer: Any, rows: Sequence[dict[str, list[int]]]) -> dict[str, torch.Tensor]:
+    """On the tokenizer's own side: XLNet reads its last position, and so pads on the left."""
+    return dict(tokenizer.pad(list(rows), return_tensors="pt"))
+
+
+def relevance(model: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    """The log-odds that each sentence is evidence, shape (pairs,).
+
+    With two classes this is the paper's softmax. An NLI model counts all that is not neutral.
+    """
+    logits = model(**inputs).logits.float()  # (pairs, classes)
+    if logits.shape[1] == 1:
+        return logits[:, 0]
+    labels = [model.config.id2label[column].lower() for column in range(logits.shape[1])]
+    irrelevant = labels.index("neutral") if "neutral" in labels else 0
+    others = [column for column in range(len(labels)) if column != irrelevant]
+    return logits[:, others].logsumexp(dim=1) - logits[:, irrelevant]
+
+
+class CrossEncoder:
+    def __init__(self, folder: Path, max_tokens: int) -> None:
+        self.tokenizer, self.max_tokens = load_tokenizer(folder), max_tokens
+        self.device = best_device()
+        model, self.trained = load_model(folder)
+        self.model = model.to(self.device).eval()
+        self._remembered: dict[Pair, float] = {}
+
+    def scores(self, pairs: Sequence[Pair]) -> list[float]:
+        """Each pair's relevance. A pair that came lately is not computed again."""
+        if len(self._remembered) > _REMEMBERED_PAIRS:
+            self._remembered.clear()
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._remembered]
+        if new:
+            rows = tokenize(self.tokenizer, new, self.max_tokens)
+            lengths = [len(row["input_ids"]) for row in rows]
+            scores = map_in_batches(self._forward, rows, lengths, token_budget(self.device.type))
+            self._remembered.update(zip(new, scores, strict=True))
+        return [self._remembered[pair] for pair in pairs]
+
+    @torch.inference_mode()
+    def _forward(self, rows: list[dict[str, list[int]]]) -> list[float]:
+        inputs = {name: value.to(self.device) for name, value in pad(self.tokenizer, rows).items()}
+        return relevance(self.model, inputs).tolist()
+
+
+@functools.lru_cache(1)
+def shared_cross_encoder(checkpoint: Checkpoint, max_tokens: int) -> CrossEncoder:
+    """One copy for all the stages in a process."""
+    return CrossEncoder(checkpoint.path(), max_tokens)

@@ -1,0 +1,114 @@
+"""The stages that run the selector: `select`, and `rescore` after a hop."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from dream import tables
+from dream.config import Settings
+from dream.config.evidence import SelectorSettings
+from dream.location import Location
+from dream.runtime.checkpoints import Checkpoint
+from dream.selection.scoring import Sentence, best, hop_score, lexical_bonus, model_text
+from dream.stage import Stage
+
+logger = logging.getLogger(__name__)
+
+
+def selection_stages(settings: Settings, hop: list[Stage]) -> list[Stage]:
+    checkpoint = Checkpoint.resolve(settings.selector.model)
+    if not hop:
+        return [Select(settings.selector, checkpoint, "evidence")]
+    select = Select(settings.selector, checkpoint, "selected")
+    return [select, *hop, Rescore(settings.selector, checkpoint)]
+
+
+class _SelectorStage(Stage):
+    wants_gpu = True
+
+    def __init__(self, settings: SelectorSettings, checkpoint: Checkpoint) -> None:
+        self.settings, self.checkpoint = settings, checkpoint
+        self.pairs = 0
+
+    def identity(self) -> Mapping[str, Any]:
+        identity = self.settings.model_dump() | {"model": self.checkpoint.revision}
+        return identity | {"writes": self.writes.names}
+
+    def locations(self) -> list[Location]:
+        return self.checkpoint.locations()
+
+    def revisions(self) -> Mapping[str, str]:
+        return {self.checkpoint.name: self.checkpoint.revision}
+
+    def counters(self) -> Mapping[str, int]:
+        return {"pairs": self.pairs}
+
+    def setup(self) -> None:
+        from dream.selection.cross_encoder import shared_cross_encoder
+
+        self.encoder = shared_cross_encoder(self.checkpoint, self.settings.max_tokens)
+        if not self.encoder.trained:
+            logger.warning(
+                "%s has no trained head, so its scores are noise; see `dream train selector`",
+                self.checkpoint.name,
+            )
+
+    def _relevance(self, pairs: Sequence[tuple[str, str]]) -> Iterator[float]:
+        self.pairs += len(pairs)
+        return iter(self.encoder.scores(pairs))
+
+
+class Select(_SelectorStage):
+    name = "select"
+    reads = ("statement", "candidates")
+
+    def __init__(self, settings: SelectorSettings, checkpoint: Checkpoint, column: str) -> None:
+        super().__init__(settings, checkpoint)
+        self.writes = pa.schema([(column, tables.EVIDENCE)])
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        rows = list(zip(*(table[name].to_pylist() for name in self.reads), strict=True))
+        relevance = self._relevance(
+            [
+                (statement, model_text(found))
+                for statement, candidates in rows
+                for found in candidates
+            ]
+        )
+        evidence = [
+            best(
+                [self._scored(statement, found, next(relevance)) for found in candidates],
+                self.settings.sentences,
+            )
+            for statement, candidates in rows
+        ]
+        return pa.table([evidence], schema=self.writes)
+
+    def _scored(self, statement: str, sentence: Sentence, relevance: float) -> Sentence:
+        bonus = lexical_bonus(statement, sentence) if self.settings.lexical else 0.0
+        return {**sentence, "score": relevance + bonus, "hop": False}
+
+
+class Rescore(_SelectorStage):
+    """Scores what the hop found, given the sentence that led to it, and joins it with the rest."""
+
+    name = "rescore"
+    reads = ("statement", "selected", "hop_candidates")
+    writes = pa.schema([("evidence", tables.EVIDENCE)])
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        rows = list(zip(*(table[name].to_pylist() for name in self.reads), strict=True))
+        relevance = self._relevance(
+            [(statement, model_text(found)) for statement, _, linked in rows for found in linked]
+        )
+        evidence = []
+        for statement, selected, linked in rows:
+            for found in linked:
+                score = hop_score(statement, selected[found["via"]], found, next(relevance))
+                found.update(score=score, hop=True)
+            evidence.append(best(selected + linked, self.settings.sentences))
+        return pa.table([evidence], schema=self.writes)
