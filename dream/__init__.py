@@ -1,8 +1,25 @@
 """Check claims against a corpus, in bulk, on Ray."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from dream.errors import DreamError, InputError
 from dream.runtime.offline import restore_home
 
-__all__ = ["DreamError", "InputError"]
+if TYPE_CHECKING:
+    from dream.workflows.api import backfill
+    from dream.workflows.checker import Checker
+
+__all__ = ["Checker", "DreamError", "InputError", "backfill"]
+
+# Imported on first use, so that `import dream` and `dream --help` stay instant.
+_LAZY = {"Checker": "dream.workflows.checker", "backfill": "dream.workflows.api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'dream' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)
+
 
 restore_home()

@@ -24,6 +24,8 @@ def output_schema(stage: Stage) -> pa.Schema:
 
 def call_isolating(stage: Stage, table: pa.Table) -> pa.Table:
     """The stage's columns and `reject`. A batch that raises is halved until the row is found."""
+    if not len(table):
+        return output_schema(stage).empty_table()
     try:
         output = stage(table)
     except _MACHINE_FAULTS:

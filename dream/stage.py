@@ -48,6 +48,10 @@ class Stage(ABC):
         """The revision of each model that the stage runs, by the model's name."""
         return {}
 
+    def notes(self) -> Mapping[str, Any]:
+        """What else the summary should say about the stage, such as which parts were trained."""
+        return {}
+
     def counters(self) -> Mapping[str, int]:
         """Running totals since `setup`, such as cache hits. The summary adds them up."""
         return {}

@@ -1,7 +1,7 @@
 """Plain-text output that reads the same on a terminal and in a job log."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -19,3 +19,17 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     ]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+_METRIC_NAMES = {
+    "label_accuracy": "Label accuracy",
+    "fever_score": "FEVER score",
+    "precision": "Evidence precision",
+    "recall": "Evidence recall",
+    "f1": "Evidence F1",
+    "page_recall": "Page recall",
+}
+
+
+def metric_rows(metrics: Mapping[str, float]) -> list[tuple[str, str]]:
+    return [(_METRIC_NAMES.get(name, name), f"{value:.2%}") for name, value in metrics.items()]

@@ -67,9 +67,13 @@ class Outcome:
         self._rejects = RejectBudget(settings.max_reject_share)
 
     @property
+    def data_fingerprint(self) -> str:
+        """Covers everything that the stages read."""
+        return fingerprint(self._shards)
+
+    @property
     def fingerprint(self) -> str:
-        """Covers the stages and everything that they read."""
-        return fingerprint(self._pipeline, self._shards)
+        return fingerprint(self._pipeline, self.data_fingerprint)
 
     def read(self, tables: Iterable[pa.Table], reuse: Sequence[Location] = ()) -> None:
         """Cut the input into shards and find out which of them are left to do."""

@@ -43,6 +43,8 @@ class Session:
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
             return self
         self._is_ours = True
+        # Ray's core prints a false alarm about every actor pool that Ray Data starts.
+        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         if self.address in (None, "local"):
             self._start_embedded()
         else:

@@ -1,0 +1,7 @@
+"""`python -m dream`."""
+
+import sys
+
+from dream.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,53 @@
+"""The table that a run ends with."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from dream.cli.printing import metric_rows, print_table
+from dream.config import Settings
+from dream.progress import duration
+from dream.store.run import PREDICTIONS, REJECTS, REPORT, SUBMISSION, SUMMARY, RunFolder
+from dream.workflows.track import receipt
+
+Row = tuple[str, object]
+
+
+def print_results(run: RunFolder, settings: Settings, more_places: Sequence[Row] = ()) -> None:
+    summary = run.summary()
+    print()
+    print_table([*_results(summary), (), *_places(run, summary, settings), *more_places])
+
+
+def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
+    yield "Claims", f"{summary['claims']:,}"
+    if "verify" in summary["stages"]:
+        for verdict, count in summary["verdict_counts"].items():
+            yield f"  {verdict}", f"{count:,}"
+    yield "  rejected", f"{summary['rejects']:,}"
+    if flags := summary["flag_counts"]:
+        yield "Flags", ", ".join(f"{flag} {count:,}" for flag, count in flags.items())
+    yield from metric_rows(summary.get("metrics", {}))
+    if verify := summary["stages"].get("verify"):
+        yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
+    last = list(summary["stages"].values())[-1]
+    reused = f", {last['rows_reused']:,} results reused" if last["rows_reused"] else ""
+    yield "Time", duration(summary.get("total_seconds", summary["seconds"])) + reused
+
+
+def _places(run: RunFolder, summary: Mapping[str, Any], settings: Settings) -> Iterator[Row]:
+    yield "Verdicts", run.verdicts
+    for title, name in (
+        ("Report", REPORT),
+        ("Predictions", PREDICTIONS),
+        ("Submission", SUBMISSION),
+    ):
+        if (run / name).exists():
+            yield title, run / name
+    if summary["rejects"]:
+        yield "Rejects", run / REJECTS
+    yield "Summary", run / SUMMARY
+    logged = receipt(run, settings.tracking) or {}
+    if summary.get("training"):
+        yield "Models", " or ".join(f"--models {ref}" for ref in (run, logged.get("model")) if ref)
+    if logged:
+        yield "MLflow", f"run {logged['run_id']}; open it with `dream ui`"

@@ -1,0 +1,43 @@
+"""A run's `models` folder: the settings of every stage, and the models that it trained."""
+
+from typing import Any
+
+from dream.config import Settings
+from dream.config.loading import flatten
+from dream.location import Location
+from dream.store.manifest import MANIFEST, read_manifest
+
+MODELS_FORMAT = 1
+_KIND = "models"
+
+# The sections that decide a verdict, given a claim and an index.
+_SECTIONS = {"retrieval", "selector", "srl", "graph", "verifier"}
+
+# The setting that names each trainable part.
+PART_SETTINGS = {
+    "nsmn": "retrieval.nsmn",
+    "selector": "selector.model",
+    "srl": "srl.model",
+    "verifier": "verifier.model",
+}
+
+
+def write_models(folder: Location, settings: Settings) -> None:
+    """Models inside `folder` are recorded by name, so that it can be moved."""
+    flat = flatten(settings.model_dump(mode="json", include=_SECTIONS))
+    inside = [part for part, key in PART_SETTINGS.items() if flat[key] == str(folder / part)]
+    flat.update({PART_SETTINGS[part]: None for part in inside})
+    (folder / MANIFEST).write_json(
+        {"kind": _KIND, "format": MODELS_FORMAT, "settings": flat, "parts": inside}
+    )
+
+
+def parts_in(folder: Location) -> list[str]:
+    return read_manifest(folder, _KIND, MODELS_FORMAT)["parts"]
+
+
+def read_models(folder: Location) -> dict[str, Any]:
+    """The settings, by dotted key, that bring these models back."""
+    manifest = read_manifest(folder, _KIND, MODELS_FORMAT)
+    inside = {PART_SETTINGS[part]: str(folder / part) for part in manifest["parts"]}
+    return manifest["settings"] | inside

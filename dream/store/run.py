@@ -1,0 +1,124 @@
+"""A run folder: the record of one job."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dream.errors import InputError
+from dream.location import PARTIAL_SUFFIX, Location
+from dream.store.lock import locked
+from dream.store.manifest import check_format, claim_folder, read_manifest
+
+RUN_FORMAT = 1
+_KIND = "run"
+
+SUMMARY = "summary.json"
+PREDICTIONS = "predictions.jsonl"
+SUBMISSION = "submission.jsonl"
+REJECTS = "rejects.jsonl"
+REPORT = "report.html"
+
+_ROWS_A_TABLE = 2048
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    location: Location
+
+    def __str__(self) -> str:
+        return str(self.location)
+
+    def __truediv__(self, name: str) -> Location:
+        return self.location / name
+
+    @classmethod
+    def open(cls, where: str | Location) -> RunFolder:
+        """An existing run, finished or not, to read."""
+        location = Location.of(where)
+        read_manifest(location, _KIND, RUN_FORMAT)
+        return cls(location)
+
+    @classmethod
+    @contextmanager
+    def claim(cls, where: str | Location) -> Iterator[RunFolder]:
+        """A new or existing run, held against other jobs."""
+        location = Location.of(where)
+        claim_folder(location, _KIND, RUN_FORMAT)
+        with locked(location):
+            yield cls(location)
+
+    @property
+    def work(self) -> Location:
+        return self / "work"
+
+    @property
+    def models(self) -> Location:
+        return self / "models"
+
+    @property
+    def verdicts(self) -> Location:
+        return self / "verdicts"
+
+    @property
+    def is_finished(self) -> bool:
+        return (self / SUMMARY).exists()
+
+    def summary(self) -> dict[str, Any]:
+        if not self.is_finished:
+            raise InputError(f"{self} is unfinished; `dream status` tells how far it got")
+        try:
+            summary = (self / SUMMARY).read_json()
+        except ValueError:
+            raise InputError(f"{self / SUMMARY} is damaged; run the job again") from None
+        check_format(summary.get("format"), RUN_FORMAT, self / SUMMARY)
+        return summary
+
+    def reopen(self) -> None:
+        """Mark the run as unfinished, before anything that it published changes."""
+        (self / SUMMARY).remove()
+
+    def finish(self, summary: dict[str, Any]) -> None:
+        """Write the summary, last of all. From here on the run counts as finished."""
+        finished = datetime.now(UTC).isoformat(timespec="seconds")
+        (self / SUMMARY).write_json(
+            {"format": RUN_FORMAT, "dream": version("dream"), "finished": finished, **summary}
+        )
+
+    def verdict_file(self, number: int) -> Location:
+        return self.verdicts / f"part-{number:05d}.parquet"
+
+    def verdict_files(self) -> list[Location]:
+        return [
+            file
+            for file in self.verdicts.children()
+            if file.name.startswith("part-") and file.name.endswith(".parquet")
+        ]
+
+    def verdict_tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The published rows in the order of the input, with those of `columns` that they have."""
+        for file in self.verdict_files():
+            with file.open() as stream:
+                parquet = pq.ParquetFile(stream)
+                present = columns and [
+                    name for name in columns if name in parquet.schema_arrow.names
+                ]
+                for batch in parquet.iter_batches(
+                    _ROWS_A_TABLE, columns=present, use_threads=False
+                ):
+                    yield pa.Table.from_batches([batch])
+
+    def remove_results(self) -> None:
+        """Delete what an earlier job published or half wrote, and nothing else."""
+        nearby = [*self.location.children(), *self.verdicts.children()]
+        partial = [file for file in nearby if file.name.endswith(PARTIAL_SUFFIX)]
+        published = [self / name for name in (SUMMARY, PREDICTIONS, REJECTS, REPORT)]
+        for file in (*published, *self.verdict_files(), *partial):
+            file.remove()

@@ -1,0 +1,64 @@
+"""Scores a submission against gold labels."""
+
+from collections.abc import Sequence
+
+from dream.errors import InputError
+from dream.evaluation.fever import MAX_EVIDENCE, FeverScore
+from dream.formats.submissions import Gold, Prediction, read_gold, read_predictions
+from dream.location import Location
+from dream.store.run import PREDICTIONS
+
+_IDS_SHOWN = 5
+
+
+def evaluate(
+    predictions: str | Location, gold: str | Location, max_evidence: int | None = MAX_EVIDENCE
+) -> dict[str, float]:
+    """FEVER's official metrics. `predictions` is a submission or a run folder."""
+    predictions, gold = Location.of(predictions), Location.of(gold)
+    if predictions.is_dir():
+        predictions /= PREDICTIONS
+    predicted, expected = list(read_predictions(predictions)), list(read_gold(gold))
+    if not expected:
+        raise InputError(f"{gold} holds no claims")
+    score = FeverScore(max_evidence)
+    for prediction, truth in zip(
+        _pair(predicted, expected, predictions, gold), expected, strict=True
+    ):
+        score.add(truth.label, prediction.label, truth.evidence, prediction.evidence)
+    return score.metrics()
+
+
+def _pair(
+    predicted: list[Prediction], expected: list[Gold], predictions: Location, gold: Location
+) -> list[Prediction]:
+    """The prediction for each gold row: by id where both files have ids, else by position."""
+    gold_ids = [str(row.id) for row in expected]
+    predicted_ids = [str(row.id) for row in predicted]
+    # Some published gold files blank their ids by giving every row the same one.
+    blanked = len(expected) > 1 and len(set(gold_ids)) == 1
+    rows: list[Prediction | Gold] = [*predicted, *expected]
+    if blanked or gold_ids == predicted_ids or any(row.id is None for row in rows):
+        if len(predicted) != len(expected):
+            raise InputError(
+                f"{predictions} has {len(predicted):,} rows and {gold} has {len(expected):,}; "
+                "without ids to pair them by, they must have the same rows in the same order"
+            )
+        return predicted
+    _refuse_repeats(predicted, predictions)
+    _refuse_repeats(expected, gold)
+    by_id = dict(zip(predicted_ids, predicted, strict=True))
+    if missing := [name for name in gold_ids if name not in by_id]:
+        raise InputError(f"{predictions} lacks {len(missing):,} ids of {gold}: {_some(missing)}")
+    return [by_id[name] for name in gold_ids]
+
+
+def _refuse_repeats(rows: Sequence[Prediction | Gold], file: Location) -> None:
+    first_row: dict[str, int] = {}
+    for row in rows:
+        if (first := first_row.setdefault(str(row.id), row.row)) != row.row:
+            raise InputError(f"{file} row {row.row}: id {row.id} is already used in row {first}")
+
+
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids[:_IDS_SHOWN]) + (", ..." if len(ids) > _IDS_SHOWN else "")
