@@ -1,7 +1,62 @@
 """Settings for the verifier."""
 
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
 from dream.config.base import Section
+
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+# A number for each verdict: SUPPORTS, REFUTES, NOT ENOUGH INFO.
+PerVerdict = tuple[float, float, float]
+
+
+class Calibration(Section):
+    """A logistic regression on the verifier's output, as `dream calibrate` fits and prints it."""
+
+    model: str | None = None
+    """The verifier that it was fitted for. It is not applied to any other; null turns it off."""
+    selector: str | None = None
+    """The selector whose scores it was fitted on. With any other, they are left out."""
+    fitted_on: str = ""
+    """The labelled claims that it was fitted on, in words."""
+    weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    """For each verdict, the weights of the verifier's three log-probabilities."""
+    bias: PerVerdict = (0, 0, 0)
+    """Each verdict's constant term."""
+    score_weights: PerVerdict = (0, 0, 0)
+    """Each verdict's weight of tanh((best evidence score - `score_center`) / `score_scale`)."""
+    score_center: float = 0
+    """The evidence score that counts neither for nor against a verdict."""
+    score_scale: PositiveFloat = 1
+    """How far from the center a score must be to count fully."""
 
 
 class VerifierSettings(Section):
-    pass
+    model: str = DEFAULT_MODEL
+    """An NLI checkpoint, a folder from `dream train verifier`, or any encoder to train into one."""
+    sentences: PositiveInt = 3
+    """The most evidence sentences that the verifier reads."""
+    score_margin: NonNegativeFloat | None = 4
+    """It reads only sentences that score within this of the best one. Null reads them all."""
+    max_tokens: int = Field(256, ge=16)
+    """The most tokens in a claim and its evidence together."""
+    titles: bool = True
+    """Whether a sentence is read after its page's title."""
+    graph_order: bool = True
+    """Whether sentences are read in the graph's order (the paper's relative distance)."""
+    graph_network: bool = True
+    """Whether the graph network (the paper's GCN and GAN) is trained, and used once it is."""
+    residual: bool = True
+    """Train the graph network to correct the encoder's logits. The paper's replaces them."""
+    node_size: PositiveInt = 100
+    """The size of a node's state in a new graph network."""
+    graph_layers: PositiveInt = 2
+    """Graph convolutions in a new graph network."""
+    precision: Literal["float32", "bfloat16", "float16"] = "float32"
+    """The encoder's number format at inference. On a GPU, bfloat16 is the fast choice."""
+    batch_tokens: PositiveInt | None = None
+    """Tokens in a batch at inference. Default: 1,024 on a CPU and 16,384 on a GPU."""
+    calibration: Calibration = Calibration()
+    """Turns logits into probabilities. A trained model's folder brings its own."""

@@ -6,6 +6,7 @@ the loop also runs without Ray, and S3 is reached in the same way as everywhere 
 
 import functools
 import logging
+import os
 import tempfile
 import threading
 from collections.abc import Callable
@@ -28,6 +29,11 @@ logger = logging.getLogger(__name__)
 # Beyond this, more threads no longer speed up one worker's small matrices.
 _MAX_THREADS = 16
 _POLL_SECONDS = 0.25
+_RAY_TRAIN_DEFAULTS = {
+    # Checkpoints go by time, so the watcher's process would have nobody to warn.
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",
+}
 
 
 def fit(
@@ -121,8 +127,17 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
     if len(bundles) > 1:  # a lone worker needs no process group, and starts sooner without one
         from ray.train.torch import TorchTrainer as kind  # type: ignore[no-redef]
 
+    class Trainer(kind):  # type: ignore[misc, valid-type]
+        def _create_default_callbacks(self) -> list[Any]:
+            # The cleaner is a further process that needs the dashboard, and without one warns
+            # every second. Ray frees the workers' placement group with our job in any case.
+            callbacks = super()._create_default_callbacks()
+            return [c for c in callbacks if type(c).__name__ != "PlacementGroupCleanerCallback"]
+
+    for name, value in _RAY_TRAIN_DEFAULTS.items():
+        os.environ.setdefault(name, value)
     use_gpu = "GPU" in bundles[0]
-    return kind(
+    return Trainer(
         functools.partial(_work, job, int(bundles[0]["CPU"]), use_gpu),
         scaling_config=train.ScalingConfig(
             num_workers=len(bundles), use_gpu=use_gpu, resources_per_worker=bundles[0]

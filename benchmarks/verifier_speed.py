@@ -1,0 +1,66 @@
+"""The verifier's encoder against the library's own code, on one thread, in CPU time.
+
+python benchmarks/verifier_speed.py --data FOLDER [--model NAME] [--claims 40]
+"""
+
+import argparse
+import itertools
+import json
+import time
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from dream.config.verifier import VerifierSettings
+from dream.runtime.batching import map_in_batches, token_budget
+from dream.runtime.checkpoints import Checkpoint
+from dream.verification.deberta import fix_positions
+from dream.verification.encoder import Encoder
+from dream.verification.passage import build_passage
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--model", default=VerifierSettings().model)
+    parser.add_argument("--claims", type=int, default=40)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    settings = VerifierSettings()
+    checkpoint = Checkpoint.resolve(arguments.model)
+    encoder = Encoder.load(checkpoint, settings.max_tokens)
+
+    # Only the lengths matter here: other claims stand in for 2 to 9 sentences' worth of evidence.
+    with (arguments.data / "fever-mini" / "dev.jsonl").open() as lines:
+        texts = (json.loads(line)["claim"] for line in lines)
+        passages = []
+        for number in range(arguments.claims):
+            evidence = [{"title": "", "text": " ".join(itertools.islice(texts, 2 + number % 8))}]
+            passages.append(build_passage(next(texts), evidence, None, [0], settings))
+    pieces = encoder.pieces(passages)
+    lengths = [len(item) for item in pieces]
+    print(f"{len(pieces)} claims of {sum(lengths) / len(lengths):.0f} tokens on average")
+
+    def measure(name: str, max_tokens: int) -> torch.Tensor:
+        start = time.process_time()
+        with torch.inference_mode():
+            logits = torch.stack(map_in_batches(encoder, pieces, lengths, max_tokens))
+        print(f"{name:<44}{len(pieces) / (time.process_time() - start):6.2f} claims/s")
+        return logits
+
+    ours = encoder.classifier
+    encoder.classifier = AutoModelForSequenceClassification.from_pretrained(
+        checkpoint.path(), dtype=torch.float32
+    )
+    expected = measure("transformers, batched by length", token_budget("cpu"))
+    encoder.classifier = ours
+    fix_positions(ours)
+    measure("+ positions projected once and sliced", token_budget("cpu"))
+    encoder.for_inference(torch.device("cpu"))
+    logits = measure("+ weights packed for oneDNN", token_budget("cpu"))
+    print(f"largest change in a logit: {(logits - expected).abs().max():.1e}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The verifier: graph-ordered evidence, an encoder, a graph network, and calibration."""

@@ -1,0 +1,131 @@
+"""The first half of the verifier: a transformer that reads the ordered evidence and the claim."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import nn
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+from dream.errors import InputError
+from dream.labels import LABELS, read_label
+from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.devices import quiet_transformers, torch_dtype
+from dream.runtime.linear import pack_linear_layers
+from dream.verification.deberta import fix_positions, slice_positions
+from dream.verification.passage import Passage
+from dream.verification.pieces import PieceGraph, Pieces, to_pieces
+from dream.verification.states import Encoded, NodeStates
+
+
+def _label_order(config: Any) -> list[int] | None:
+    """Which of a checkpoint's outputs stands for each of LABELS, if it has all three."""
+    labels = {int(output): read_label(name) for output, name in config.id2label.items()}
+    outputs = {label: output for output, label in labels.items()}
+    if len(labels) != len(LABELS) or set(outputs) != set(LABELS):
+        return None
+    return [outputs[label] for label in LABELS]
+
+
+class Encoder(nn.Module):
+    def __init__(self, classifier: Any, tokenizer: Any, max_tokens: int) -> None:
+        super().__init__()
+        self.classifier, self.tokenizer = classifier, tokenizer
+        self.max_tokens = min(max_tokens, tokenizer.model_max_length)
+        self.label_order = _label_order(classifier.config)
+        slice_positions(classifier)
+
+    @classmethod
+    def load(
+        cls,
+        checkpoint: Checkpoint,
+        max_tokens: int,
+        precision: str = "float32",
+        *,
+        for_training: bool = False,
+    ) -> Self:
+        """For training, an encoder that has no three-way head is given a new one."""
+        quiet_transformers()
+        path = checkpoint.path()
+        config = AutoConfig.from_pretrained(path)
+        if _label_order(config) is None:
+            if not for_training:
+                raise InputError(
+                    f"{checkpoint.name} does not name three outputs such as entailment, "
+                    "contradiction and neutral; set verifier.model to an NLI checkpoint, or "
+                    "train this one with `dream train verifier`"
+                )
+            config.id2label = dict(enumerate(LABELS))
+            config.label2id = {label: output for output, label in enumerate(LABELS)}
+        tokenizer = AutoTokenizer.from_pretrained(path)
+        if not tokenizer.is_fast or tokenizer.pad_token_id is None:
+            raise InputError(
+                f"{checkpoint.name} cannot be a verifier: its tokenizer gives no character "
+                "offsets or has no padding token"
+            )
+        classifier = AutoModelForSequenceClassification.from_pretrained(
+            path, config=config, dtype=torch_dtype(precision), ignore_mismatched_sizes=for_training
+        )
+        return cls(classifier, tokenizer, max_tokens).eval()
+
+    def save(self, folder: Path) -> None:
+        self.classifier.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def for_inference(self, device: torch.device) -> Self:
+        """Trade the ability to train and save for speed."""
+        self.to(device).eval().requires_grad_(False)
+        fix_positions(self.classifier)
+        pack_linear_layers(self.classifier)
+        return self
+
+    def pieces(self, passages: Sequence[Passage]) -> list[Pieces]:
+        return to_pieces(self.tokenizer, passages, self.max_tokens)
+
+    def forward(self, batch: Sequence[Pieces]) -> torch.Tensor:
+        """(batch, 3), in the order of LABELS."""
+        return self.classifier(**self._inputs(batch)).logits[:, self.label_order].float()
+
+    def encode(self, batch: Sequence[Pieces]) -> list[Encoded]:
+        inputs = self._inputs(batch)
+        output = self.classifier(**inputs, output_hidden_states=True)
+        encoded = []
+        for pieces, logits, padded, is_token in zip(
+            batch,
+            output.logits[:, self.label_order].float(),
+            output.hidden_states[-1].float(),
+            inputs["attention_mask"].bool(),
+            strict=True,
+        ):
+            tokens = padded[is_token]  # (tokens, hidden)
+            # XLNet's [CLS] comes last.
+            summary = tokens[-1 if pieces.ids[-1] == self.tokenizer.cls_token_id else 0].clone()
+            graphs = pieces.claim_graph(), pieces.evidence_graph()
+            encoded.append(Encoded(logits, summary, *(_pool(graph, tokens) for graph in graphs)))
+        return encoded
+
+    def _inputs(self, batch: Sequence[Pieces]) -> dict[str, torch.Tensor]:
+        width = max(map(len, batch))
+
+        def padded(rows: list[list[int]], value: int) -> torch.Tensor:
+            if self.tokenizer.padding_side == "left":
+                rows = [[value] * (width - len(row)) + row for row in rows]
+            else:
+                rows = [row + [value] * (width - len(row)) for row in rows]
+            return torch.tensor(rows, device=self.classifier.device)
+
+        inputs = {
+            "input_ids": padded([pieces.ids for pieces in batch], self.tokenizer.pad_token_id),
+            "attention_mask": padded([[1] * len(pieces) for pieces in batch], 0),
+        }
+        if "token_type_ids" in self.tokenizer.model_input_names:
+            types = [pieces.type_ids for pieces in batch]
+            inputs["token_type_ids"] = padded(types, self.tokenizer.pad_token_type_id)
+        return inputs
+
+
+def _pool(graph: PieceGraph, tokens: torch.Tensor) -> NodeStates:
+    membership = torch.from_numpy(graph.membership).to(tokens)  # (nodes, tokens)
+    means = membership @ tokens / membership.sum(dim=1, keepdim=True)
+    return NodeStates(means, graph.edges, graph.nodes)

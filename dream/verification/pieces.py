@@ -1,0 +1,99 @@
+"""Passages as word pieces, with each node's characters mapped to its pieces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dream.verification.passage import Passage, SpanGraph
+
+# No vocabulary's pieces average this many characters, so the rest is not worth tokenising.
+_CHARACTERS_PER_TOKEN = 24
+
+
+@dataclass
+class PieceGraph:
+    """The nodes that survived truncation."""
+
+    # Positions in the published graph.
+    nodes: list[int]
+    # (nodes, tokens): whether a token is part of a node.
+    membership: np.ndarray
+    edges: list[list[int]]
+
+
+@dataclass
+class Pieces:
+    passage: Passage
+    ids: list[int]
+    type_ids: list[int]
+    # (tokens, 2): each token's characters in the claim, or in the evidence; (0, 0) if not in it.
+    claim_offsets: np.ndarray
+    evidence_offsets: np.ndarray
+    truncated: bool
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def sentences_read(self) -> list[int]:
+        end = self.evidence_offsets[:, 1].max()
+        starts = zip(self.passage["sentences"], self.passage["sentence_starts"], strict=True)
+        return [position for position, start in starts if start < end]
+
+    def claim_graph(self) -> PieceGraph:
+        return _piece_graph(self.passage["claim_graph"], self.claim_offsets)
+
+    def evidence_graph(self) -> PieceGraph:
+        return _piece_graph(self.passage["evidence_graph"], self.evidence_offsets)
+
+
+def to_pieces(tokenizer: Any, passages: Sequence[Passage], max_tokens: int) -> list[Pieces]:
+    """The evidence comes first: to an NLI model it is the premise, and the claim the hypothesis."""
+    if not passages:
+        return []
+    limit = max_tokens * _CHARACTERS_PER_TOKEN
+    texts = (
+        [passage["evidence"][:limit] for passage in passages],
+        [passage["claim"][:limit] for passage in passages],
+    )
+    # A user's "[SEP]" is text.
+    options: dict[str, Any] = {"split_special_tokens": True, "verbose": False}
+    pieces = []
+    for passage, evidence, claim, encoding in zip(
+        passages, *texts, tokenizer(*texts, **options).encodings, strict=True
+    ):
+        if too_long := len(encoding) > max_tokens:
+            cut = tokenizer(evidence, claim, truncation=True, max_length=max_tokens, **options)
+            encoding = cut.encodings[0]
+        offsets = np.array(encoding.offsets)
+        # 0 for the evidence, 1 for the claim, NaN for a special token.
+        side = np.array(encoding.sequence_ids, dtype=float)[:, None]
+        pieces.append(
+            Pieces(
+                passage,
+                encoding.ids,
+                encoding.type_ids,
+                claim_offsets=offsets * (side == 1),
+                evidence_offsets=offsets * (side == 0),
+                truncated=too_long or (evidence, claim) != (passage["evidence"], passage["claim"]),
+            )
+        )
+    return pieces
+
+
+def _piece_graph(graph: SpanGraph, offsets: np.ndarray) -> PieceGraph:
+    spans = np.array(graph["spans"], dtype=np.int64).reshape(-1, 2)
+    # (nodes, tokens)
+    overlaps = np.maximum(spans[:, :1], offsets[:, 0]) < np.minimum(spans[:, 1:], offsets[:, 1])
+    kept = np.flatnonzero(overlaps.any(axis=1)).tolist()
+    renumbered = {number: place for place, number in enumerate(kept)}
+    return PieceGraph(
+        nodes=[graph["nodes"][number] for number in kept],
+        membership=overlaps[kept],
+        edges=[
+            [renumbered[source], renumbered[target]]
+            for source, target in graph["edges"]
+            if source in renumbered and target in renumbered
+        ],
+    )

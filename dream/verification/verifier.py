@@ -1,0 +1,93 @@
+"""The whole model, loaded for inference."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+
+from dream.config.verifier import VerifierSettings
+from dream.runtime.batching import map_in_batches, token_budget
+from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.devices import best_device
+from dream.verification.encoder import Encoder
+from dream.verification.passage import Passage
+from dream.verification.pieces import Pieces
+from dream.verification.states import to_stored
+
+Result = TypeVar("Result")
+
+
+class Attention(NamedTuple):
+    # Positions in the published graphs.
+    claim_nodes: list[int]
+    evidence_nodes: list[int]
+    # (claim nodes, evidence nodes)
+    weights: np.ndarray
+
+
+class Reading(NamedTuple):
+    logits: list[float]
+    sentences: list[int]
+    truncated: bool
+    attention: Attention | None
+
+
+class Verifier:
+    def __init__(
+        self, encoder: Checkpoint, graph: Checkpoint | None, settings: VerifierSettings
+    ) -> None:
+        device = best_device()
+        self.encoder = Encoder.load(encoder, settings.max_tokens, settings.precision)
+        self.encoder.for_inference(device)
+        self.batch_tokens = token_budget(device.type, settings.batch_tokens)
+        self.graph_network = None
+        if graph:
+            # Importing torch-geometric takes seconds that an untrained verifier need not spend.
+            from dream.verification.graph_network import GraphNetwork
+
+            self.graph_network = GraphNetwork.load(graph.path()).to(device)
+
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        return self._map(self._read_batch, passages)
+
+    def encoder_logits(self, passages: Sequence[Passage]) -> list[list[float]]:
+        return self._map(lambda batch: self.encoder(batch).tolist(), passages)
+
+    def stored_states(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
+        """The frozen encoder's output, for training a graph network."""
+        return self._map(lambda batch: list(map(to_stored, self.encoder.encode(batch))), passages)
+
+    @torch.inference_mode()
+    def _map(
+        self, function: Callable[[list[Pieces]], list[Result]], passages: Sequence[Passage]
+    ) -> list[Result]:
+        """Equal passages are computed once."""
+        keys = [repr(passage) for passage in passages]
+        distinct = dict(zip(keys, passages, strict=True))
+        pieces = self.encoder.pieces(list(distinct.values()))
+        results = map_in_batches(function, pieces, list(map(len, pieces)), self.batch_tokens)
+        by_key = dict(zip(distinct, results, strict=True))
+        return [by_key[key] for key in keys]
+
+    def _read_batch(self, batch: list[Pieces]) -> list[Reading]:
+        attentions: Sequence[Attention | None] = [None] * len(batch)
+        if self.graph_network is None:
+            logits = self.encoder(batch)
+        else:
+            encoded = self.encoder.encode(batch)
+            logits, padded = self.graph_network(encoded)
+            attentions = [
+                Attention(
+                    claim.nodes, evidence.nodes, weights[: len(claim.nodes), : len(evidence.nodes)]
+                )
+                for (_, _, claim, evidence), weights in zip(
+                    encoded, padded.cpu().numpy(), strict=True
+                )
+            ]
+        return [
+            Reading(row, pieces.sentences_read(), pieces.truncated, attention)
+            for row, pieces, attention in zip(logits.tolist(), batch, attentions, strict=True)
+        ]
