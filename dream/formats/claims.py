@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -15,7 +15,7 @@ from dream.formats.claim_ids import IdRegister
 from dream.formats.columns import ColumnFinder, Role, as_id, as_text
 from dream.formats.files import InputFile, find_files
 from dream.formats.gold import gold_evidence, gold_label
-from dream.formats.records import TABLE_SUFFIXES, BadRow, Reading, read_records
+from dream.formats.records import TABLE_SUFFIXES, BadRow, Reading, Record, read_records
 from dream.formats.sentences import split_sentences
 
 CLAIM_NAMES = (
@@ -40,7 +40,7 @@ _LONGEST_ID = 2000
 _log = logging.getLogger(__name__)
 
 
-def read_claims(source: str, settings: ClaimSettings) -> Iterator[Claim | Reject]:
+def read_claims(source: str, settings: ClaimSettings) -> Generator[Claim | Reject, None, None]:
     """One item for each row that is not blank, in order; with `split`, one for each sentence.
 
     A file that cannot be used at all raises `InputError`.
@@ -48,7 +48,10 @@ def read_claims(source: str, settings: ClaimSettings) -> Iterator[Claim | Reject
     files = _claim_files(source)
     item = None
     with closing(IdRegister()) as ids:
-        rows = itertools.chain.from_iterable(_read_file(file, settings, ids) for file in files)
+        rows = itertools.chain.from_iterable(
+            claims_from_records(read_records(file, _reading(settings)), settings, ids)
+            for file in files
+        )
         for item in itertools.islice(rows, settings.limit):
             if settings.split == "sentences" and isinstance(item, Claim):
                 yield from _sentence_claims(item)
@@ -78,21 +81,20 @@ def _claim_files(source: str) -> list[InputFile]:
     return chosen
 
 
-def _read_file(
-    file: InputFile, settings: ClaimSettings, ids: IdRegister
-) -> Iterator[Claim | Reject]:
-    claim = Role.of(settings.claim_column or None, CLAIM_NAMES, "--claim-column")
-    finder = ColumnFinder(
-        [
-            claim,
-            Role.of(settings.id_column, ID_NAMES, "--id-column"),
-            Role.of(settings.label_column, LABEL_NAMES, "--label-column"),
-            Role.of(settings.context_column, ("context",), "--context-column"),
-            Role.of(settings.evidence_column, (), "--evidence-column"),
-            Role(("evidence",), ""),
-        ]
-    )
-    reading = Reading(
+def claim_roles(settings: ClaimSettings) -> list[Role]:
+    return [
+        Role.of(settings.claim_column or None, CLAIM_NAMES, "--claim-column"),
+        Role.of(settings.id_column, ID_NAMES, "--id-column"),
+        Role.of(settings.label_column, LABEL_NAMES, "--label-column"),
+        Role.of(settings.context_column, ("context",), "--context-column"),
+        Role.of(settings.evidence_column, (), "--evidence-column"),
+        Role(("evidence",), ""),
+    ]
+
+
+def _reading(settings: ClaimSettings) -> Reading:
+    claim = claim_roles(settings)[0]
+    return Reading(
         claim.names,
         claim.option,
         settings.encoding,
@@ -100,7 +102,14 @@ def _read_file(
         "claims.max_row_length",
         settings.sheet,
     )
-    for place, row, values in finder.checked(read_records(file, reading)):
+
+
+def claims_from_records(
+    records: Iterable[Record], settings: ClaimSettings, ids: IdRegister
+) -> Iterator[Claim | Reject]:
+    """One item for each record of one file."""
+    finder = ColumnFinder(claim_roles(settings))
+    for place, row, values in finder.checked(records):
         if isinstance(values, BadRow):
             yield Reject(place, row, values.reason)
         else:

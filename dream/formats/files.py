@@ -9,6 +9,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import re
 import shutil
 import tempfile
@@ -176,7 +177,9 @@ def _matches(pattern: str, root: Location) -> list[Location]:
 
 
 def _expand(location: Location, name: str, prefix: str) -> list[InputFile]:
-    size, stamp = _size_and_stamp(location)
+    size, modified = location.stamp()
+    # A file that was skipped for want of permission must be read once it is granted.
+    stamp = f"{size}:{modified}:{location.is_remote or os.access(location.path, os.R_OK)}"
     whole = InputFile(location, without_surrogates(name), size, stamp)
     if not name.lower().endswith(".zip"):
         return [whole]
@@ -198,14 +201,6 @@ def _expand(location: Location, name: str, prefix: str) -> list[InputFile]:
         for member in sorted(members, key=lambda member: member.filename)
         if not (member.is_dir() or _SYSTEM_FILE.search(member.filename.removeprefix("./")))
     ]
-
-
-def _size_and_stamp(location: Location) -> tuple[int, str]:
-    if location.is_remote:
-        info = location._info()
-        return info.size, f"{info.size}:{info.mtime_ns}"
-    status = location.path.stat()
-    return status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_mode}"
 
 
 def _buffered(location: Location) -> IO[bytes]:

@@ -10,7 +10,7 @@ LONGEST_SENTENCE = 1000
 _TITLES = frozenset(
     """
     Adm Amb Brig Capt Cdr Cmdr Col Cpl Det Dr Drs Fr Ft Gen Gov Hon Insp Lieut Lt Maj Messrs Mlle
-    Mme Mr Mrs Ms Msgr Mt Pres Prof Pvt Rep Rev Rt Sen Sgt Sta Ste Supt cf e.g i.e v viz vs
+    Mme Mr Mrs Ms Msgr Mt Pres Prof Pvt Rep Rev Rt Sen Sgt Sta Ste Supt cf e.g i.e P.S v viz vs
     """.split()  # noqa: SIM905
 )
 # These end a sentence only before a word that typically opens one.

@@ -13,26 +13,34 @@ _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 # Words before the subject that name nobody: "In May 1903, ", "Two years later, ", "Then ".
 _LEAD_IN = (
     r"(?:(?:In|On|By|At|As|After|Before|During|From|Since|Until|However|Later|Then|Today|Also|But"
-    rf"|And|Now|Afterwards|Meanwhile|Born|[A-Z][a-z]+ly|\w+ \w+ later),? "
-    rf"(?:(?:{_MONTH}|[a-z\d][\w-]*),? ){{0,6}}?)??"
+    r"|And|Now|Afterwards|Meanwhile|Born|(?:Final|Eventual|Initial|Original|Current)ly"
+    r"|\w+ (?:year|month|week|day)s? later),? "
+    rf"(?:(?:{_MONTH}|[a-z\d][\w-]*),? ){{0,6}}?)"
 )
 _PRONOUN_SUBJECT = re.compile(
-    rf"{_LEAD_IN}(?P<pronoun>(?i:he|she|it|they|his|her|its|their|we|our|you|your|my)|I"
-    r"|(?:This|That|These|Those)(?= (?:is|was|are|were|has|have|had) ))(?='[a-z]| [a-z\d])"
+    rf"{_LEAD_IN}??(?P<pronoun>(?i:he|she|it|they|we|you)|I|^(?:His|Her|Its|Their|Our|Your|My)"
+    r"(?! (?:is|was|has) )|(?<=, )(?:his|her|its|their)"
+    r"|(?:This|That|These|Those)(?= (?:is|was|are|were|has|have|had) ))"
+    r"(?=(?:'s)? [a-z\d]|(?<!It)'[a-z])"
 )
 _EMPTY_IT = re.compile(
     r"(?i)it(?:'s| is| was| has been) (?:not )?(?:\w+ that"
-    r"|(?:(?:im)?possible|(?:il)?legal|necessary|(?:un)?safe|common|easy|hard|difficult) to)\b"
+    r"|(?:(?:im)?possible|(?:il)?legal|necessary|(?:un)?safe|common|easy|hard) (?:to|for))\b"
     r"|it takes "
 )
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-Ž][\w.&-]*(?:'[A-Z]\w+)?"
+_PARTICLE = "(?:of|the|and|de|da|del|van|von|der|la)"
 _NAMED_SUBJECT = re.compile(
-    rf"{_LEAD_IN.removesuffix('?')}(?P<name>"
+    rf"{_LEAD_IN}?(?P<name>"
     r"[Tt]he(?: [a-z-]+){1,2}?(?= (?:is|was|are|were|has|have|had|\w+ed) )"
-    rf"|(?:the )?{_CAPITALISED}(?: (?:(?:of|the|and|de|da|del|van|von|der|la) )*{_CAPITALISED}| \d+)*"
+    rf"|(?:the )?{_CAPITALISED}(?: (?:{_PARTICLE} )*{_CAPITALISED}| \d+)*"
     r")(?: \([^()]*\))?(?:, [^,]+,)? (?P<predicate>[a-z].*)"
 )
 _LINKING_VERB = re.compile(r"(?:is|was|are|were|has|have|had|lies|stands|opened|remains)\b")
+_PAST_VERB = re.compile(
+    r"(?:\w+ed|became|began|built|grew|led|left|made|met|ran|sang|spent"
+    r"|taught|took|went|won|wrote)\b"
+)
 _ABOUT_A_PERSON = re.compile(
     r"\b(?:born|died|married|he|she|his|her|who)\b"
     r"|^(?:is|was) an? (?:[\w-]+ ){0,3}?(?:\w{2,}(?:ist|ician|rian|ess|man)|actor|author|poet|king"
@@ -84,11 +92,14 @@ def _antecedent(pronoun: str, context: str) -> str | None:
 
 def _is_topic(text: str) -> bool:
     words = text.split()
-    ends_a_sentence = text[-1] in ".!?" and not (len(words) <= 3 and words[-1][0].isupper())
-    has_verb = any(map(_LINKING_VERB.fullmatch, words)) or any(
-        word.islower() and word not in STOP_WORDS for word in words[1:-1] if text[-1] == "."
+    # A name may end in a full stop, as in "Apple Inc.", but then has no ordinary word.
+    is_name = all(not word.islower() or re.fullmatch(_PARTICLE, word) for word in words)
+    has_verb = any(
+        _LINKING_VERB.fullmatch(word) or _PAST_VERB.fullmatch(word)
+        for word in words[1:]
+        if word.islower()
     )
-    return len(words) <= _LONGEST_TOPIC and not ends_a_sentence and not has_verb
+    return len(words) <= _LONGEST_TOPIC and not has_verb and (is_name or text[-1] not in ".!?")
 
 
 def _fits(pronoun: str, name: str, predicate: str, sentence: str) -> bool:
@@ -100,7 +111,9 @@ def _fits(pronoun: str, name: str, predicate: str, sentence: str) -> bool:
     if pronoun in _PERSONAL:
         if has_article or " and " in name:
             return False
-        return is_person or not is_linked or (" " in name and not _BY_SOMEONE.search(predicate))
+        if is_linked:
+            return is_person or (" " in name and not _BY_SOMEONE.search(predicate))
+        return " " in name or bool(_PAST_VERB.match(predicate))
     if pronoun in _PLURAL:
         return " and " in name or name.endswith("s") or predicate.startswith(("are ", "were "))
     # In "Shakespeare wrote Hamlet", "it" is the object.
