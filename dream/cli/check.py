@@ -3,33 +3,77 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterator
+from itertools import chain, islice
 
 from dream.cli import options
 from dream.cli.printing import printable
 from dream.errors import InputError
+
+_CLAIMS_A_BATCH = 16
 
 
 def register(commands: options.Commands) -> None:
     parser = options.add_command(
         commands, "check", run, "check a few claims and show why each came out so", models=True
     )
-    parser.add_argument("claims", nargs="*", metavar="CLAIM", help="default: standard input")
-    parser.add_argument("--index", required=True, metavar="DIR", help="from `dream index`")
+    parser.add_argument(
+        "claims",
+        nargs="*",
+        metavar="CLAIM",
+        help="with none, or with -, a claim a line is read from standard input",
+    )
+    parser.add_argument("--index", required=True, metavar="DIR", help="built by `dream index`")
     parser.add_argument("--json", action="store_true", help="print one JSON object a claim")
+    parser.add_argument("--html", metavar="FILE", help="also write a page like a run's report")
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from dream.cli.story import print_story
     from dream.workflows.checker import Checker
+    from dream.workflows.explain import explain, write_page
+    from dream.workflows.report import html_file
 
-    claims = arguments.claims or [line.strip() for line in sys.stdin if line.strip()]
-    if not claims:
-        raise InputError("no claims: give them as arguments or on standard input, one a line")
-    for row in Checker(arguments.index, settings=options.settings_from(arguments)).check(claims):
-        if arguments.json:
-            print(json.dumps(row))
-        elif row["reject"]:
-            print(printable(f"{row['claim']}  not checked: {row['reject']}"))
-        else:
-            print(printable(f"{row['claim']}  {row['verdict']} {row['confidence']:.0%}"))
-            for sentence in row["evidence"]:
-                print(printable(f"  {sentence['title']}: {sentence['text']}"))
+    page = arguments.html and html_file(arguments.html)
+    checker = Checker(arguments.index, settings=options.settings_from(arguments))
+    stories, number, rejects = [], 0, 0
+    for batch in _batches(arguments.claims or ["-"]):
+        numbered = [{"id": (number := number + 1), "claim": claim} for claim in batch]
+        for claim, row in zip(batch, checker.check(numbered), strict=True):
+            if arguments.json:
+                print(json.dumps(row | {"claim": row["claim"] or claim}))
+            if row["reject"]:
+                rejects += 1
+                print(
+                    printable(f"Claim {row['id']} was not checked: {row['reject']}"),
+                    file=sys.stderr,
+                )
+            elif page or not arguments.json:
+                story = explain(checker, row)
+                stories += [story] * bool(page)
+                if not arguments.json:
+                    print_story(story)
+        sys.stdout.flush()
+    if rejects == number:
+        raise InputError(
+            "no claim to check; give claims as arguments, or a line each on standard input"
+        )
+    if page:
+        write_page(checker, stories, rejects, page)
+        print(printable(f"Wrote {page}"), file=sys.stderr)
+
+
+def _batches(given: list[str]) -> Iterator[list[str]]:
+    """Someone who types claims gets each answer at once."""
+    is_typed = "-" in given and sys.stdin.isatty()
+    if is_typed:
+        print("Type a claim a line; Ctrl-D ends.", file=sys.stderr)
+    claims = chain.from_iterable(_input_lines() if claim == "-" else [claim] for claim in given)
+    while batch := list(islice(claims, 1 if is_typed else _CLAIMS_A_BATCH)):
+        yield batch
+
+
+def _input_lines() -> Iterator[str]:
+    for line in sys.stdin.buffer:
+        if claim := line.decode("utf-8-sig", errors="replace").strip():
+            yield claim

@@ -5,6 +5,7 @@ from dream.config.data import DataSettings
 from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings
 from dream.config.execution import EngineSettings, TrackingSettings
 from dream.config.inputs import ClaimSettings, DocumentSettings
+from dream.config.report import ReportSettings
 from dream.config.structure import GraphSettings, SrlSettings
 from dream.config.training import TrainSettings
 from dream.config.verifier import VerifierSettings
@@ -21,5 +22,6 @@ class Settings(Section):
     graph: GraphSettings = GraphSettings()
     verifier: VerifierSettings = VerifierSettings()
     train: TrainSettings = TrainSettings()
+    report: ReportSettings = ReportSettings()
     engine: EngineSettings = EngineSettings()
     tracking: TrackingSettings = TrackingSettings()

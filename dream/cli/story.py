@@ -1,0 +1,99 @@
+"""A claim's story in the terminal: what the report shows when the claim is opened."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from dream.cli.printing import printable
+from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from dream.report.story import Story
+
+_BOLD, _DIM, _YELLOW = "1", "2", "33"
+_COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD}
+_STANCES = {SUPPORTS: "supports", REFUTES: "refutes", NOT_ENOUGH_INFO: "neither"}
+_WIDEST = 100
+_MOST_LINKS = 5
+
+Node = Mapping[str, Any]
+
+
+def print_story(story: Story) -> None:
+    verdict = story["verdict"]
+    _show(f"{verdict} ({_percent(story['confidence'])})  {story['claim']}", 0, _COLOURS[verdict])
+    chances = zip(LABELS, story["probabilities"], strict=True)
+    _show(", ".join(f"{label.lower()} {_percent(chance)}" for label, chance in chances), 2, _DIM)
+    for line in _tuples(story["graph"]["claim"]["nodes"]):
+        _show(line, 2, _DIM)
+    if story["flags"]:
+        _show(f"Flagged: {', '.join(story['flags']).replace('_', ' ')}", 2, _YELLOW)
+    if story["conflict"]:
+        _show(
+            "The evidence conflicts: one sentence supports the claim, another refutes it.",
+            2,
+            _YELLOW,
+        )
+    nodes = story["graph"]["evidence"]["nodes"]
+    for position, sentence in enumerate(story["evidence"]):
+        print()
+        _show(_heading(position, sentence), 2, _BOLD if sentence["read"] else _DIM)
+        _show(sentence["text"], 5, None if sentence["read"] else _DIM)
+        if sentence["read"]:
+            for line in _tuples([node for node in nodes if node["sentence"] == position]):
+                _show(line, 5, _DIM)
+            if source := sentence["link"] or sentence["source"]:
+                _show(source, 5, _DIM)
+    if links := list(dict.fromkeys(_links(story)))[:_MOST_LINKS]:
+        print()
+        _show("Links between the sentences that were read:", 2, _BOLD)
+        for link in links:
+            _show(link, 5)
+    print()
+
+
+def _heading(position: int, sentence: Mapping[str, Any]) -> str:
+    stance = sentence["stance"]
+    notes = [f"{_STANCES[stance['verdict']]} {_percent(stance['confidence'])}"]
+    notes += ["conflicts"] * sentence["conflicts"] + ["second hop"] * sentence["hop"]
+    notes += ["unread"] * (not sentence["read"])
+    title = sentence["title"] or sentence["page"]
+    return f"{position + 1}. {title}, line {sentence['line']}  ({', '.join(notes)})"
+
+
+def _tuples(nodes: Sequence[Node]) -> Iterator[str]:
+    for _, members in groupby(nodes, key=lambda node: node["frame"]):
+        if len(elements := [f"[{node['role']} {node['text']}]" for node in members]) > 1:
+            yield " ".join(elements)
+
+
+def _links(story: Story) -> Iterator[str]:
+    graph = story["graph"]["evidence"]
+    for pair in graph["links"]:
+        first, second = (graph["nodes"][end] for end in pair)
+        positions = {first["sentence"], second["sentence"]}
+        if len(positions) > 1 and all(story["evidence"][each]["read"] for each in positions):
+            yield " <-> ".join(
+                f'{node["sentence"] + 1} "{node["text"]}"' for node in (first, second)
+            )
+
+
+def _percent(share: float) -> str:
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def _show(text: str, indent: int, style: str | None = None) -> None:
+    width = max(40, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
+    text = textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=" " * indent,
+        subsequent_indent=" " * (indent or 2),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    text = text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
+    is_coloured = style and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(f"\x1b[{style}m{text}\x1b[0m" if is_coloured else text)

@@ -1,0 +1,185 @@
+"""Why a claim came out as it did: a published row, as JSON values for the page or the terminal."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from dream.evaluation.fever import MAX_EVIDENCE, has_whole_set, is_verifiable
+from dream.evaluation.tally import has_whole_page_set
+from dream.formats.submissions import submitted_page
+from dream.graph.nodes import WHOLE_SENTENCE
+from dream.labels import LABELS, REFUTES, SUPPORTS
+from dream.screening.stages import normalise
+from dream.tables import PROBABILITY_COLUMNS
+
+Row = Mapping[str, Any]
+Story = dict[str, Any]
+
+# These bound the page's size whatever the corpus and the claims hold.
+_SENTENCE_CHARACTERS = 2000
+_VALUE_CHARACTERS = 200
+_MOST_COLUMNS = 20
+_MOST_LINKS = 400
+_ATTENDED_NODES = 2
+
+# A sentence must be this sure of its stance to be in conflict with another.
+CONFLICT_CONFIDENCE = 0.6
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
+
+
+def tell(row: Row, own_columns: Collection[str]) -> Story:
+    """`own_columns` tells ours from the user's. A run stopped early lacks some of ours."""
+    graph, statement = row.get("graph"), row.get("statement") or row["claim"]
+    theirs = [
+        (name, row[name]) for name in row if name not in own_columns and row[name] is not None
+    ]
+    story = {
+        "id": row["id"],
+        "claim": row["claim"],
+        "statement": statement,
+        "resolved": statement != row["claim"] and statement != normalise(row["claim"]),
+        "spans": _spans(graph["claim"]["nodes"], statement) if graph else [],
+        "verdict": row.get("verdict"),
+        "confidence": row.get("confidence"),
+        "probabilities": [row.get(name) for name in PROBABILITY_COLUMNS],
+        "paragraph_verdict": row.get("parent_verdict"),
+        "flags": row.get("flags") or [],
+        "gold_label": row.get("gold_label"),
+        "error": _error(row),
+        "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
+        "evidence": [
+            _sentence(row, position) for position in range(len(row.get("evidence") or []))
+        ],
+        "conflict": False,
+        "graph": graph and _graphs(graph),
+        "attention": _strongest(row.get("attention") or []),
+        "columns": [[clip(name), clip(value)] for name, value in theirs[:_MOST_COLUMNS]],
+    }
+    if len(read := row.get("evidence_read") or []) == 1:
+        set_stance(story, read[0], story["probabilities"])
+    return story
+
+
+def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> None:
+    """Record what one sentence alone says, and mark the sentences that are then in conflict.
+
+    Only sentences that the verifier read can be: it often takes one about something else for a
+    contradiction.
+    """
+    confidence = max(probabilities)
+    verdict = LABELS[list(probabilities).index(confidence)]
+    story["evidence"][position]["stance"] = {"verdict": verdict, "confidence": confidence}
+    decided = [
+        sentence
+        for sentence in story["evidence"]
+        if sentence["read"]
+        and (stance := sentence["stance"])
+        and stance["verdict"] in (SUPPORTS, REFUTES)
+        and stance["confidence"] >= CONFLICT_CONFIDENCE
+    ]
+    story["conflict"] = len({sentence["stance"]["verdict"] for sentence in decided}) > 1
+    for sentence in decided:
+        sentence["conflicts"] = story["conflict"]
+
+
+def clip(value: object, characters: int = _VALUE_CHARACTERS) -> str:
+    text = str(value)
+    return text if len(text) <= characters else f"{text[:characters]}…"
+
+
+def _sentence(row: Row, position: int) -> dict[str, Any]:
+    sentence = row["evidence"][position]
+    nodes = row["graph"]["evidence"]["nodes"] if row.get("graph") else []
+    text = clip(sentence["text"], _SENTENCE_CHARACTERS)
+    gold = {pair for group in _gold(row) for pair in group}
+    return {
+        "page": sentence["page"],
+        "line": sentence["line"],
+        "title": clip(sentence["title"] or ""),
+        "text": text,
+        "source": sentence["source"] and clip(sentence["source"]),
+        "link": _link(sentence),
+        "hop": sentence["hop"],
+        "read": position in row["evidence_read"] if "evidence_read" in row else None,
+        "gold": (submitted_page(sentence["page"]), sentence["line"]) in gold,
+        "spans": _spans([node for node in nodes if node["sentence"] == position], text),
+        "stance": None,
+        "conflicts": False,
+    }
+
+
+def _link(sentence: Row) -> str | None:
+    """Only web addresses become links. A titled page with no source is from FEVER's Wikipedia."""
+    if sentence["source"]:
+        return sentence["source"] if _WEB_ADDRESS.fullmatch(sentence["source"]) else None
+    if not sentence["title"]:
+        return None
+    return f"https://en.wikipedia.org/wiki/{quote(sentence['title'].replace(' ', '_'), safe='()')}"
+
+
+def _spans(nodes: Sequence[Row], text: str) -> list[dict[str, Any]]:
+    """Roles that do not overlap: those of the widest tuple, then what fits of the others."""
+    width: dict[int, int] = defaultdict(int)
+    for node in nodes:
+        width[node["frame"]] += node["end"] - node["start"]
+    kept: list[Row] = []
+    for node in sorted(nodes, key=lambda node: -width[node["frame"]]):
+        is_free = all(
+            node["end"] <= other["start"] or other["end"] <= node["start"] for other in kept
+        )
+        if is_free and node["role"] != WHOLE_SENTENCE and node["end"] <= len(text):
+            kept.append(node)
+    kept.sort(key=lambda node: node["start"])
+    return [{key: node[key] for key in ("start", "end", "role", "type")} for node in kept]
+
+
+def _graphs(graph: Row) -> dict[str, Any]:
+    """Edges within a tuple are left out: every pair has one."""
+    graphs: dict[str, Any] = {"order": graph["order"]}
+    for name in ("claim", "evidence"):
+        links = [[edge["source"], edge["target"]] for edge in graph[name]["edges"] if edge["cross"]]
+        graphs[name] = {
+            "nodes": [
+                {key: node[key] for key in ("sentence", "frame", "role", "type")}
+                | {"text": clip(node["text"])}
+                for node in graph[name]["nodes"]
+            ],
+            "links": links[:_MOST_LINKS],
+            "links_left_out": max(0, len(links) - _MOST_LINKS),
+        }
+    return graphs
+
+
+def _strongest(attention: Sequence[Sequence[float]]) -> list[list[float]]:
+    """[claim node, evidence node, weight] for the nodes that each claim node attends to most."""
+    return [
+        [source, target, round(weight, 3)]
+        for source, weights in enumerate(attention)
+        for target, weight in sorted(enumerate(weights), key=lambda pair: -pair[1])[
+            :_ATTENDED_NODES
+        ]
+        if weight > 0
+    ]
+
+
+def _gold(row: Row) -> list[list[tuple[str, int]]]:
+    return [
+        [(submitted_page(sentence["page"]), sentence["line"]) for sentence in group]
+        for group in row.get("gold_evidence") or []
+    ]
+
+
+def _error(row: Row) -> str | None:
+    """Which of the summary's `errors` the claim is, where its gold evidence can tell."""
+    if not (row.get("verdict") and row.get("gold_label") and (gold := _gold(row))):
+        return None
+    found = [
+        (submitted_page(each["page"]), each["line"]) for each in row["evidence"][:MAX_EVIDENCE]
+    ]
+    if is_verifiable(row["gold_label"]) and not has_whole_set(gold, found):
+        pages = set(map(submitted_page, row["pages"]))
+        return "sentence_missed" if has_whole_page_set(gold, pages) else "page_missed"
+    return None if row["verdict"] == row["gold_label"] else "wrong_verdict"

@@ -1,0 +1,40 @@
+"""The report's stories and page, for claims that were checked in this process."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dream.hashing import fingerprint
+from dream.location import Location
+from dream.report import stances
+from dream.report.page import render
+from dream.report.story import Story
+from dream.verification.stages import Verify
+from dream.workflows.checker import Checker
+from dream.workflows.report import story_of
+
+
+def _verifier(checker: Checker) -> Verify:
+    return next(stage for stage in checker.stages if isinstance(stage, Verify))
+
+
+def explain(checker: Checker, row: Mapping[str, Any]) -> Story:
+    """`row` is one of `checker`'s results, and has a verdict."""
+    story = story_of(row)
+    questions = stances.questions([story])
+    stances.settle(questions, stances.ask(_verifier(checker), questions))
+    return story
+
+
+def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: Location) -> None:
+    left_out = f" {rejects:,} more could not be checked." if rejects else ""
+    page = render(
+        [story | {"number": number} for number, story in enumerate(stories)],
+        title="Checked claims",
+        key=fingerprint(
+            [stage.fingerprint for stage in checker.stages], [s["claim"] for s in stories]
+        ),
+        selection=f"{len(stories):,} checked.{left_out}",
+        models={name: code for stage in checker.stages for name, code in stage.revisions().items()},
+        trained_parts=_verifier(checker).trained_parts(),
+    )
+    file.write_bytes(page)

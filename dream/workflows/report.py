@@ -1,0 +1,137 @@
+"""Writes a run's report: at the end of its job, or again later with other claims."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dream.config import Settings, with_overrides
+from dream.errors import DreamError, InputError
+from dream.location import Location
+from dream.progress import Progress
+from dream.report import stances
+from dream.report.overview import describe, last_name, overview
+from dream.report.page import render
+from dream.report.selection import select
+from dream.report.story import Story, tell
+from dream.runtime.places import lasting
+from dream.store.run import REPORT, RunFolder
+from dream.tables import REJECT
+from dream.verification.stages import Verify
+from dream.workflows.models import with_models
+from dream.workflows.verdict_rows import _PUBLISHED
+
+logger = logging.getLogger(__name__)
+
+_QUESTIONS_A_STEP = 64
+
+
+def story_of(row: Mapping[str, Any]) -> Story:
+    return tell(row, (*_PUBLISHED, REJECT))
+
+
+class _Report:
+    def __init__(
+        self,
+        run: RunFolder,
+        summary: Mapping[str, Any],
+        settings: Settings,
+        where: str | None,
+        ids: Sequence[str],
+    ) -> None:
+        self._run, self._summary, self._settings = run, summary, settings
+        selection = select(run, settings.report.claims, where, ids)
+        self._overview = overview(run, summary, selection)
+        self._selection = describe(selection, where, ids)
+        is_part = len(selection.claims) < selection.matching
+        self.stories = [
+            story_of(row) | {"number": number, "sampled": is_part and "sample" in groups}
+            for row, number, groups in selection.claims
+        ]
+        self._verify = summary["stages"].get("verify", {})
+        self._kept = stances.KeptAnswers(run.work, self._verify.get("fingerprint", ""))
+        self._questions = stances.questions(self.stories)
+
+    def open_questions(self, most: int | None) -> list[stances.Question]:
+        """Those of the first `most` questions that no earlier report has answered."""
+        return [q for q in self._questions[:most] if q.key not in self._kept.answers]
+
+    def answer(self, questions: Sequence[stances.Question], settings: Settings) -> None:
+        """A verifier that is gone or has changed costs the stances, not the report."""
+        verifier = Verify(settings)
+        try:
+            if verifier.fingerprint != self._verify["fingerprint"]:
+                raise InputError(f"{settings.verifier.model} has changed since the run")
+            verifier.setup()
+            with Progress("Sentence stances", len(questions), "sentences") as progress:
+                for start in range(0, len(questions), _QUESTIONS_A_STEP):
+                    asked = questions[start : start + _QUESTIONS_A_STEP]
+                    self._kept.add(stances.ask(verifier, asked))
+                    progress.advance(len(asked))
+        except (DreamError, MemoryError) as error:
+            logger.warning("Some sentences in the report have no stance: %s", error)
+
+    def write(self, file: Location) -> Location:
+        stances.settle(self._questions, self._kept.answers)
+        page = render(
+            self.stories,
+            title=last_name(self._summary["input"]),
+            key=self._summary["fingerprint"],
+            selection=self._selection,
+            models=self._summary["models"],
+            trained_parts=self._verify.get("trained_parts", ()),
+            evidence_column=self._settings.claims.evidence_column,
+            overview=self._overview,
+        )
+        file.write_bytes(page)
+        return file
+
+
+def write_report(
+    run: RunFolder,
+    summary: Mapping[str, Any],
+    settings: Settings,
+    where: str | None = None,
+    ids: Sequence[str] = (),
+) -> Location:
+    """A job's own report. It loads the verifier only if the job itself had to."""
+    report = _Report(run, summary, settings, where, ids)
+    has_verified = summary["stages"].get("verify", {}).get("rows_computed")
+    if has_verified and (questions := report.open_questions(settings.report.stances)):
+        report.answer(questions, settings)
+    return report.write(run / REPORT)
+
+
+def rewrite_report(
+    folder: str | Location,
+    settings: Settings,
+    *,
+    where: str | None = None,
+    ids: Sequence[str] = (),
+    out: str | Location | None = None,
+    most_stances: int | None = None,
+) -> Location:
+    """A finished run's report. Only `settings.report` counts; the rest is as the run had it."""
+    run = RunFolder.open(folder)
+    summary = run.summary()
+    if "verdicts" not in summary:
+        raise InputError(f"{run} checked no claims, so there is nothing to report")
+    file = run / REPORT if out is None else html_file(out)
+    settings = with_overrides(settings, {"claims": summary["settings"]["claims"]})
+    report = _Report(run, summary, settings, where, ids)
+    if questions := report.open_questions(most_stances):
+        report.write(file)
+        logger.info("%s can be read now; it is written again with every sentence's stance", file)
+        try:
+            report.answer(questions, with_models(settings, str(run)))
+        except KeyboardInterrupt:
+            report.write(file)
+            raise
+    return report.write(file)
+
+
+def html_file(where: str | Location) -> Location:
+    """Insisting on the suffix keeps a slip from overwriting claims or results."""
+    file = lasting(where)
+    if not file.name.lower().endswith((".html", ".htm")) or file.is_dir():
+        raise InputError(f"{where}: name a file that ends in .html")
+    return file
