@@ -86,6 +86,14 @@ class Location:
     def size(self) -> int:
         return self._info().size if self.is_remote else self.path.stat().st_size
 
+    def stamp(self) -> tuple[int, int]:
+        """A file's size and time of change: a cheap sign that its content is another."""
+        if self.is_remote:
+            info = self._info()
+            return info.size, info.mtime_ns
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
     def _list_remote(self, recursive: bool) -> list[Any]:
         from pyarrow.fs import FileSelector
 

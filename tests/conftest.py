@@ -41,3 +41,17 @@ def cluster():
 
     with ray_session(EngineSettings(cpus=2)) as session:
         yield session.connect()
+
+
+@pytest.fixture
+def without_ray(monkeypatch):
+    """Shards run in this process, for the many small jobs whose point is the store."""
+    from contextlib import nullcontext
+    from unittest.mock import Mock
+
+    from dream.engine import runner
+
+    monkeypatch.setattr(runner, "ray_session", lambda settings: nullcontext(Mock()))
+    monkeypatch.setattr(runner, "require_visible", lambda locations, settings: None)
+    monkeypatch.setattr(runner, "plan_pools", lambda stages, worker, settings: worker(stages))
+    monkeypatch.setattr(runner, "run_pools", lambda worker, tasks, *_: map(worker, tasks))

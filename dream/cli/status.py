@@ -26,10 +26,7 @@ def _run(arguments: argparse.Namespace) -> None:
         "finished": "finished",
     }
     rows = [("State", state[found["state"]])]
-    for part, progress in found["training"].items():
-        rows.append(
-            (f"Training the {part}", f"{progress['done']:,} of {progress['total']:,} steps")
-        )
+    rows += [(f"Training the {part}", f"step {step:,}") for part, step in found["training"].items()]
     if found["claims"] is not None:
         total = found["claims"] - found["rejected_on_reading"]
         rows.append(("Claims", f"{found['claims']:,} ({found['rejected_on_reading']:,} rejected)"))

@@ -1,5 +1,6 @@
 """Sends small descriptors of work through pools of Ray actors, one descriptor a block."""
 
+import functools
 import logging
 import math
 import os
@@ -76,6 +77,7 @@ def run_pools(
     import ray.data
 
     _configure(ray.data.DataContext.get_current())
+    _spend_restart_warning()
     attempts = scratch / "attempts"
     attempts.remove()
     dataset = ray.data.from_arrow(
@@ -115,6 +117,25 @@ def _configure(context: Any) -> None:
     # An actor holds one item at a time, so a pool is short of actors when all of them are busy.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
     context.autoscaling_config.actor_pool_util_downscaling_threshold = 0.25
+
+
+@functools.cache
+def _spend_restart_warning() -> None:
+    """Ray's core prints an error, once a process, about restarting actors such as Ray Data's.
+
+    It is a false alarm and has no switch, so we set it off with nobody listening.
+    """
+    import ray
+
+    never_placed = ray.remote(max_restarts=1, resources={"nowhere": 1})(_Actor)
+    argument, terminal = ray.put(None), os.dup(2)
+    with open(os.devnull, "w") as silence:  # noqa: PTH123
+        os.dup2(silence.fileno(), 2)
+    try:
+        ray.kill(never_placed.remote(argument, argument, argument))
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
 
 
 @dataclass(frozen=True)

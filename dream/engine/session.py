@@ -43,8 +43,6 @@ class Session:
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
             return self
         self._is_ours = True
-        # Ray's core prints a false alarm about every actor pool that Ray Data starts.
-        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         if self.address in (None, "local"):
             self._start_embedded()
         else:
@@ -60,9 +58,8 @@ class Session:
         environment = daemon_environment()
         with _environment(environment):
             import ray
-            from ray._private import ray_constants
 
-            ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may lie in the past
+            _stay_on_loopback()
             ray.init(
                 address="local",
                 num_cpus=self._settings.cpus or _usable_cpus(),
@@ -80,7 +77,11 @@ class Session:
                 "the job there with `ray job submit`"
             )
         import ray
+        from ray._private.utils import read_ray_address
 
+        head = read_ray_address() if self.address == "auto" else self.address
+        if str(head).startswith(("127.0.0.1:", "localhost:")):
+            _stay_on_loopback()
         variables = {name: os.environ[name] for name in _STORAGE_VARIABLES if name in os.environ}
         try:
             ray.init(
@@ -103,6 +104,14 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
         for name in variables:
             os.environ.pop(name, None)
         os.environ.update(before)
+
+
+def _stay_on_loopback() -> None:
+    """Keep the driver, too, from looking for the machine's address and listening there."""
+    from ray._private import ray_constants
+
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may lie in the past
 
 
 def _is_job() -> bool:

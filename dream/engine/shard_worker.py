@@ -27,7 +27,8 @@ class ShardTask:
     markers: tuple[Marker, ...] = ()
 
     def __str__(self) -> str:
-        return f"shard {self.number} (rows {self.first_row:,} to {self.last_row:,}, {self.shard.folder})"
+        rows = f"rows {self.first_row:,} to {self.last_row:,}"
+        return f"shard {self.number} ({rows}, {self.shard.folder})"
 
 
 def row_keys(table: pa.Table) -> list[str]:

@@ -68,7 +68,7 @@ def _is_gold_set(group: Any) -> bool:
     return isinstance(group, list) and all(
         isinstance(entry, list)
         and len(entry) == 4
-        and (_is_sentence_id(entry[2:]) or entry[2] is None and entry[3] in (None, -1))
+        and (_is_sentence_id(entry[2:]) or entry[2:] in ([None, None], [None, -1]))
         for entry in group
     )
 

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
-from dream.config import Settings
+from dream.config import Settings, with_overrides
 from dream.engine.runner import Outcome, planned_stages
 from dream.errors import InputError
 from dream.formats.claim import Claim, Reject
@@ -32,7 +33,9 @@ class ClaimRows:
 
     @classmethod
     def of_file(cls, source: str, settings: Settings) -> "ClaimRows":
-        return cls(source, read_claims(source, settings.claims))
+        """Reads the first row at once, so that a wrong name or column shows before any work."""
+        rows = read_claims(source, settings.claims)
+        return cls(source, chain(list(islice(rows, 1)), rows))
 
 
 def backfill(
@@ -52,18 +55,30 @@ def backfill(
             raise InputError("--export needs verdicts, so it cannot be used with --until")
         check_export_path(export_to := lasting(export_to))
     if isinstance(claims, str):
+        if export_to == Location.of(claims):
+            raise InputError(f"--export would overwrite the claims in {claims}; name another file")
         claims = ClaimRows.of_file(claims, settings)
     earlier = [RunFolder.open(folder) for folder in reuse]
+    settings = with_overrides(settings, {"data.index": index and str(index)})
     stages = build_stages(settings, index, until)
     with RunFolder.claim(lasting(out)) as run:
-        summary = check_into(run, claims, stages, settings, earlier)
-        summary["index"] = index and str(index)
-        write_models(run.models, settings)
-        run.finish(summary)
+        run_backfill(run, claims, stages, settings, earlier)
         if export_to is not None:
             export(run.verdict_tables(), export_to)
         track(run, settings.tracking)
         return run.summary()
+
+
+def run_backfill(
+    run: RunFolder,
+    claims: ClaimRows,
+    stages: Sequence[Stage],
+    settings: Settings,
+    reuse: Sequence[RunFolder] = (),
+) -> None:
+    summary = check_into(run, claims, stages, settings, reuse)
+    write_models(run.models, settings)
+    run.finish(summary)
 
 
 def check_into(

@@ -38,7 +38,7 @@ class Checker:
         self._is_ready = False
 
     def check(self, claims: Any) -> list[dict[str, Any]]:
-        """A result for each of `claims`: a list of texts or dictionaries, or a pandas or Arrow table.
+        """A result for each of `claims`: texts, dictionaries, or a pandas or Arrow table.
 
         A result has the columns of a run's verdicts, and `reject`: why it has no verdict, or None.
         """

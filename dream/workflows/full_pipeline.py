@@ -1,8 +1,8 @@
 """The whole job: index, train, score the dev claims, write a submission for the test claims."""
 
 import logging
+import re
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,13 @@ from dream.config import Settings, with_overrides
 from dream.config.data import DataSettings
 from dream.engine.session import ray_session
 from dream.errors import InputError
-from dream.formats.claims import read_claims
 from dream.hashing import fingerprint
 from dream.location import Location
 from dream.runtime.places import lasting
 from dream.store.models import write_models
 from dream.store.run import PREDICTIONS, SUBMISSION, RunFolder
 from dream.tracking.mirror import parameters
-from dream.workflows.backfill import ClaimRows, check_into
+from dream.workflows.backfill import ClaimRows, check_into, run_backfill
 from dream.workflows.index import build_index
 from dream.workflows.models import Training
 from dream.workflows.pipeline import build_stages
@@ -39,6 +38,7 @@ def full_pipeline(settings: Settings, out: str | Location | None = None) -> RunF
     key = fingerprint(parameters({"settings": settings.model_dump(mode="json")}))
     out = lasting(out or f"runs/{name}-{key[:8]}")
     index = lasting(data.index or f"indexes/{name}-{fingerprint(data.corpus)[:8]}")
+    settings = with_overrides(settings, {"data.index": str(index)})
     with RunFolder.claim(out) as run, ray_session(settings.engine):
         if data.corpus:
             build_index(data.corpus, index, settings)
@@ -54,7 +54,6 @@ def full_pipeline(settings: Settings, out: str | Location | None = None) -> RunF
         run.finish(
             {
                 **summary,
-                "index": str(index),
                 "training": training.results,
                 "total_seconds": round(time.monotonic() - started, 2),
                 "settings": settings.model_dump(mode="json"),
@@ -74,15 +73,12 @@ def _data(settings: Settings) -> tuple[str, DataSettings]:
     if not (data.dev or data.test):
         raise InputError("name the claims to check, with --dev or --test")
     for claims in filter(None, (data.train, data.dev, data.test)):
-        with closing(read_claims(claims, settings.claims)) as rows:
-            if next(rows, None) is None:
-                raise InputError(f"{claims} holds no claims")
+        ClaimRows.of_file(claims, settings)
     corpus = Location.of(data.corpus or str(data.index))
     name = corpus.parent.name if corpus.path.stem == "wiki-pages" else corpus.path.stem
-    absolute = {"corpus": str(corpus)} if data.corpus else {}
-    return "".join(filter(lambda c: c.isalnum() or c in "-_", name)) or "corpus", data.model_copy(
-        update=absolute
-    )
+    if data.corpus:
+        data = data.model_copy(update={"corpus": str(corpus)})
+    return re.sub(r"[^\w-]", "", name) or "corpus", data
 
 
 def _fallback(data: DataSettings) -> DataSettings:
@@ -125,11 +121,8 @@ def _check(
     predictions = run / PREDICTIONS
     if data.dev:
         with RunFolder.claim(run / "test") as test:
-            tested = check_into(
-                test, ClaimRows.of_file(data.test, settings), stages, settings, [run]
-            )
-            write_models(test.models, settings)
-            test.finish(tested)
+            run_backfill(test, ClaimRows.of_file(data.test, settings), stages, settings, [run])
+        tested = test.summary()
         summary["test"] = {name: tested[name] for name in ("claims", "verdicts", "rejects")}
         predictions = test / PREDICTIONS
     predictions.copy_to(run / SUBMISSION)

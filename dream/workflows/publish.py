@@ -82,7 +82,8 @@ def _reject_line(record: Row) -> bytes:
 def _input_rows(records: list[Row]) -> Iterator[list[Row]]:
     """Each row alone, but for the sentences of a paragraph."""
     for parent, group in groupby(records, key=lambda record: record["parent_id"]):
-        yield from ([record] for record in group) if parent is None else [list(group)]
+        sentences = list(group)
+        yield from ([record] for record in sentences) if parent is None else [sentences]
 
 
 def _submit(sentences: list[Row], predictions: IO[bytes], tally: Tally) -> None:

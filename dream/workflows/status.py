@@ -21,7 +21,7 @@ def status(folder: str | Location) -> dict[str, Any]:
             "stages": plan.rows_committed(run.work),
         }
     found["training"] = {
-        file.relative_to(run.work).split("/")[0].removeprefix("train-"): progress
+        work.name.removeprefix("train-"): progress["step"]
         for work in run.work.children()
         if work.name.startswith("train-")
         for file in work.files()

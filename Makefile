@@ -1,0 +1,30 @@
+PYTHON ?= $(shell command -v python3.11 || echo python3)
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install run test test-reference lint
+
+install: $(INSTALLED)
+
+# torch goes first and alone, so that no other package picks a build of it.
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,documents]'
+	touch $@
+
+run: install
+	$(BIN)/dream run
+
+test: install
+	$(BIN)/pytest
+
+# Compares the `bert` tagger with allennlp-models, in an environment that it creates.
+test-reference: install
+	$(BIN)/pytest -m reference
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

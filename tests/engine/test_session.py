@@ -1,0 +1,68 @@
+import ipaddress
+import os
+from pathlib import Path
+
+import psutil
+import pytest
+
+from dream.config.execution import EngineSettings
+from dream.engine.head import start_command
+from dream.engine.resources import fits, require_resources
+from dream.errors import InputError
+
+CALLS_NOBODY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "token",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+
+
+def assert_calls_nobody(environment):
+    assert CALLS_NOBODY.items() <= environment.items()
+    assert environment["HOME"] != str(Path.home())
+    assert (Path(environment["HOME"]) / "ray_bootstrap_config.yaml").exists()
+    assert Path(environment["RAY_AUTH_TOKEN_PATH"]).read_text()
+
+
+def test_the_head_script_hands_over_the_quiet_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("DREAM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in (*CALLS_NOBODY, "RAY_AUTH_TOKEN_PATH"):
+        monkeypatch.delenv(name, raising=False)
+    command, environment = start_command([])
+
+    assert_calls_nobody(environment)
+    assert "--dashboard-host=127.0.0.1" in command
+    assert (tmp_path / ".ray" / "auth_token").stat().st_mode & 0o077 == 0
+    assert not (tmp_path / "ray_bootstrap_config.yaml").exists()
+
+
+def test_an_embedded_ray_is_quiet_and_on_loopback(cluster):
+    family = psutil.Process().children(recursive=True)
+    daemons = [process for process in family if process.name() in ("gcs_server", "raylet")]
+    assert len(daemons) == 2
+    for daemon in daemons:
+        assert_calls_nobody(daemon.environ())
+    ours = {os.getpid(), *(process.pid for process in family)}
+    listening = [
+        ipaddress.ip_address(socket.laddr.ip.removeprefix("::ffff:"))
+        for socket in psutil.net_connections()
+        if socket.pid in ours and socket.status == psutil.CONN_LISTEN
+    ]
+    assert listening
+    assert all(address.is_loopback for address in listening)
+
+
+@pytest.mark.parametrize("bundles", [[{"CPU": 1}] * 3, [{"CPU": 1, "GPU": 64}]])
+def test_what_can_never_fit_fails_clearly(cluster, bundles):
+    with pytest.raises(InputError, match=r"the job needs .* at most 2 CPU"):
+        require_resources(bundles, EngineSettings(), "the job")
+
+
+def test_a_bundle_must_fit_on_one_node():
+    assert not fits([{"CPU": 2}], [{"CPU": 1}, {"CPU": 1}])
+    assert fits([{"CPU": 1}, {"CPU": 1, "GPU": 1}], [{"CPU": 1, "GPU": 1}, {"CPU": 1}])
