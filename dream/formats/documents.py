@@ -12,6 +12,7 @@ from dream.formats.files import InputFile
 from dream.formats.prose import read_prose
 from dream.formats.records import BadRow, Reading, Record
 from dream.formats.sentences import split_sentences
+from dream.formats.spelling import visible_text
 from dream.hashing import checksum
 
 TEXT_NAMES = (
@@ -120,8 +121,8 @@ def _document(
 
 
 def _title(title: str | None) -> str:
-    return " ".join((title or "").split())[:_LONGEST_TITLE]
+    return " ".join(visible_text(title or "").split())[:_LONGEST_TITLE]
 
 
 def _lines(text: str) -> str:
-    return numbered_lines(split_sentences(text.replace("\0", " ")))
+    return numbered_lines(split_sentences(visible_text(text)))

@@ -6,10 +6,14 @@ from typing import Any
 from pydantic_core import from_json
 
 from dream.labels import read_label
+from dream.text import fold
 
 _LARGEST_LINE = 2**31 - 1
 
-_read_spelling = functools.lru_cache(maxsize=256)(read_label)
+
+@functools.lru_cache(maxsize=256)
+def _read_spelling(spelling: str) -> str | None:
+    return read_label(fold(spelling))
 
 
 def gold_label(value: object) -> str | None:

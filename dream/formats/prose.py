@@ -106,6 +106,7 @@ def _table_row(cells: list[str]) -> str:
 
 
 def _html(data: bytes, settings: DocumentSettings) -> Prose:
+    logging.getLogger("bs4").setLevel(logging.ERROR)
     page = _extra("bs4").BeautifulSoup(data, "html.parser", from_encoding=settings.encoding)
     # A <title> often ends in the site's name, so a page's only <h1> is the better title.
     headings = page.find_all("h1")

@@ -1,7 +1,5 @@
 """The `screen` stage."""
 
-import re
-import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +8,7 @@ import pyarrow as pa
 from dream.config import Settings
 from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
+from dream.formats.spelling import visible_text
 from dream.screening.language import is_english
 from dream.screening.pronouns import pronoun_subject, resolve
 from dream.stage import Stage
@@ -20,8 +19,6 @@ PRONOUN_SUBJECT = "pronoun_subject"
 SEVERAL_SENTENCES = "several_sentences"
 
 _PLAIN_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # Less than this after a full stop is more likely the rest of a name than a sentence.
 _FEWEST_WORDS = 3
 
@@ -61,8 +58,5 @@ def screen(claim: str, context: str | None = None) -> tuple[str, list[str]]:
 
 def normalise(text: str) -> str:
     """One spelling for what looks the same: accents, quotes, spaces and invisible characters."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).translate(_PLAIN_QUOTES)
-    if "-LRB-" in text:
-        text = clean_text(text)
-    return " ".join(_CONTROL.sub(" ", text).split())
+    text = visible_text(text).translate(_PLAIN_QUOTES)
+    return clean_text(text) if "-LRB-" in text else " ".join(text.split())

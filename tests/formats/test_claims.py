@@ -64,6 +64,24 @@ def test_a_row_without_the_files_claim_column_does_not_borrow_another(save):
     assert outline(items) == [(1, "A."), (2, None), (3, "B.")]
 
 
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"evidence": [{"text": "E."}], "sentence": ["E."], "claim": "A."}],
+        {"text": "About.", "claims": [{"evidence": [{"text": "E."}], "claim": "A."}]},
+        {"rows": [{"evidence": [{"text": "E."}], "claim": "A."}]},
+        {"evidence": [{"text": "E."}], "claim": "A."},
+    ],
+)
+def test_text_nested_in_json_is_not_taken_for_the_claim(save, document):
+    assert outline(read(save("c.json", json.dumps(document)))) == [(1, "A.")]
+
+
+def test_spaces_after_the_separator_are_data_unless_the_header_has_them(save):
+    assert read(save("a.csv", "claim,note\nA., x"))[0].extra == {"note": " x"}
+    assert read(save("b.csv", 'id, claim\n1, "A, b."'))[0].text == "A, b."
+
+
 def test_ids_stay_as_typed(save):
     rows = [{"id": each, "claim": "A."} for each in (7, "007", 0, 8.0, 2**70, "x ")]
     ids = [claim.id for claim in read(save("c.jsonl", json_lines(rows)))]
@@ -175,6 +193,7 @@ def test_half_a_surrogate_pair_becomes_storable(save, name):
             {},
             r"no column is named 'claim' \(found: 'a', 'b'\).*--claim-column",
         ),
+        ("c.csv", "n,words,kind\n1,A.,claim\n2,B.,fact", {}, "found: 'n', 'words', 'kind'"),
         ("c.jsonl", '{"a": 1}', {}, "found: 'a'"),
         ("c.csv", "claim\nA.", {"id_column": "key"}, "'key'.*--id-column"),
         ("c.txt", "A.", {"evidence_column": "e"}, "--evidence-column"),
@@ -191,7 +210,7 @@ def test_half_a_surrogate_pair_becomes_storable(save, name):
         ("c.csv.gz", FORMS["claims.csv.gz"][:-20], {}, "cut short"),
         ("c.parquet", FORMS["claims.parquet"][:-20], {}, "cut short"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_an_unusable_file_is_named_with_the_cause(save, name, content, settings, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):

@@ -89,6 +89,12 @@ def test_the_usual_layouts_of_rows(save, row, expected, name):
     assert outline(document) == (*expected[:2], expected[2] or name, SENTENCES)
 
 
+def test_accents_are_composed_and_invisible_characters_dropped(save):
+    row = {"title": "Sa\u0303o\0", "text": "\x1b[32mSa\u0303o is b\u00adig.\x1b[0m"}
+    (document,) = read(save("d.jsonl", json_lines([row])))
+    assert outline(document) == ("São", "São", "d.jsonl", ["São is big."])
+
+
 def test_passages_that_share_a_title_get_ids_of_their_own(save):
     found = read(save("d.csv", delimited([["title", "text"], ["A", "One."], ["A", "Two."]])))
     assert len({document.id for document in found}) == 2

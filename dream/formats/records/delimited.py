@@ -25,6 +25,8 @@ class Layout(NamedTuple):
     # The number of lines above the header.
     skipped: int
     columns: int
+    # Whether a space follows each delimiter, as in `id, claim`.
+    spaced: bool
 
 
 def _first_rows(head: str, delimiter: str) -> list[Cells]:
@@ -38,10 +40,10 @@ def find_layout(head: str, delimiters: str, reading: Reading) -> Layout | None:
     for delimiter in delimiters:
         rows = _first_rows(head, delimiter)
         if (index := find_header(rows, reading)) is not None:
-            alone = len(rows[index]) == 1
-            layouts.append(
-                Layout(_NO_DELIMITER if alone else delimiter, index, filled(rows[index]))
-            )
+            header = rows[index]
+            spaced = all(cell.startswith(" ") for cell in header[1:])
+            used = delimiter if len(header) > 1 else _NO_DELIMITER
+            layouts.append(Layout(used, index, filled(header), spaced))
     return max(layouts, key=lambda layout: layout.columns, default=None)
 
 
@@ -54,7 +56,7 @@ def read_delimited(place: str, text: IO[str], layout: Layout, reading: Reading) 
     lines = _Lines(text, reading.max_row_length)
     for _ in range(layout.skipped):
         lines.skip()
-    rows = _rows(lines, layout.delimiter, reading)
+    rows = _rows(lines, layout, reading)
     _, header = next(rows, (0, []))
     if isinstance(header, BadRow):
         raise reading.no_main_column(place, [])
@@ -103,8 +105,9 @@ class _Lines:
         return first
 
 
-def _rows(lines: _Lines, delimiter: str, reading: Reading) -> Iterator[tuple[int, Cells | BadRow]]:
-    parser = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+def _rows(lines: _Lines, layout: Layout, reading: Reading) -> Iterator[tuple[int, Cells | BadRow]]:
+    delimiter = layout.delimiter
+    parser = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=layout.spaced)
     while True:
         lines.start_row()
         row = lines.number + 1

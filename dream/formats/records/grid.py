@@ -1,5 +1,6 @@
 """Rows of cells under a header: what delimited text and workbooks share."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ from dream.formats.records.record import BadRow, Reading, Record, plain_name
 
 # A title and notes may stand above the header.
 HEADER_WITHIN_ROWS = 50
+
+_NOT_A_NAME = re.compile(r"[\d.,-]+|.* .* .*[.!]|.{80,}", re.DOTALL)
 
 Cells = Sequence[Any]
 
@@ -22,8 +25,19 @@ def _is_blank(cell: Any) -> bool:
 
 def find_header(rows: Sequence[Cells], reading: Reading) -> int | None:
     """The first row that names the main column; a lone cell may be a title, so it ranks last."""
-    found = [index for index, cells in enumerate(rows) if any(map(reading.is_main, cells))]
+    found = [
+        index
+        for index, cells in enumerate(rows)
+        if any(map(reading.is_main, cells)) and not _is_data(cells, above=rows[:index])
+    ]
     return min(found, key=lambda index: filled(rows[index]) < 2, default=None)
+
+
+def _is_data(cells: Cells, above: Sequence[Cells]) -> bool:
+    """Whether a row merely has a value such as "claim", under a header with other names."""
+    return any(filled(row) >= max(2, filled(cells)) for row in above) and any(
+        _NOT_A_NAME.fullmatch(str(cell).strip()) for cell in cells
+    )
 
 
 def likely_header(rows: Sequence[Cells]) -> Cells:

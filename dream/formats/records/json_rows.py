@@ -9,7 +9,7 @@ import ijson
 from pydantic_core import from_json
 
 from dream.formats.files import InputFile, UnreadableFile, without_surrogates
-from dream.formats.records.record import BadRow, Reading, Record, bounded_lines
+from dream.formats.records.record import BadRow, Reading, Record, bounded_lines, plain_name
 
 _BLOCK = 1 << 16
 
@@ -88,12 +88,18 @@ def read_json_document(file: InputFile, head: str, reading: Reading) -> Iterator
 
 def _path_of_rows(head: str, reading: Reading) -> str:
     """Where the rows lie, in ijson's notation: `item`, `data.item`, or nothing for the top."""
+    if head.lstrip().startswith("["):
+        return "item"
+    ranks = {plain_name(name): rank for rank, name in enumerate(reading.main_names)}
+    # The shallowest place wins, and there the best name: (depth, rank, path).
+    found: list[tuple[int, int, str]] = []
     with suppress(ijson.JSONError, UnicodeDecodeError):
-        key = None
-        for path, event, value in ijson.parse(head.encode(), multiple_values=True):
-            if key and event == "start_array":
-                return f"{path}.item"
-            if key and event == "string" and (not key[0] or key[0].endswith("item")):
-                return key[0]
-            key = (path, value) if event == "map_key" and reading.is_main(value) else None
-    return "item" if head.lstrip().startswith("[") else ""
+        for path, event, _ in ijson.parse(head.encode(), multiple_values=True):
+            parent, _, name = path.rpartition(".")
+            if (rank := ranks.get(plain_name(name))) is None:
+                continue
+            if event == "start_array":
+                found.append((path.count("."), rank, f"{path}.item"))
+            elif event == "string" and (not parent or parent.endswith(".item")):
+                found.append((path.count("."), rank, parent))
+    return min(found)[2] if found else ""

@@ -10,7 +10,9 @@ from dream.formats.files import InputFile, UnreadableFile
 from dream.formats.records.record import BadRow, Reading, Record, TypedValues
 
 _BATCH_BYTES = 8_000_000
-_BATCH_ROWS = 2048
+_BATCH_ROWS = 1024
+# A cell cannot be measured before it is decoded, but its row group can.
+MAX_MEAN_ROW_BYTES = 256_000_000
 
 
 def row_group_sizes(file: InputFile) -> list[int]:
@@ -37,6 +39,11 @@ def read_parquet(
         for group in range(parquet.num_row_groups):
             metadata = parquet.metadata.row_group(group)
             if metadata.num_rows and (groups is None or group in groups):
+                if metadata.total_byte_size > MAX_MEAN_ROW_BYTES * metadata.num_rows:
+                    reason = (
+                        f"rows after row {rows_before} average over {MAX_MEAN_ROW_BYTES:,} bytes"
+                    )
+                    raise UnreadableFile(file, reason)
                 try:
                     rows = _read_group(parquet, group, columns, reading)
                     for row, values in enumerate(rows, rows_before + 1):
