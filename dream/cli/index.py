@@ -33,10 +33,11 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from dream.runtime.places import lasting
     from dream.workflows.index import build_index
 
     settings = settings_from(arguments)
-    index = arguments.index or default_folder(arguments.corpus)
+    index = lasting(arguments.index or default_folder(arguments.corpus))
     print_summary(build_index(arguments.corpus, index, settings, arguments.update))
 
 

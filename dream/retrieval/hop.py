@@ -7,14 +7,14 @@ from dream.retrieval import lucene
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, overlaps, word_weights
 from dream.retrieval.passages import spaced
 from dream.retrieval.search import Index, Page
-from dream.retrieval.titles import name_of, title_match
+from dream.retrieval.titles import QUALIFIED, title_key, title_match
 from dream.text import fold, words
 
 _ANCHORS = 2
 # A sentence this far below the best one starts no hop.
 _ANCHOR_MARGIN = 5.0
 _MOST_TARGETS = 10
-_PAGES_FOR_A_LINK = 20
+_PAGES_FOR_A_LINK = 3
 _PAGES_FOR_A_MENTION = 2
 _WEAKEST_MENTION = 0.35
 _SENTENCES_FOR_A_PAGE = 2
@@ -65,14 +65,20 @@ def _sentences(
 def _targets(index: Index, anchor: dict[str, Any], query: lucene.Query) -> Iterator[Page]:
     if links := _links(index, anchor, query):
         for link in links[: 2 * _MOST_TARGETS]:
-            named = index.named(name_of(link), query, _PAGES_FOR_A_LINK)
-            exact = [page for page in named if page.title[1:] == link[1:]]
+            # The link's own words pick its page among those of one name.
+            key = title_key(link)
+            by_title = index.query(link.title()) if key.endswith(QUALIFIED) else query
+            filed = index.filed_under(key, by_title, _PAGES_FOR_A_LINK)
+            exact = [page for page in filed if page.title[1:] == link[1:]]
             # Dumps hold no redirects, so a link may miss its page by case or by a parenthetical.
-            for page in (exact or named)[:1]:
+            for page in (exact or index.named(key.removesuffix(QUALIFIED), query, 1))[:1]:
                 page.title_match = 1.0 if fold(page.title) == fold(link) else 0.6
                 yield page
         return
-    text_words, own_name = frozenset(words(anchor["text"])), name_of(anchor["title"])
+    text_words, own_name = (
+        frozenset(words(anchor["text"])),
+        title_key(anchor["title"]).removesuffix(QUALIFIED),
+    )
     for mention in index.mentions(anchor["text"], tolerant=False)[:_MOST_TARGETS]:
         if mention.strength >= _WEAKEST_MENTION and mention.name != own_name:
             for page in index.named(mention.name, query, _PAGES_FOR_A_MENTION):

@@ -11,10 +11,10 @@ from typing import Self
 from dream.formats import fever
 from dream.formats.document import Document, Sentence
 from dream.retrieval.lucene import Entry
-from dream.retrieval.titles import name_of
+from dream.retrieval.titles import title_key
 
 # A numbered line, less its links.
-_LINE = re.compile(r"^(\d{1,9})\t([^\t\n]+)", re.MULTILINE)
+_LINE = re.compile(r"\n(\d{1,9})\t([^\t\n]+)")
 _ESCAPE = re.compile(r"-(?:[LR][RSC]B|COLON)-")
 _ACCENT_OR_SURROGATE = re.compile("[\u0300-\u036f\ud800-\udfff]")
 _SPACES = str.maketrans(dict.fromkeys(string.punctuation + "–—‘’“”", " "))
@@ -33,11 +33,11 @@ def spaced(text: str) -> str:
 
 def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
     """A document's passages, and its number of sentences. Without any it has no passage."""
-    name, title = name_of(document.title), without_accents(document.title)
+    name, title = title_key(document.title), without_accents(document.title)
     found: list[Entry] = []
     sentences = 0
     for lines in _cut(document.lines, characters):
-        texts = [text for _, text in _LINE.findall(lines)]
+        texts = [text for _, text in _numbered(lines)]
         if not texts:
             continue
         sentences += len(texts)
@@ -56,12 +56,16 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
     return found, sentences
 
 
+def _numbered(lines: str) -> list[tuple[str, str]]:
+    return _LINE.findall(f"\n{lines}")
+
+
 def _cut(lines: str, characters: int) -> Iterator[str]:
     if len(lines) <= characters:
         yield lines
         return
     start = size = 0
-    for line in _LINE.finditer(lines):
+    for line in _LINE.finditer(f"\n{lines}"):
         if size and size + len(line[2]) > characters:
             yield lines[start : line.start() - 1]
             start, size = line.start(), 0
@@ -84,7 +88,7 @@ class Passage:
     @cached_property
     def lines(self) -> dict[int, str]:
         """Each sentence's `spaced` words, by line number."""
-        return {int(line): spaced(text) for line, text in _LINE.findall(self.document.lines)[::-1]}
+        return {int(line): spaced(text) for line, text in _numbered(self.document.lines)[::-1]}
 
     def sentence(self, line: int) -> Sentence | None:
         """The clean sentence, unless cleaning leaves nothing of it."""

@@ -9,6 +9,7 @@ from dream.retrieval import lucene
 from dream.retrieval.generation import NAMES, Generation
 from dream.retrieval.passages import Passage
 from dream.retrieval.titles import (
+    QUALIFIED,
     Mention,
     NameTable,
     capitalised_words,
@@ -25,8 +26,8 @@ _MOST_QUERY_WORDS = 64
 # Names are looked for in this much of a claim.
 _MOST_NAMED_CHARACTERS = 1000
 _MOST_NAMES = 4
-_PAGES_FOR_A_NAME = 4
-_PAGES_FOR_A_RANKER = 30
+_PAGES_FOR_A_NAME = 8
+PAGES_FOR_A_RANKER = 30
 _BEST_PASSAGES = 3
 _MOST_PASSAGES = 100
 # A perfect title match against the best BM25 score, which counts 1.
@@ -86,8 +87,13 @@ class Index:
             page.passages[passage.position] = passage
         return list(pages.values())
 
+    def filed_under(self, key: str, query: lucene.Query, count: int) -> list[Page]:
+        return self.search(query, count, (lucene.NAME, key)) if self._names.has(key) else []
+
     def named(self, name: str, query: lucene.Query, count: int) -> list[Page]:
-        return self.search(query, count, (lucene.NAME, name))
+        """The page of that very title, then the best of those that add a parenthetical to it."""
+        plain = self.filed_under(name, query, _BEST_PASSAGES)
+        return plain + self.filed_under(name + QUALIFIED, query, count)
 
     def passages(
         self, page: str, query: lucene.Query, *, whole: bool = False
@@ -104,7 +110,8 @@ class Index:
         for page in pages.values():
             page.title_match = partial_match(page.title, content, capitalised)
         for mention in self.mentions(text)[:_MOST_NAMES]:
-            named = self._named_pages(mention, query)
+            wanted = PAGES_FOR_A_RANKER if ranker else _PAGES_FOR_A_NAME
+            named = self.named(mention.name, query, math.ceil(wanted * mention.strength))
             shares = _ranked(ranker, text, named)
             for found in named:
                 page = pages.setdefault(found.id, found)
@@ -121,7 +128,7 @@ class Index:
         query, text_words = self.query(text), frozenset(words(text))
         pages: dict[str, Page] = {}
         for mention in self.mentions(text, tolerant=False):
-            for page in self.named(mention.name, query, _PAGES_FOR_A_RANKER):
+            for page in self.named(mention.name, query, PAGES_FOR_A_RANKER):
                 if is_keyword_match(page.title, mention):
                     page.title_match = title_match(page.title, mention, text_words)
                     pages.setdefault(page.id, page)
@@ -142,10 +149,17 @@ class Index:
             pages = self.search(query, 3 * count)  # long documents took several places each
         return {page.id: page for page in pages}
 
-    def _named_pages(self, mention: Mention, query: lucene.Query) -> list[Page]:
-        """The main page of a name has few words of its own in a title, so BM25 finds it early."""
-        likely = mention.strength >= 0.5
-        return self.named(mention.name, query, 2 * _PAGES_FOR_A_NAME if likely else 2)
+
+@functools.lru_cache(1)
+def open_index(generation: Generation) -> Index:
+    """One reader for all the stages in a process."""
+    return Index(generation)
+
+
+def opening(page: Page) -> str:
+    """A page's title and first sentence, which is what NSMN reads of it."""
+    lines = page.passages[min(page.passages)].lines
+    return f"{page.title} {lines[min(lines)]}"
 
 
 def _ranked(ranker: Ranker | None, text: str, pages: list[Page]) -> dict[str, float]:

@@ -20,7 +20,7 @@ from dream.retrieval.files import SealedFolder, staging
 from dream.retrieval.generation import SKIPPED
 from dream.retrieval.ledger import LEDGER, ROW
 from dream.retrieval.passages import entries
-from dream.retrieval.titles import name_hash
+from dream.retrieval.titles import key_hash
 
 if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart
@@ -100,7 +100,8 @@ class ShardJob:
                 skip_document(document, "repeats an earlier id; the first one is kept")
             else:
                 content = xxh3_64_intdigest("".join([entry.raw for entry in passages]).encode())
-                rows.append((name_hash(document.id), content, name_hash(passages[0].name)))
+                page = xxh3_64_intdigest(document.id.encode())
+                rows.append((page, content, key_hash(passages[0].name)))
                 counts["sentences"] += sentences
                 yield from passages
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,7 +18,7 @@ from dream.retrieval.first_pass import Candidate, best_candidates, first_pass, w
 from dream.retrieval.generation import Generation
 from dream.retrieval.hop import second_hop
 from dream.retrieval.passages import Passage
-from dream.retrieval.search import Index, Page, Ranker
+from dream.retrieval.search import Page, Ranker, open_index
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 
@@ -43,17 +42,12 @@ def hop_stages(settings: Settings, index: Location | None) -> list[Stage]:
     return [Hop(settings.retrieval, Generation.open(index))]
 
 
-@functools.lru_cache(1)
-def _open(generation: Generation) -> Index:
-    return Index(generation)
-
-
 class _IndexStage(Stage):
     def __init__(self, settings: RetrievalSettings, generation: Generation) -> None:
         self.settings, self.generation = settings, generation
 
     def setup(self) -> None:
-        self.index = _open(self.generation)
+        self.index = open_index(self.generation)
 
     def locations(self) -> list[Location]:
         return [self.generation.content.folder]

@@ -15,6 +15,8 @@ from xxhash import xxh3_64_intdigest
 
 from dream.text import STOP_WORDS, content_words, fold, words
 
+QUALIFIED = " ("
+
 _MOST_WORDS = 14
 _MOST_CHARACTERS = 300
 _TOKEN = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
@@ -31,12 +33,16 @@ def split_title(title: str) -> tuple[str, str]:
     return title, ""
 
 
-def name_of(title: str) -> str:
-    return " ".join(words(split_title(title)[0]))[:_MOST_CHARACTERS]
+def title_key(title: str) -> str:
+    """The term under which a page is filed: its name, marked if the title has a parenthetical."""
+    name, parenthetical = split_title(title)
+    return " ".join(words(name))[:_MOST_CHARACTERS] + (QUALIFIED if parenthetical else "")
 
 
-def name_hash(name: str) -> int:
-    return xxh3_64_intdigest(name.encode())
+def key_hash(key: str) -> int:
+    """A hash of the name, whose lowest bit is the key's mark."""
+    name = key.removesuffix(QUALIFIED)
+    return xxh3_64_intdigest(name.encode()) & ~1 | (name != key)
 
 
 class NameTable:
@@ -46,10 +52,16 @@ class NameTable:
         self._hashes = np.asarray(np.load(file, mmap_mode="r"))
 
     def known(self, names: Sequence[str]) -> list[int]:
-        """The positions in `names` of those that some page has."""
-        hashes = np.fromiter(map(name_hash, names), np.uint64, len(names))
-        nearest = self._hashes.take(self._hashes.searchsorted(hashes), mode="clip")
-        return np.flatnonzero(nearest == hashes).tolist()
+        """The positions in `names` of those that some page has, with a parenthetical or without."""
+        hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64) >> 1
+        return np.flatnonzero(self._at_or_after(hashes << 1) >> 1 == hashes).tolist()
+
+    def has(self, key: str) -> bool:
+        wanted = np.uint64(key_hash(key))
+        return self._at_or_after(wanted) == wanted
+
+    def _at_or_after(self, hashes: np.ndarray) -> np.ndarray:
+        return self._hashes.take(self._hashes.searchsorted(hashes), mode="clip")
 
 
 class Mention(NamedTuple):

@@ -11,6 +11,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device, quiet_transformers
+from dream.runtime.linear import pack_linear_layers
 
 Pair = tuple[str, str]
 
@@ -47,9 +48,11 @@ def tokenize(tokenizer: Any, pairs: Sequence[Pair], max_tokens: int) -> list[dic
     return [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
 
 
-def pad(tokenizer: Any, rows: Sequence[dict[str, list[int]]]) -> dict[str, torch.Tensor]:
+def pad(
+    tokenizer: Any, rows: Sequence[dict[str, list[int]]], device: torch.device
+) -> dict[str, torch.Tensor]:
     """On the tokenizer's own side: XLNet reads its last position, and so pads on the left."""
-    return dict(tokenizer.pad(list(rows), return_tensors="pt"))
+    return dict(tokenizer.pad(list(rows), return_tensors="pt").to(device))
 
 
 def relevance(model: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -72,6 +75,7 @@ class CrossEncoder:
         self.device = best_device()
         model, self.trained = load_model(folder)
         self.model = model.to(self.device).eval()
+        pack_linear_layers(self.model)
         self._remembered: dict[Pair, float] = {}
 
     def scores(self, pairs: Sequence[Pair]) -> list[float]:
@@ -88,8 +92,7 @@ class CrossEncoder:
 
     @torch.inference_mode()
     def _forward(self, rows: list[dict[str, list[int]]]) -> list[float]:
-        inputs = {name: value.to(self.device) for name, value in pad(self.tokenizer, rows).items()}
-        return relevance(self.model, inputs).tolist()
+        return relevance(self.model, pad(self.tokenizer, rows, self.device)).tolist()
 
 
 @functools.lru_cache(1)

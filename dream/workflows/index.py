@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 # Raise it with any change to the code that changes what a shard holds.
-_VERSION = 1
+_VERSION = 2
 # Shards are rewritten into segments of about this size, in parallel. Few segments search fastest.
 _SEGMENT_BYTES = 1 << 30
 

@@ -1,0 +1,74 @@
+"""`dream index` against Pyserini's own command line, on the same dump and the same cores.
+
+    python benchmarks/index_speed.py --dump DUMP --out DIR [--files 10] [--cores 2]
+
+Pyserini stores the raw pages, as we do. `--standard` adds the positions and document vectors of
+its documented recipe. Processor time and memory are sampled over each command's whole process tree.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from dream.cli.printing import print_table
+from dream.runtime.java import java_home
+
+
+def measure(command):
+    """The exit code, wall and processor seconds, and the most memory that one process held."""
+    started, processor, peak = time.monotonic(), {}, 0
+    environment = os.environ | {"JAVA_HOME": str(java_home()), "OPENAI_API_KEY": "unused"}
+    root = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL)
+    while root.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            for process in (root, *root.children(recursive=True)):
+                memory = process.memory_info()
+                peak = max(peak, memory.rss - memory.shared)
+                processor[process.pid] = sum(process.cpu_times()[:2])
+        time.sleep(0.5)
+    return root.returncode, time.monotonic() - started, sum(processor.values()), peak
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--dump", type=Path, required=True, help="from generate_dump.py")
+    parser.add_argument("--out", type=Path, required=True, help="a new folder")
+    parser.add_argument("--files", type=int, help="index only this many of the dump's files")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--standard", action="store_true")
+    arguments = parser.parse_args()
+
+    corpus = arguments.out / "corpus"
+    corpus.mkdir(parents=True)
+    pages = 0
+    for file in sorted(arguments.dump.iterdir())[: arguments.files]:
+        (corpus / file.name).symlink_to(file.absolute())
+        pages += file.read_bytes().count(b"\n")
+    recipe = ["--storePositions", "--storeDocvectors"] * arguments.standard
+    commands = {
+        "dream": ["dream", "index", corpus, "--set", f"engine.cpus={arguments.cores}"],
+        "pyserini": [
+            *("pyserini.index.lucene", "--input", corpus, "--threads", arguments.cores),
+            *("--collection", "FeverParagraphCollection", "--storeRaw", *recipe),
+        ],
+    }
+    rows = [(f"{pages:,} pages", "pages/s", "pages/processor s", "largest process", "disk")]
+    for name, command in commands.items():
+        index = arguments.out / name
+        failed, wall, processor, peak = measure([sys.executable, "-m", *command, "--index", index])
+        if failed:
+            sys.exit(f"{name} failed")
+        disk = sum(file.stat().st_size for file in index.rglob("*") if file.is_file())
+        speeds = (f"{pages / seconds:,.0f}" for seconds in (wall, processor))
+        rows.append((name, *speeds, f"{peak / 1e9:.2f} GB", f"{disk / 1e9:.2f} GB"))
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()
