@@ -57,8 +57,8 @@ def main() -> None:
     encoder.classifier = ours
     fix_positions(ours)
     measure("+ positions projected once and sliced", token_budget("cpu"))
-    encoder.for_inference(torch.device("cpu"))
-    logits = measure("+ weights packed for oneDNN", token_budget("cpu"))
+    encoder.for_inference(torch.device("cpu"), logits_only=True)
+    logits = measure("+ oneDNN, last layer for [CLS] alone", token_budget("cpu"))
     print(f"largest change in a logit: {(logits - expected).abs().max():.1e}")
 
 

@@ -32,6 +32,8 @@ class LoopSettings(Section):
     """Leave a pretrained encoder's word embeddings as they are. They can be most of its weights."""
     evaluations: PositiveInt = 4
     """How often the model is scored on validation examples, besides at the start."""
+    seed: NonNegativeInt | None = None
+    """Replaces `train.seed` for this model alone, so that the steps before it can be reused."""
 
 
 class TrainSettings(Section):

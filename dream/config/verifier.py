@@ -57,6 +57,6 @@ class VerifierSettings(Section):
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     """The encoder's number format at inference. On a GPU, bfloat16 is the fast choice."""
     batch_tokens: PositiveInt | None = None
-    """Tokens in a batch at inference. Default: 1,024 on a CPU and 16,384 on a GPU."""
+    """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
     calibration: Calibration = Calibration()
     """Turns logits into probabilities. A trained model's folder brings its own."""

@@ -7,7 +7,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A CPU gains nothing from larger batches, and loses its cache; a GPU needs them to be busy.
-_TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
+_TOKENS_PER_BATCH = {"cpu": 512, "cuda": 16384}
 
 
 def token_budget(device_type: str, setting: int | None = None) -> int:

@@ -17,6 +17,7 @@ LOOP_VERSION = 1
 
 MANIFEST = "training.json"
 FORMAT = 1
+OUTCOMES = "validation.json"
 
 
 class TrainingResult(TypedDict):
@@ -58,14 +59,18 @@ class Job:
             dict(self.task.identity()),
             self.task.train.digest,
             self.task.validation.digest,
-            self.loop.model_dump(exclude={"enabled", "accumulation"}),
-            self.settings.seed,
+            self.loop.model_dump(exclude={"enabled", "accumulation", "seed"}),
+            self.seed,
             self.settings.mixed_precision,
         )
 
+    @property
+    def seed(self) -> int:
+        return self.settings.seed if self.loop.seed is None else self.loop.seed
+
     @cached_property
     def steps(self) -> int:
-        return count_steps(self.task.train, self.loop, self.settings.seed)
+        return count_steps(self.task.train, self.loop, self.seed)
 
     @property
     def scratch(self) -> Location:

@@ -12,7 +12,7 @@ from torch import distributed
 
 from dream.location import Location
 from dream.runtime.devices import autocast
-from dream.training.job import Job, TrainingResult
+from dream.training.job import OUTCOMES, Job, TrainingResult
 from dream.training.order import training_batches, validation_batches
 from dream.training.step import Updater
 
@@ -32,6 +32,7 @@ class _History:
     recent_losses: list[float] = field(default_factory=list)
     loss_curve: list[list[float]] = field(default_factory=list)
     metric_curve: list[list[float]] = field(default_factory=list)
+    best_outcomes: list[Any] = field(default_factory=list)
 
     def best(self) -> list[float]:
         """The earliest step with the highest metric, and that metric."""
@@ -41,7 +42,7 @@ class _History:
 class _Loop:
     def __init__(self, job: Job, device: torch.device) -> None:
         self.job, self.device = job, device
-        torch.manual_seed(job.settings.seed)
+        torch.manual_seed(job.seed)
         self.model = job.task.build().to(device)
         self.updater = Updater(job, self.model, device)
         self.leads = self.updater.rank == 0
@@ -59,7 +60,7 @@ class _Loop:
         history, evaluations = self.history, job.loop.evaluations
         evaluated = {-(-job.steps * number // evaluations) for number in range(1, evaluations + 1)}
         steps_per_point = -(-job.steps // _LOSS_CURVE_POINTS)
-        batches = training_batches(job.task.train, job.loop, job.settings.seed, history.step)
+        batches = training_batches(job.task.train, job.loop, job.seed, history.step)
         self.model.train()
         while history.step < job.steps:
             history.recent_losses.append(self.updater.update(next(batches), history.step))
@@ -92,6 +93,7 @@ class _Loop:
             outcomes = [outcome for share in shares for outcome in share]
         self.history.metric_curve.append([self.history.step, float(task.metric(outcomes))])
         if self.leads and self.history.best()[0] == self.history.step:
+            self.history.best_outcomes = outcomes if task.keeps_outcomes else []
             self.best_weights = {
                 name: weights.to("cpu", copy=True) for name, weights in self._weights().items()
             }
@@ -144,6 +146,8 @@ class _Loop:
         with tempfile.TemporaryDirectory(prefix="dream-model-") as folder:
             job.task.save(self.model.eval().cpu(), Path(folder))
             Location.of(folder).copy_to(job.model_folder)
+        if job.task.keeps_outcomes:
+            (job.model_folder / OUTCOMES).write_json(history.best_outcomes)
         self._count_time()
         best_step, best_metric = history.best()
         result = TrainingResult(

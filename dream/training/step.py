@@ -70,7 +70,7 @@ class Updater:
         """Every worker passes the same, whole batch. Returns its mean loss."""
         loop = self.job.loop
         # Dropout then depends on the step alone, and a resumed job repeats it.
-        torch.manual_seed(hash((self.job.settings.seed, step, self.rank)))
+        torch.manual_seed(hash((self.job.seed, step, self.rank)))
         loss = self._accumulate_gradients(batch)
         if not (self.scaler.is_enabled() or loss.isfinite()):
             raise DreamError(

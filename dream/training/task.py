@@ -29,6 +29,8 @@ class Task(ABC):
     validation: Examples
     # Raise it with any change to the code that changes the trained model.
     version = 1
+    # Whether the kept model's validation outcomes, which must then be JSON, are saved beside it.
+    keeps_outcomes = False
 
     @abstractmethod
     def identity(self) -> Mapping[str, Any]:

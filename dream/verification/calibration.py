@@ -44,9 +44,17 @@ def probabilities(
 
 
 def fit_calibration(
-    logits: np.ndarray, scores: np.ndarray, labels: Sequence[str], **names: str | None
+    logits: np.ndarray,
+    scores: np.ndarray,
+    labels: Sequence[str],
+    *,
+    balance: bool = False,
+    **names: str | None,
 ) -> Calibration:
-    """`names` are the calibration's `model`, `selector` and `fitted_on`."""
+    """`names` are the calibration's `model`, `selector` and `fitted_on`.
+
+    With `balance`, the result is for claims among which the labels are equally common.
+    """
     from scipy.optimize import minimize
 
     known = scores[~np.isnan(scores)]
@@ -57,15 +65,19 @@ def fit_calibration(
         [_log_softmax(logits), np.ones(len(logits)), _strength(scores, center, scale)]
     )
     is_label = np.array(labels)[:, None] == np.array(LABELS)
+    counts = is_label.sum(axis=0)
+    weights = np.ones(len(labels))
+    if balance:
+        weights = len(labels) / np.count_nonzero(counts) / (is_label @ counts)
     identity = np.eye(3, 5)
     priors = np.array([*[_MIXING_PRIOR] * 3, _BIAS_PRIOR, _SCORE_PRIOR])
 
     def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         sharpening, changes = parameters[0], parameters[1:].reshape(3, 5)
         predicted = _log_softmax(features @ ((1 + sharpening) * identity + changes).T)
-        gradient = (np.exp(predicted) - is_label).T @ features
+        gradient = ((np.exp(predicted) - is_label).T * weights) @ features
         penalty = _TEMPERATURE_PRIOR * sharpening**2 + (priors * changes**2).sum()
-        return penalty / 2 - predicted[is_label].sum(), np.append(
+        return penalty / 2 - predicted[is_label] @ weights, np.append(
             gradient.trace() + _TEMPERATURE_PRIOR * sharpening, gradient + priors * changes
         )
 

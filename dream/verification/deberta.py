@@ -91,3 +91,11 @@ def fix_positions(model: Any) -> None:
             table = model.base_model.encoder.get_rel_embedding()
             queries, keys = module.project_positions(table)
             module.fixed_positions = queries.contiguous(), keys.contiguous()
+
+
+def finish_only_first_token(model: Any) -> None:
+    """Skip most of the last layer for every token but [CLS], which alone decides the logits."""
+    if model.config.model_type == "deberta-v2" and len(model.base_model.encoder.layer) > 1:
+        model.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(
+            lambda _, inputs: tuple(states[:, :1] for states in inputs)
+        )

@@ -13,7 +13,7 @@ from dream.labels import LABELS, read_label
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import quiet_transformers, torch_dtype
 from dream.runtime.linear import pack_linear_layers
-from dream.verification.deberta import fix_positions, slice_positions
+from dream.verification.deberta import finish_only_first_token, fix_positions, slice_positions
 from dream.verification.passage import Passage
 from dream.verification.pieces import PieceGraph, Pieces, to_pieces
 from dream.verification.states import Encoded, NodeStates
@@ -73,10 +73,12 @@ class Encoder(nn.Module):
         self.classifier.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def for_inference(self, device: torch.device) -> Self:
-        """Trade the ability to train and save for speed."""
+    def for_inference(self, device: torch.device, *, logits_only: bool) -> Self:
+        """Trade the ability to train and save, and if `logits_only` to `encode`, for speed."""
         self.to(device).eval().requires_grad_(False)
         fix_positions(self.classifier)
+        if logits_only:
+            finish_only_first_token(self.classifier)
         pack_linear_layers(self.classifier)
         return self
 

@@ -28,7 +28,7 @@ class Encoded(NamedTuple):
 
 
 def to_stored(encoded: Encoded) -> dict[str, Any]:
-    """A value of `dream.verification.columns.ENCODED`. Float16 halves the largest stored column."""
+    """A value of `dream.verification.tasks.ENCODED`. Float16 halves the largest stored column."""
 
     def half(states: torch.Tensor) -> bytes:
         limit = torch.finfo(torch.float16).max

@@ -37,11 +37,16 @@ class Reading(NamedTuple):
 
 class Verifier:
     def __init__(
-        self, encoder: Checkpoint, graph: Checkpoint | None, settings: VerifierSettings
+        self,
+        encoder: Checkpoint,
+        graph: Checkpoint | None,
+        settings: VerifierSettings,
+        *,
+        for_states: bool = False,
     ) -> None:
         device = best_device()
         self.encoder = Encoder.load(encoder, settings.max_tokens, settings.precision)
-        self.encoder.for_inference(device)
+        self.encoder.for_inference(device, logits_only=not (graph or for_states))
         self.batch_tokens = token_budget(device.type, settings.batch_tokens)
         self.graph_network = None
         if graph:
@@ -57,7 +62,7 @@ class Verifier:
         return self._map(lambda batch: self.encoder(batch).tolist(), passages)
 
     def stored_states(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
-        """The frozen encoder's output, for training a graph network."""
+        """The frozen encoder's output, for training a graph network. Needs `for_states`."""
         return self._map(lambda batch: list(map(to_stored, self.encoder.encode(batch))), passages)
 
     @torch.inference_mode()

@@ -1,0 +1,59 @@
+"""`dream calibrate`."""
+
+import argparse
+from collections.abc import Mapping
+from typing import Any
+
+from dream.cli.options import Commands, add_command, settings_from
+from dream.cli.printing import print_table
+from dream.cli.train_verifier import add_evidence_arguments
+
+
+def register(commands: Commands) -> None:
+    summary = "fit the verifier's confidence to a few hundred labelled claims"
+    parser = add_command(commands, "calibrate", _run, summary, ray=True, models=True)
+    parser.add_argument("claims", metavar="CLAIMS", help="labelled claims like those to be checked")
+    add_evidence_arguments(parser)
+    parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")
+    parser.add_argument(
+        "--reuse",
+        metavar="OLD_RUN",
+        action="append",
+        default=[],
+        help="take over what this run already computed",
+    )
+    parser.add_argument("--name", help="what summaries call these claims (default: their file)")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from dream.runtime.places import lasting
+    from dream.workflows.calibrate import CALIBRATION_FILE, calibrate
+
+    settings, out = settings_from(arguments), lasting(arguments.out)
+    result = calibrate(
+        arguments.claims, arguments.index, out, settings, reuse=arguments.reuse, name=arguments.name
+    )
+    before, after = _cells(result["before"]), _cells(result["after"])
+    print()
+    print_table(
+        [
+            (f"{result['claims']:,} claims", "Before", "After (cross-validated)"),
+            *((name, before[name], after[name]) for name in before),
+        ]
+    )
+    print(f"\nUse it with --models {out}; the numbers are in {out / CALIBRATION_FILE}")
+
+
+def _cells(quality: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        "Label accuracy": f"{quality['label_accuracy']:.1%}",
+        "Calibration error": f"{quality['ece']:.3f}",
+        **{
+            f"{found['accuracy']:.0%} right": (
+                f"from {found['confidence']:.2f}, {found['coverage']:.0%} of claims"
+                if found["coverage"]
+                else "never"
+            )
+            for found in quality["thresholds"]
+        },
+    }

@@ -1,0 +1,61 @@
+"""`dream train verifier`."""
+
+import argparse
+
+from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.printing import print_table
+
+
+def register(models: Commands) -> None:
+    summary = "train the verifier's encoder, then its graph network, and calibrate it"
+    parser = add_command(models, "verifier", _run, summary, ray=True, models=True)
+    parser.add_argument(
+        "--train", required=True, metavar="CLAIMS", help="labelled; gold evidence is optional"
+    )
+    add_evidence_arguments(parser)
+    parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")
+    add_setting(
+        parser, "--backbone", "verifier.model", metavar="MODEL", help="the model to start from"
+    )
+
+
+def add_evidence_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--index", metavar="DIR", help="an index made by `dream index`")
+    for name, meaning in (
+        ("evidence", "each claim's own evidence; no index is needed"),
+        ("claim", "the claim"),
+        ("label", "the gold label"),
+    ):
+        flag, key = f"--{name}-column", f"claims.{name}_column"
+        add_setting(parser, flag, key, metavar="NAME", help=f"the column with {meaning}")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from dream.workflows.models import training_run
+    from dream.workflows.pipeline import evidence_source
+    from dream.workflows.train_verifier import train_verifier
+
+    settings = settings_from(arguments)
+    index = evidence_source(arguments.index, settings)
+    with training_run(arguments.out, settings) as training:
+        folder, work = training.folder("verifier"), training.work("verifier")
+        result = train_verifier(arguments.train, index, folder, work, settings)
+        training.adopt("verifier", result)
+    rows = [
+        (
+            f"{name.capitalize()} step",
+            f"validation {step['metric_name']} {step['start_metric']:.3f} before, "
+            + (f"{step['best_metric']:.3f} after" if step["helped"] else "and no better after"),
+        )
+        for name in ("encoder", "graph")
+        if (step := result.get(name))
+    ]
+    print()
+    print_table(
+        [
+            *rows,
+            ("Trained parts", ", ".join(result["trained"]) or "none"),
+            ("Calibrated on", result["calibrated_on"] or "nothing; see `dream calibrate`"),
+            ("Use it with", f"--models {training.run}"),
+        ]
+    )

@@ -1,0 +1,175 @@
+"""The verifier's two training steps, and the stage that caches the frozen encoder between them."""
+
+from __future__ import annotations
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from dream.config.verifier import VerifierSettings
+from dream.labels import LABELS
+from dream.location import Location
+from dream.runtime.checkpoints import Checkpoint
+from dream.stage import Stage
+from dream.training.examples import Example, Examples
+from dream.training.task import Task
+
+if TYPE_CHECKING:
+    import torch
+
+    from dream.verification.encoder import Encoder
+    from dream.verification.graph_network import GraphNetwork
+
+# `score` is the best evidence score, if there is one. It is not learnt from; calibration uses it.
+_LABELLED = [("label", pa.string()), ("length", pa.int32()), ("score", pa.float32())]
+_NODE_STATES = pa.struct(
+    [
+        ("states", pa.binary()),
+        ("edges", pa.list_(pa.list_(pa.int32()))),
+        ("nodes", pa.list_(pa.int32())),
+    ]
+)
+ENCODED = pa.struct(
+    [
+        ("logits", pa.list_(pa.float32())),
+        ("summary", pa.binary()),
+        ("claim", _NODE_STATES),
+        ("evidence", _NODE_STATES),
+    ]
+)
+
+# `passage` is a Passage as JSON.
+ENCODER_EXAMPLES = pa.schema([*_LABELLED, ("passage", pa.string())])
+GRAPH_EXAMPLES = pa.schema([*_LABELLED, ("encoded", ENCODED)])
+
+
+class _VerdictTask(Task):
+    """Three-way classification. Training that evens out the classes is scored in the same way."""
+
+    keeps_outcomes = True
+
+    def __init__(
+        self, train: Examples, validation: Examples, settings: VerifierSettings, balance: bool
+    ) -> None:
+        self.train, self.validation, self.settings = train, validation, settings
+        self.balance = balance
+        self.metric_name = "balanced_accuracy" if balance else "label_accuracy"
+
+    @abstractmethod
+    def logits(self, model: Any, batch: list[Example]) -> torch.Tensor:
+        """(batch, 3)"""
+
+    def losses(self, model: Any, batch: list[Example], device: torch.device) -> torch.Tensor:
+        import torch
+
+        labels = torch.tensor([LABELS.index(example["label"]) for example in batch], device=device)
+        return torch.nn.functional.cross_entropy(
+            self.logits(model, batch), labels, reduction="none"
+        )
+
+    def outcomes(self, model: Any, batch: list[Example], device: torch.device) -> Sequence[Any]:
+        return [
+            {"label": example["label"], "score": example["score"], "logits": logits}
+            for example, logits in zip(batch, self.logits(model, batch).tolist(), strict=True)
+        ]
+
+    def metric(self, outcomes: Sequence[Any]) -> float:
+        right: dict[str | None, list[bool]] = {}
+        for outcome in outcomes:
+            verdict = LABELS[outcome["logits"].index(max(outcome["logits"]))]
+            group = outcome["label"] if self.balance else None
+            right.setdefault(group, []).append(verdict == outcome["label"])
+        return fmean(map(fmean, right.values()))
+
+    def save(self, model: Any, folder: Path) -> None:
+        model.save(folder)
+
+
+class EncoderTask(_VerdictTask):
+    name = "encoder"
+
+    def __init__(self, start: Checkpoint, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.start = start
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"start": self.start.revision, "max_tokens": self.settings.max_tokens}
+
+    def locations(self) -> list[Location]:
+        return self.start.locations()
+
+    def build(self) -> Encoder:
+        from dream.verification.encoder import Encoder
+
+        return Encoder.load(self.start, self.settings.max_tokens, for_training=True)
+
+    def logits(self, model: Encoder, batch: list[Example]) -> torch.Tensor:
+        return model(model.pieces([json.loads(example["passage"]) for example in batch]))
+
+
+class GraphTask(_VerdictTask):
+    """Starts from a new network, unless there is one that was trained on this very encoder."""
+
+    name = "graph"
+
+    def __init__(self, start: Checkpoint | None, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.start = start
+
+    def identity(self) -> Mapping[str, Any]:
+        if self.start:
+            return {"start": self.start.revision}
+        return self.settings.model_dump(include={"node_size", "graph_layers", "residual"})
+
+    def locations(self) -> list[Location]:
+        return self.start.locations() if self.start else []
+
+    def build(self) -> GraphNetwork:
+        from dream.verification.graph_network import GraphNetwork
+        from dream.verification.states import from_stored
+
+        if self.start:
+            return GraphNetwork.load(self.start.path())
+        settings, example = self.settings, next(iter(self.validation))
+        hidden_size = len(from_stored(example["encoded"]).summary)
+        return GraphNetwork(
+            hidden_size, settings.node_size, settings.graph_layers, settings.residual
+        )
+
+    def logits(self, model: GraphNetwork, batch: list[Example]) -> torch.Tensor:
+        from dream.verification.states import from_stored
+
+        return model([from_stored(example["encoded"]) for example in batch]).logits
+
+
+class Encode(Stage):
+    """Runs the frozen encoder once, for all the epochs and seeds of the graph step."""
+
+    name = "encode"
+    reads = ("passage",)
+    writes = pa.schema([("encoded", ENCODED)])
+    wants_gpu = True
+
+    def __init__(self, encoder: Checkpoint, settings: VerifierSettings) -> None:
+        self.encoder, self.settings = encoder, settings
+
+    def identity(self) -> Mapping[str, Any]:
+        settings = self.settings.model_dump(include={"max_tokens", "precision"})
+        return {"encoder": self.encoder.revision, **settings}
+
+    def locations(self) -> list[Location]:
+        return self.encoder.locations()
+
+    def setup(self) -> None:
+        from dream.verification.verifier import Verifier
+
+        self._verifier = Verifier(self.encoder, None, self.settings, for_states=True)
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        passages = [json.loads(passage) for passage in table["passage"].to_pylist()]
+        return pa.table([self._verifier.stored_states(passages)], schema=self.writes)
