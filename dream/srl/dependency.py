@@ -4,29 +4,27 @@ from collections.abc import Iterator, Sequence
 
 from spacy.tokens import Doc, Token
 
+from dream.srl import verbs
 from dream.srl.frames import VERB, Frame, Span
-from dream.srl.modifiers import adverb_role, clause_role, preposition_role, word_set
+from dream.srl.modifiers import adverb_role, clause_role, preposition_role
+from dream.srl.phrases import child, phrase
 
-_COPULAS = word_set(
-    """
-    be am is are was were been being 's 're 'm ’s ’re ’m become becomes became becoming
-    seem seems seemed remain remains remained
-    """
-)
-_RELATIVE_PRONOUNS = word_set("who whom which that where when")
 _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass")
-_COMPLEMENT_ROLES = {
+_RELATIVE_PRONOUNS = verbs.word_set("who whom which that where when")
+# Clauses that borrow a missing subject from the clause above.
+_DEPENDENT_CLAUSES = ("conj", "xcomp", "advcl", "pcomp", "prep", "acomp", "aux", "auxpass")
+_FIXED_ROLES = {
     "dobj": "ARG1",
-    "ccomp": "ARG1",
-    "xcomp": "ARG1",
     "dative": "ARG2",
-    "attr": "ARG2",
     "acomp": "ARG2",
     "oprd": "ARG2",
     "agent": "ARG0",
-    "neg": "ARGM-NEG",
     "intj": "ARGM-DIS",
+    "neg": "ARGM-NEG",
 }
+
+# A role, and the head of the phrase that plays it.
+Argument = tuple[str, Token]
 
 
 class DependencyEngine:
@@ -40,69 +38,99 @@ class DependencyEngine:
 
 
 def _frame(verb: Token) -> Frame:
-    spans = [Span(VERB, verb.i, verb.i + 1)]
-    if verb.dep_ not in ("aux", "auxpass"):
-        for span in (*_own_arguments(verb), *_borrowed_arguments(verb)):
-            if span.start < span.end and all(
-                span.end <= taken.start or taken.end <= span.start for taken in spans
-            ):
-                spans.append(span)
+    """Where two arguments overlap, the one that was found first stays."""
+    particle = child(verb, "prt")
+    has_particle = particle is not None and particle.i == verb.i + 1
+    spans = [Span(VERB, verb.i, verb.i + 1 + has_particle)]
+    for role, head in () if verbs.is_auxiliary(verb) else _arguments(verb):
+        span = phrase(role, head, verb)
+        if span.start < span.end and all(
+            span.end <= taken.start or taken.end <= span.start for taken in spans
+        ):
+            spans.append(span)
     return Frame(verb.i, tuple(sorted(spans, key=lambda span: span.start)))
 
 
-def _child(word: Token, *relations: str) -> Token | None:
-    return next((child for child in word.children if child.dep_ in relations), None)
+def _arguments(verb: Token) -> Iterator[Argument]:
+    if verb.dep_ == "amod":  # "the winning film", "a stolen car"
+        yield "ARG0" if verb.tag_ == "VBG" else "ARG1", verb.head
+    for dependent in (*verb.children, *_shared_complements(verb)):
+        if role := _role(dependent, verb):
+            yield from _resolved(role, dependent)
+    if child(verb, *_SUBJECTS, "expl") is None:
+        if (subject := _understood_subject(verb)) is not None:
+            yield from _resolved(verbs.subject_role(verb), subject)
+    elif verb.dep_ == "relcl" and _lacks_object(verb):  # "the film she made"
+        yield "ARG1", verb.head
 
 
-def _subject_role(verb: Token) -> str:
-    is_passive = _child(verb, "auxpass", "agent") is not None or (
-        verb.tag_ == "VBN" and _child(verb, "aux", "dobj") is None
+def _shared_complements(verb: Token) -> list[Token]:
+    """What follows the last verb of "written and directed by her" belongs to each of them."""
+    last = verb
+    while (following := child(last, "conj")) is not None and all(
+        word.dep_ in ("cc", "punct") for word in verb.doc[last.i + 1 : following.i]
+    ):
+        last = following
+    return [] if last.i == verb.i else list(last.rights)
+
+
+def _role(dependent: Token, verb: Token) -> str | None:
+    match dependent.dep_:
+        case relation if relation in _SUBJECTS:
+            return verbs.subject_role(verb)
+        case "attr":
+            return "ARG2" if child(verb, "expl") is None else "ARG1"
+        case "ccomp" if dependent.i < verb.i and verb.lower_ not in verbs.SPEECH:
+            return None  # two sentences joined by a comma
+        case "ccomp" | "xcomp":
+            has_object = child(verb, "dobj") is not None or verbs.is_passive(verb)
+            return "ARG2" if has_object or verb.lower_ in verbs.COPULAS else "ARG1"
+        case "prep":
+            return preposition_role(dependent)
+        case "advmod" | "npadvmod":
+            return adverb_role(dependent)
+        case "advcl":
+            return clause_role(dependent)
+        case "aux":
+            return "ARGM-MOD" if dependent.tag_ == "MD" else None
+        case "cc" if dependent.i < verb.i:
+            return "ARGM-DIS"
+    return _FIXED_ROLES.get(dependent.dep_)
+
+
+def _resolved(role: str, head: Token) -> Iterator[Argument]:
+    """A relative pronoun hands its role to the noun that it stands for."""
+    clause = head.head
+    while clause.dep_ == "conj":
+        clause = clause.head
+    if clause.dep_ == "relcl" and head.i < head.head.i and _is_relative(head):
+        yield role, clause.head
+        role = f"R-{role}"
+    yield role, head
+
+
+def _is_relative(head: Token) -> bool:
+    """True of "which" and of "in which"."""
+    pronoun = child(head, "pobj") if head.dep_ in ("prep", "agent") else head
+    return pronoun is not None and pronoun.lower_ in _RELATIVE_PRONOUNS
+
+
+def _lacks_object(verb: Token) -> bool:
+    return (
+        child(verb, "dobj", "attr", "acomp", "ccomp", "xcomp") is None
+        and not verbs.is_passive(verb)
+        and not any(word.tag_.startswith("W") for word in verb.doc[verb.left_edge.i : verb.i])
     )
-    return "ARG1" if is_passive or verb.lower_ in _COPULAS else "ARG0"
 
 
-def _role(child: Token, verb: Token) -> str | None:
-    relation = child.dep_
-    if relation in _SUBJECTS:
-        return _subject_role(verb)
-    if relation == "prep":
-        return preposition_role(child)
-    if relation in ("advmod", "npadvmod"):
-        return adverb_role(child)
-    if relation == "advcl":
-        return clause_role(child)
-    if relation == "aux":
-        return "ARGM-MOD" if child.tag_ == "MD" else None
-    return _COMPLEMENT_ROLES.get(relation)
-
-
-def _own_arguments(verb: Token) -> Iterator[Span]:
-    for child in verb.children:
-        if role := _role(child, verb):
-            if verb.dep_ == "relcl" and child.i < verb.i and child.lower_ in _RELATIVE_PRONOUNS:
-                yield _phrase(role, verb.head, end=verb.left_edge.i)
-                role = f"R-{role}"
-            yield _phrase(role, child)
-
-
-def _borrowed_arguments(verb: Token) -> Iterator[Span]:
-    if _child(verb, *_SUBJECTS) is not None:
-        return
-    role = _subject_role(verb)
-    if verb.dep_ in ("acl", "relcl"):
-        yield _phrase(role, verb.head, end=verb.left_edge.i)
-        return
-    for ancestor in verb.ancestors:
-        if (subject := _child(ancestor, *_SUBJECTS)) is not None:
-            yield _phrase(role, subject)
-            return
-
-
-def _phrase(role: str, head: Token, end: int | None = None) -> Span:
-    doc, start = head.doc, head.left_edge.i
-    end = head.right_edge.i + 1 if end is None else end
-    while start < end and doc[start].is_punct:
-        start += 1
-    while start < end and doc[end - 1].is_punct:
-        end -= 1
-    return Span(role, start, end)
+def _understood_subject(verb: Token) -> Token | None:
+    """The subject of a participle, an infinitive or a second verb after "and"."""
+    word = verb
+    while word.dep_ in _DEPENDENT_CLAUSES:
+        above = word.head
+        if word.dep_ == "xcomp" and (persuaded := child(above, "dobj")) is not None:
+            return persuaded
+        if (subject := child(above, *_SUBJECTS)) is not None:
+            return subject
+        word = above
+    return word.head if word.dep_ in ("acl", "relcl") else None

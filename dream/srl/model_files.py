@@ -128,7 +128,9 @@ def write_tagger(network: TaggerNetwork, vocabulary: Vocabulary, folder: Path) -
         CONFIG: json.dumps(config, indent=2),
         LABELS: "\n".join(network.labels),
         NAMESPACES: "*labels\n*tags",
-        CASING: json.dumps({"do_lower_case": vocabulary.lowercase}),
+        CASING: json.dumps(
+            {"tokenizer_class": "BertTokenizer", "do_lower_case": vocabulary.lowercase}
+        ),
     }
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -37,6 +37,8 @@ class ModelSource:
             raise InputError(f"srl.model: {reference}: no such folder or archive")
         if not location.is_dir():
             return cls(str(location), _stored_digest(_unpacked(location)), location)
+        if (location / "models" / "srl").is_dir():  # a run folder
+            location = location / "models" / "srl"
         stored_result(location)  # refuses a newer format
         archive.require_files(location, reference)
         return cls(str(location), _digest(location), location)

@@ -4,10 +4,8 @@ import re
 
 from spacy.tokens import Token
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from dream.srl.phrases import child
+from dream.srl.verbs import COPULAS, PLACING, is_passive, subject_role, word_set
 
 _TIME_NOUNS = word_set(
     """
@@ -18,6 +16,10 @@ _TIME_NOUNS = word_set(
     morning afternoon evening night noon midnight today tomorrow yesterday tonight time moment
     date age past future while meantime beginning childhood lifetime am pm a.m. p.m. bc ad
     """
+)
+_PARTS = word_set("end start middle rest half course part turn")
+_MANNER_NOUNS = word_set(
+    "way manner fashion fact addition order case general particular terms rate price cost basis"
 )
 _DATE = re.compile(r"(1\d|20)\d\ds?|'?\d0s|\d\d?[:/]\d\d?([:/]\d+)?")
 _TIME_PREPOSITIONS = word_set("after before during since until till upon following prior")
@@ -76,29 +78,45 @@ _CLAUSE_ROLES = {
 
 def _names_a_time(word: Token) -> bool:
     text = word.lower_
+    if text in _PARTS and (whole := child(word, "prep")) is not None:  # "the end of March"
+        return any(map(_names_a_time, whole.rights))
     return (
         text in _TIME_NOUNS or text.removesuffix("s") in _TIME_NOUNS or bool(_DATE.fullmatch(text))
     )
 
 
+def _is_complement_of(word: Token, verbs: frozenset[str]) -> bool:
+    """Whether `word` is what completes its verb, as in "it is in Paris"."""
+    verb = word.head
+    return verb.lower_ in verbs and verb.i < word.i and child(verb, "attr", "acomp") is None
+
+
 def preposition_role(preposition: Token) -> str:
-    word = preposition.lower_
-    objects = [child for child in preposition.rights if child.dep_ == "pobj"]
-    if word in _TIME_PREPOSITIONS or any(map(_names_a_time, objects)):
+    word, verb = preposition.lower_, preposition.head
+    noun = child(preposition, "pobj")
+    if word in _TIME_PREPOSITIONS or (noun is not None and _names_a_time(noun)):
         return "ARGM-TMP"
+    if _is_complement_of(preposition, PLACING):
+        return "ARG2"
     if word in _PREPOSITION_ROLES:
         return _PREPOSITION_ROLES[word]
-    if word in _PLACE_PREPOSITIONS and objects:
-        return "ARGM-LOC"
-    return "ARG2" if preposition.i > preposition.head.i else "ARGM-ADV"
+    if word in _PLACE_PREPOSITIONS and noun is not None:
+        if noun.lower_ in _MANNER_NOUNS:
+            return "ARGM-MNR"
+        if word != "on" or noun.pos_ == "PROPN" or preposition.i != verb.i + 1:
+            return "ARGM-LOC"
+    if preposition.i < verb.i or verb.lower_ in COPULAS:
+        return "ARGM-ADV"
+    takes_object = is_passive(verb) or child(verb, "dobj") is not None
+    return "ARG2" if takes_object or subject_role(verb) == "ARG1" else "ARG1"
 
 
 def adverb_role(adverb: Token) -> str:
-    if adverb.lower_ in _ADVERB_ROLES:
-        return _ADVERB_ROLES[adverb.lower_]
-    if _names_a_time(adverb):
-        return "ARGM-TMP"
-    return "ARGM-MNR" if adverb.dep_ == "advmod" else "ARGM-ADV"
+    word = adverb.lower_
+    role = "ARGM-TMP" if _names_a_time(adverb) else _ADVERB_ROLES.get(word)
+    if role in (None, "ARGM-LOC", "ARGM-DIR") and _is_complement_of(adverb, COPULAS):
+        return "ARGM-ADV" if word.endswith("ly") else "ARG2"
+    return role or ("ARGM-MNR" if adverb.dep_ == "advmod" else "ARGM-ADV")
 
 
 def clause_role(verb: Token) -> str:

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from dream.config import Settings
 from dream.config.structure import SrlSettings
+from dream.location import Location
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import ParsedSentence
 from dream.stage import Stage
@@ -32,6 +33,14 @@ class ParseStage(Stage):
 
     def identity(self) -> Mapping[str, Any]:
         return self.choice.identity()
+
+    def locations(self) -> list[Location]:
+        model = self.choice.model
+        return [model.location] if model and model.location else []
+
+    def revisions(self) -> Mapping[str, str]:
+        model = self.choice.model
+        return {model.name: model.revision} if model else {}
 
     def counters(self) -> Mapping[str, int]:
         return {"cache_hits": self._hits, "cache_misses": self._misses}

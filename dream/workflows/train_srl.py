@@ -2,32 +2,29 @@
 
 from dream.config import Settings
 from dream.engine.trainer import fit
+from dream.errors import InputError
 from dream.location import Location
 from dream.srl.archive import pack
 from dream.srl.propbank import read_gold
 from dream.srl.task import TaggerTask
-from dream.store.lock import locked
-from dream.store.manifest import claim_folder
-from dream.training.job import TrainingResult, check_replaceable
-
-_WORK_FORMAT = 1
+from dream.training.job import TrainingResult
+from dream.workflows.models import training_run
 
 
 def train_srl(
     data: str, out: Location, settings: Settings, archive: Location | None = None
 ) -> TrainingResult:
-    """Leave the tagger in `out`, and in `archive` too if one is named.
-
-    Until training ends, its checkpoint lies beside `out`, and the same call resumes from it.
-    """
-    check_replaceable(out)
+    """Makes `out` a run folder that holds the tagger. The same call again resumes."""
+    if archive and (archive.is_dir() or not archive.name.endswith((".tar.gz", ".tgz"))):
+        raise InputError(f"--archive {archive}: name a file that ends in .tar.gz")
     sentences = list(read_gold(data))
-    work = out.parent / f"{out.name}.work"
-    claim_folder(work, "tagger training", _WORK_FORMAT)
-    with locked(work):
+    if len({tuple(words) for words, frames in sentences if frames}) < 2:
+        raise InputError(f"{data}: training needs at least two sentences that have verbs")
+    with training_run(out, settings) as training:
+        model, work = training.folder("srl"), training.work("srl")
         task = TaggerTask(sentences, settings, work)
-        result = fit(task, settings.train.srl, settings, out, work)
+        result = fit(task, settings.train.srl, settings, model, work)
+        training.adopt("srl", result, {"srl.engine": "bert"})
         if archive:
-            pack(out, archive)
-        work.remove()
+            pack(model, archive)
     return result
