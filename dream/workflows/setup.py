@@ -1,0 +1,39 @@
+"""Fetches what jobs would otherwise fetch at their first use."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dream.config import Settings
+from dream.runtime.cache import cache_root
+from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.java import java_home
+from dream.runtime.spacy_models import spacy_model_path
+from dream.srl.allennlp_environment import create_environment
+from dream.srl.model_source import ModelSource
+from dream.verification.model_folder import VerifierModel
+
+
+def fetch(
+    settings: Settings, *, training: bool = False, allennlp: bool = False
+) -> Iterator[tuple[str, Path]]:
+    """Each thing's name and its place on this machine, as soon as it is there."""
+    yield "Java", java_home()
+    yield "spaCy", spacy_model_path()
+    yield "Selector", Checkpoint.resolve(settings.selector.model).path()
+    for part in VerifierModel.resolve(settings.verifier.model).parts:
+        yield "Verifier", part.path()
+    if settings.retrieval.nsmn:
+        yield "Title matcher", Checkpoint.resolve(settings.retrieval.nsmn).path()
+    if settings.srl.engine != "dependency" and settings.srl.model:
+        yield "Role tagger", ModelSource.resolve(settings.srl.model).folder()
+    if allennlp or settings.srl.engine == "allennlp":
+        yield "AllenNLP", create_environment()
+    if training:
+        yield "Role encoder", Checkpoint.resolve(settings.srl.encoder).path()
+
+
+def cache_folders() -> list[Path]:
+    """What a machine with no network needs a copy of."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return [cache_root(), Path(HF_HUB_CACHE)]
