@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.srl.propbank import SpanCounts, read_gold, span_f1
+from dream.srl.verbs import word_set
 
 
 def tuples(rules, text):
@@ -59,30 +60,7 @@ def test_constructions(rules, text, verb, arguments):
     assert tuples(rules, text)[verb] == arguments
 
 
-_WORDS = [
-    "she",
-    "film",
-    "is",
-    "was",
-    "made",
-    "which",
-    "who",
-    "by",
-    "in",
-    "1990",
-    "and",
-    ",",
-    "(",
-    ")",
-    '"',
-    "to",
-    "born",
-    "é",
-    "😀",
-    "\n",
-    "",
-    "",
-]
+_WORDS = [*sorted(word_set('she film is was made which who by in 1990 and , ( ) " to é 😀')), "\n"]
 
 
 @given(st.lists(st.sampled_from(_WORDS) | st.text(max_size=4), max_size=25).map(" ".join))
