@@ -57,6 +57,8 @@ class TrainSettings(Section):
     """The share of the training claims that is held out, by page, to choose and calibrate."""
     max_validation_claims: PositiveInt = 2000
     """The most claims to hold out."""
+    calibrate: bool = True
+    """Whether a trained verifier is calibrated on the held-out claims."""
     seed: NonNegativeInt = 13
     """Seeds the split, the order of the examples, new weights and dropout."""
     workers: PositiveInt | None = None

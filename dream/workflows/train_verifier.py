@@ -108,6 +108,8 @@ def _calibration(
     helped = [part for part, result in results.items() if result["helped"]]
     if not helped:
         return start.calibration and start.calibration.model_copy(update={"model": model.name})
+    if not settings.train.calibrate:
+        return None
     outcomes = (out / helped[-1] / OUTCOMES).read_json()
     if len(outcomes) < MIN_CLAIMS:
         logger.info(

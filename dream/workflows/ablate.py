@@ -1,0 +1,157 @@
+"""Runs variants of the settings, computing once whatever they have in common."""
+
+import itertools
+import logging
+import re
+import time
+from collections.abc import Mapping, Sequence
+
+from dream.config import Settings, with_overrides
+from dream.engine.session import ray_session
+from dream.errors import InputError
+from dream.hashing import fingerprint
+from dream.location import Location
+from dream.runtime.places import lasting
+from dream.store.lock import locked
+from dream.store.manifest import claim_folder
+from dream.store.models import write_models
+from dream.store.run import RunFolder
+from dream.workflows.backfill import ClaimRows, check_into
+from dream.workflows.models import Training
+from dream.workflows.pipeline import build_stages, evidence_source
+from dream.workflows.track import track
+from dream.workflows.train_selector import train_selector
+from dream.workflows.train_verifier import train_verifier
+
+logger = logging.getLogger(__name__)
+
+_KIND = "ablation"
+_FORMAT = 1
+
+# Each variant's name, and its changes as `key=value`.
+Variants = Mapping[str, Sequence[str]]
+
+TABLE_2: Variants = {
+    name: (f"verifier.graph_order={order}", f"verifier.graph_network={network}")
+    for name, order, network in (
+        ("DREAM", True, True),
+        ("no relative distance", False, True),
+        ("no GCN and GAN", True, False),
+        ("neither", False, False),
+    )
+}
+# Label accuracy on the full FEVER's dev set, with XLNet (Zhong et al. 2020).
+PUBLISHED_TABLE_2 = dict(zip(TABLE_2, (0.7916, 0.7835, 0.7712, 0.7540), strict=True))
+
+
+def grid_variants(axes: Sequence[str]) -> Variants:
+    """Every combination of the values in `key=first,second,...`."""
+    choices = []
+    for axis in axes:
+        key, _, values = axis.partition("=")
+        if not values:
+            raise InputError(f"--grid {axis}: write it as key=first,second")
+        choices.append([f"{key}={value.strip()}" for value in values.split(",")])
+    return {
+        ", ".join(change.partition("=")[2] for change in changes): changes
+        for changes in itertools.product(*choices)
+    }
+
+
+def ablate(
+    variants: Variants,
+    dev: str,
+    train: str | None,
+    index: str | Location | None,
+    out: str | Location,
+    settings: Settings,
+    seeds: int = 1,
+) -> dict[str, list[RunFolder]]:
+    """Each variant's runs on `dev`, one for each seed of the graph step, in folders below `out`.
+
+    With `train` claims, each variant first trains the steps that its settings enable.
+    """
+    index = evidence_source(index, settings)
+    settings = with_overrides(
+        settings, {"data": {"index": index and str(index), "train": train, "dev": dev}}
+    )
+    planned = {
+        name: _seeded(with_overrides(settings, changes, "--grid"), seeds if train else 1)
+        for name, changes in variants.items()
+    }
+    for claims in filter(None, (dev, train)):  # mistakes show before the long steps
+        ClaimRows.of_file(claims, settings)
+    out = lasting(out)
+    claim_folder(out, _KIND, _FORMAT)
+    runs: dict[str, list[RunFolder]] = {name: [] for name in variants}
+    with locked(out), ray_session(settings.engine):
+        for name, repeats in planned.items():
+            for variant in repeats:
+                folder = out / _folder_name(name, variants[name], variant.train.graph.seed)
+                logger.info("Variant %s, in %s", name, folder)
+                earlier = list(itertools.chain(*runs.values()))
+                runs[name].append(_run(variant, index, folder, out / "shared", earlier))
+    return runs
+
+
+def _seeded(settings: Settings, seeds: int) -> list[Settings]:
+    """A variant with no graph step has nothing that a further seed would change."""
+    if not (settings.train.graph.enabled and settings.verifier.graph_network):
+        seeds = 1
+    first = settings.train.seed if settings.train.graph.seed is None else settings.train.graph.seed
+    return [
+        with_overrides(settings, {"train.graph.seed": first + number}) if number else settings
+        for number in range(seeds)
+    ]
+
+
+def _folder_name(name: str, changes: Sequence[str], seed: int | None) -> str:
+    words = re.sub(r"[^\w.]+", "-", name)[-60:].strip("-.")
+    return f"{words}-{fingerprint(list(changes))[:6]}" + ("" if seed is None else f"-seed-{seed}")
+
+
+def _run(
+    settings: Settings,
+    index: Location | None,
+    folder: Location,
+    shared: Location,
+    earlier: Sequence[RunFolder],
+) -> RunFolder:
+    started = time.monotonic()
+    with RunFolder.claim(folder) as run:
+        training = Training(run, settings)
+        if settings.data.train:
+            run.reopen()
+            _train(training, settings.data.train, index, shared)
+        stages = build_stages(training.settings, index)
+        claims = ClaimRows.of_file(str(settings.data.dev), settings)
+        summary = check_into(run, claims, stages, training.settings, earlier)
+        if training.results:
+            training.record()
+        else:
+            write_models(run.models, settings)
+        run.finish(
+            {
+                **summary,
+                "training": training.results,
+                "total_seconds": round(time.monotonic() - started, 2),
+                "settings": settings.model_dump(mode="json"),
+            }
+        )
+        track(run, settings.tracking)
+    return run
+
+
+def _train(training: Training, claims: str, index: Location | None, shared: Location) -> None:
+    settings = training.settings
+    if index and settings.train.selector.enabled:
+        # Only which variants meet in a folder: training itself checks what it finds there.
+        relevant = settings.model_dump(mode="json", include={"retrieval", "selector", "train"})
+        del relevant["train"]["encoder"], relevant["train"]["graph"]
+        folder = shared / "selectors" / fingerprint(relevant)
+        training.results["selector"] = train_selector(claims, index, folder, shared, settings)
+        training.settings = settings = with_overrides(settings, {"selector.model": str(folder)})
+    if settings.train.encoder.enabled or settings.train.graph.enabled:
+        folder = training.folder("verifier")
+        result = train_verifier(claims, index, folder, shared, settings, share_encoder=True)
+        training.adopt("verifier", result)
