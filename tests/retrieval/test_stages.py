@@ -1,0 +1,128 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dream.config import load_settings
+from dream.retrieval.stages import hop_stages, retrieval_stages
+from tests.runs import write_jsonl
+from tests.small_index import PAGES, index_of, through, write_pages
+
+FILM, BAND = "Savages_-LRB-2012_film-RRB-", "Savages_-LRB-band-RRB-"
+
+
+def retrieve(index, claim, *overrides, **columns):
+    return through(retrieval_stages(load_settings(None, overrides), index), claim, **columns)[0]
+
+
+def hop(index, claim, page, line):
+    candidates = retrieve(index, claim)["candidates"]
+    anchor = next(c for c in candidates if (c["page"], c["line"]) == (page, line))
+    stages = hop_stages(load_settings(), index)
+    return through(stages, claim, selected=[[anchor | {"score": 9.0, "hop": False}]])[0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "page"),
+    [
+        ("Beyonce plays chess.", "Beyoncé"),
+        ("Beyonce\u0301 plays chess.", "Beyoncé"),
+        ("oliver stone plays chess", "Oliver_Stone"),
+        ("Hummingbirds play chess.", "Hummingbird"),
+        ("Humingbird plays chess.", "Hummingbird"),
+        ("Beatles play chess.", "The_Beatles"),
+        ("NaN plays chess.", "NaN"),
+        ("Savages (band) is a thriller.", BAND),
+        ("Savages was directed by someone in 2012.", FILM),
+        ("Somebody is a veteran of Vietnam.", "Oliver_Stone"),
+    ],
+)
+def test_the_page_that_a_claim_means_comes_first(index, claim, page):
+    assert retrieve(index, claim)["pages"][0] == page
+
+
+def test_candidates_are_clean_and_keep_the_dumps_ids_and_numbers(index):
+    found = retrieve(index, "Lil Wayne grew up.")["candidates"]
+    assert [(c["line"], c["title"], c["text"]) for c in found if c["page"] == "Lil_Wayne"] == [
+        (0, "Lil Wayne", "Dwayne Carter (born 1982) is a rapper."),
+        (2, "Lil Wayne", "He grew up poor."),
+    ]
+    assert found == sorted(found, key=lambda c: (c["page"], c["line"]))
+
+
+def test_context_finds_the_subject(index):
+    assert not retrieve(index, "Chess was played.")["pages"]
+    assert retrieve(index, "Chess was played.", context=["Beyoncé"])["pages"] == ["Beyoncé"]
+
+
+def test_the_papers_method_takes_titles_alone_and_plain_ones_first(index):
+    paper = ("retrieval.method=keyword", "retrieval.candidates=null")
+    found = retrieve(index, "Savages is a rock band like a hummingbird of 1984.", *paper)
+    assert found["pages"] == ["Savages", BAND, FILM]
+    assert len(found["candidates"]) == 4
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["", "?!", "title:* AND (a~2 OR \\", "😀 中文 \0", " ".join(f"Word{n}" for n in range(3000))],
+    ids=range(5),
+)
+def test_query_syntax_and_long_claims_are_plain_text(index, claim):
+    assert retrieve(index, f"{claim} Liverpool")["pages"] in ([], ["The_Beatles"])
+    assert len(retrieve(index, claim)["candidates"]) <= 8
+
+
+@given(st.text(max_size=40))
+def test_any_text_around_a_name_leaves_it_found(index, noise):
+    assert "Oliver_Stone" in retrieve(index, f"Oliver Stone {noise}")["pages"]
+
+
+def test_the_hop_follows_a_link_to_its_very_page(index):
+    found = hop(index, "Savages stars someone from Tarzana.", FILM, 1)
+    assert found["hop_pages"] == ["Blake_Lively_-LRB-actress-RRB-"]
+    assert found["hop_candidates"][0]["via"] == 0
+
+
+def test_without_links_the_hop_follows_names(index):
+    assert hop(index, "Savages was made by a veteran.", FILM, 0)["hop_pages"] == ["Oliver_Stone"]
+
+
+def test_a_long_document_with_no_telling_title_is_searched_to_its_end(tmp_path):
+    filler = " ".join(f"Clause {number} sets out the usual terms." for number in range(3000))
+    rows = [
+        {"id": "a.txt", "text": f"{filler} Parking costs nine euros.", "url": "file:a"},
+        {"id": "b.txt", "text": filler},
+    ]
+    index = index_of(write_jsonl(tmp_path / "docs.jsonl", rows), tmp_path / "index").index
+    found = retrieve(index, "Parking costs nine euros under the usual terms.")
+    assert found["pages"][0] == "a.txt"
+    assert {"line": 3000, "source": "file:a"}.items() <= found["candidates"][-1].items()
+
+
+def test_an_unrelated_page_changes_the_identity_and_no_candidate(index, tmp_path):
+    pages = PAGES | {"Chess": ["Chess is a game for two ."]}
+    other = index_of(write_pages(tmp_path / "wiki.jsonl", pages), tmp_path / "index").index
+    claim = "Savages is a rock band."
+    assert retrieve(other, claim) == retrieve(index, claim)
+    assert len({retrieval_stages(load_settings(), i)[0].fingerprint for i in (index, other)}) == 2
+
+
+def test_given_evidence_needs_no_index():
+    text = " ".join(f"Room {number} is empty." for number in range(40)) + " The cat is black."
+    stages = retrieval_stages(load_settings(), None)
+    cat, nothing = through(stages, "A black cat.", "A dog.", given_evidence=[text, None])
+    assert cat["candidates"][-1]["text"] == "The cat is black."
+    assert (cat["pages"], nothing["pages"], nothing["candidates"]) == (["input"], [], [])
+    assert hop_stages(load_settings(), None) == []
+
+
+def test_building_the_stages_loads_neither_java_nor_torch(index):
+    stages = pickle.dumps(retrieval_stages(load_settings(), index))
+    program = (
+        "import pickle, sys, dream.selection.stages, dream.workflows.index;"
+        "pickle.load(sys.stdin.buffer); assert not {'jnius', 'torch', 'ray'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], input=stages, check=True)
