@@ -23,7 +23,7 @@ SHEET_ROWS = 1_048_576
 CELL_LENGTH = 32_767
 _EXACT_DIGITS = 15
 
-_NOT_IN_SHEETS = ("graph", "logits", "attention", "evidence_read")
+_NOT_IN_SHEETS = ("graph", "logits", "attention", "evidence_read", "pages", "gold_evidence")
 _ROUNDED = ("confidence", "parent_confidence", *PROBABILITY_COLUMNS)
 _COLUMN_WIDTHS = {"claim": 70, "evidence": 110, "verdict": 19}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

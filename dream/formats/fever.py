@@ -21,7 +21,7 @@ _ESCAPE = re.compile("|".join(_ESCAPES))
 # announce them: "Spanish pronunciation : [ ... ]", "pronounced [ ... ]", "French : [ ... ]".
 _PRONUNCIATION = re.compile(
     r"(?:(?<=[(;,] )(?:[A-Za-z]+ ){0,3}(?:pronunciation (?:: )?|: )|\bpronounced )?"
-    r"\[ (?:[^\[\]]*[\u0250-\u02ff\u0329\u032f\u0361ŋθð=][^\[\]]*|[ ,;-]*)\]"
+    r"\[ (?:(?=[^\[\]]*[\u0250-\u02ff\u0329\u032f\u0361ŋθð=])[^\[\]]*|[ ,;-]*)\]"
 )
 _STRAY_SEPARATORS = re.compile(r"(?<=\()[ ,;:]+|(?<![ ,;:])[ ,;:]+(?=\))|(?<=[,;])(?: +[,;])+")
 _SINGLE_QUOTED = re.compile(r"(?<!\S)` ([^`]+?) '(?!\S)")

@@ -39,10 +39,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _BUFFER_BYTES = 1 << 18
 
 _AS_WINDOWS_1252 = "dream.windows-1252"
-codecs.register_error(
-    _AS_WINDOWS_1252,
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
-)
+
+
+def _read_as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS_1252, _read_as_windows_1252)
 
 
 class UnreadableFile(InputError):

@@ -18,7 +18,7 @@ _TAG = re.compile(r"<[^<>]*>")
 _HTML_NOISE = "script style template noscript svg nav footer aside button select title"
 _HTML_BLOCKS = """
     address article blockquote br caption dd div dt figcaption h1 h2 h3 h4 h5 h6 header hr li p pre
-    section tr
+    section td tr
 """
 # How far a DOCX may unpack, as a multiple of the size limit.
 _MOST_EXPANSION = 8
@@ -76,6 +76,7 @@ def _markdown(data: bytes, settings: DocumentSettings) -> Prose:
             title = stated[1].strip(" \"'")
     blocks: list[str] = []
     cells: list[str] = []
+    header: list[str] = []
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
     for position, token in enumerate(tokens):
         if token.type == "inline":
@@ -85,8 +86,10 @@ def _markdown(data: bytes, settings: DocumentSettings) -> Prose:
                 title = content
             else:
                 (cells if container in ("td", "th") else blocks).append(content)
-        elif token.type == "tr_close":
-            blocks.append(_table_row(cells))
+        elif token.type == "thead_close":
+            header, cells = cells, []
+        elif token.type == "tr_close" and tokens[position - 1].tag == "td":
+            blocks.append(_table_row(cells, header))
             cells = []
         elif token.type in ("fence", "code_block"):
             blocks.append(token.content)
@@ -101,8 +104,23 @@ def _inline_text(token: Any) -> str:
     return token.content if token.type in ("text", "code_inline") else ""
 
 
-def _table_row(cells: list[str]) -> str:
-    return "; ".join(text for cell in cells if (text := " ".join(cell.split())))
+def _table_row(cells: list[str], header: list[str]) -> str:
+    """A row as a sentence that stands alone: `Country: France; Holidays: 11`."""
+    names = header if len(header) == len(cells) else [""] * len(cells)
+    pairs = [(name.strip(), cell) for name, cell in zip(names, cells, strict=True) if cell.strip()]
+    return " ".join("; ".join(": ".join(filter(None, pair)) for pair in pairs).split())
+
+
+def _flatten_html_table(table: Any) -> None:
+    header: list[str] = []
+    for row in table.find_all("tr"):
+        cells = row.find_all(["td", "th"], recursive=False)
+        texts = [cell.get_text(" ") for cell in cells]
+        if len(cells) > 1 and all(cell.name == "th" for cell in cells):
+            header = texts
+            row.clear()
+        elif cells:
+            row.string = _table_row(texts, header)
 
 
 def _html(data: bytes, settings: DocumentSettings) -> Prose:
@@ -115,13 +133,14 @@ def _html(data: bytes, settings: DocumentSettings) -> Prose:
     canonical = page.find("link", rel="canonical", href=True)
     for noise in page.find_all(_HTML_NOISE.split()):
         noise.extract()
+    for table in page.find_all("table"):
+        # A table that holds others only lays out the page.
+        if not table.find("table"):
+            _flatten_html_table(table)
     # Line breaks in the markup mean nothing, so paragraphs are marked with another character.
     for block in page.find_all(_HTML_BLOCKS.split()):
         block.insert(0, "\u2029")
         block.append("\u2029")
-    for row in page.find_all("tr"):
-        for cell in row.find_all(["td", "th"], recursive=False)[1:]:
-            cell.insert(0, "; ")
     blocks = (page.find("main") or page).get_text().split("\u2029")
     text = "\n\n".join(" ".join(block.split()) for block in blocks)
     return Prose(title, text, canonical["href"] if canonical else None)
@@ -156,7 +175,10 @@ def _docx(data: bytes, settings: DocumentSettings) -> Prose:
         title, blocks = None, []
         for item in document.iter_inner_content():
             if isinstance(item, docx.table.Table):
-                blocks += [_table_row([cell.text for cell in row.cells]) for row in item.rows]
+                rows = [[cell.text for cell in row.cells] for row in item.rows]
+                # Two columns are as often names and values, with no header.
+                header = rows.pop(0) if len(rows) > 1 and len(rows[0]) > 2 else []
+                blocks += [_table_row(cells, header) for cells in rows]
             elif not (title or blocks) and item.style and item.style.name in ("Title", "Heading 1"):
                 title = item.text
             elif item.text:

@@ -123,6 +123,20 @@ def test_a_file_of_prose_is_one_document(save, tmp_path, name, content):
     assert outline(document) == (f"europe/{name}", "Vienna", f"europe/{name}", SENTENCES)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.md", "| Country | Days |\n|---|---|\n| France | 11 |"),
+        (
+            "t.html",
+            "<table><tr><th>Country</th><th>Days</th></tr><tr><td>France</td><td>11</table>",
+        ),
+    ],
+)
+def test_a_row_of_a_table_carries_its_header(save, name, content):
+    assert outline(read(save(name, content))[0])[3] == ["Country: France; Days: 11"]
+
+
 def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
     reasons = {
         "big.txt": ("x" * 2000, "max_document_size"),

@@ -23,6 +23,10 @@ class TypedValues(dict[str, Any]):
     __slots__ = ("schema",)
     schema: pa.Schema
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as a plain dictionary, since the schema would outweigh each row."""
+        return dict, (dict(self),)
+
 
 # The file (and sheet), the row's number there, and its values. Blank rows give no record.
 Record = tuple[str, int, dict[str, Any] | BadRow]
