@@ -1,0 +1,146 @@
+"""Training, calibration and ablation by their commands, with tiny models and without Ray."""
+
+import json
+import shutil
+
+import pytest
+import torch
+
+from dream.cli.main import main
+from dream.config import load_settings
+from dream.engine import trainer
+from dream.labels import LABELS
+from dream.location import Location
+from dream.store.run import RunFolder
+from dream.training.loop import train
+from dream.workflows.verifier_examples import encoder_examples, labelled_claims
+from tests.runs import computed, verdicts, write_jsonl
+from tests.small_index import index_of, write_pages
+from tests.tiny_models import tiny_checkpoint
+
+TOWNS = [f"Zoë{first}{second}" for first in "abcdef" for second in "abcdef"]
+# The wording gives the label away, so that a tiny model learns it in a few steps.
+WORDINGS = dict(zip(LABELS, ("is a city", "is not in the county", "was born"), strict=True))
+# It shares no word with any claim, so retrieval ranks it last.
+GOLD = "film film"
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("towns")
+    pages = {town: ["It is a city .", "She was born in the county .", GOLD] for town in TOWNS}
+    rows = [
+        {
+            "id": f"{town} {label}",
+            "claim": f"{town} {wording}.",
+            "label": label,
+            "evidence": [[[None, None, town.replace("ë", "e\u0308"), 2]]] * (label != LABELS[2]),
+            "source": "It is a city.",
+        }
+        for town in TOWNS
+        for label, wording in WORDINGS.items()
+    ]
+    write_jsonl(folder / "train.jsonl", rows)
+    write_jsonl(folder / "dev.jsonl", rows[:12])
+    index_of(write_pages(folder / "wiki.jsonl", pages), folder / "index")
+    settings = {
+        "tracking": {"enabled": False},
+        "retrieval": {"pages": 1, "candidates": 2, "hop_candidates": 0},
+        "selector": {"model": tiny_checkpoint(folder / "selector", "bert", ["relevant"])},
+        "verifier": {"model": tiny_checkpoint(folder / "nli", "deberta"), "node_size": 8},
+        "train": {
+            "validation_share": 0.5,
+            "selector": {"enabled": False},
+            "encoder": {"learning_rate": 0.003, "epochs": 12, "evaluations": 1},
+            "graph": {"learning_rate": 0.03, "epochs": 8, "evaluations": 2},
+        },
+    }
+    (folder / "tiny.yaml").write_text(json.dumps(settings))
+    return folder
+
+
+@pytest.fixture
+def fits(monkeypatch, without_ray):
+    """The names of the models that were really trained, in this process."""
+    names = []
+
+    def train_here(job, settings):
+        names.append(job.task.name)
+        train(job, torch.device("cpu"))
+
+    monkeypatch.setattr(trainer, "_train_on_ray", train_here)
+    return names
+
+
+@pytest.fixture
+def dream(world, fits, tmp_path, monkeypatch):
+    def run(*arguments, index=True, status=0):
+        source = f"--index={world / 'index'}" if index else "--evidence-column=source"
+        assert main([*map(str, arguments), source, f"--config={world / 'tiny.yaml'}"]) == status
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def summary(folder):
+    return RunFolder.open(str(folder)).summary()
+
+
+def test_gold_is_mixed_into_training_alone_and_no_page_is_on_both_sides(world, fits, tmp_path):
+    settings = load_settings(world / "tiny.yaml")
+    claims = labelled_claims(str(world / "train.jsonl"), settings)
+    sides = encoder_examples(claims, Location.of(world / "index"), Location.of(tmp_path), settings)
+    training, held_out = ([row | json.loads(row["passage"]) for row in side] for side in sides)
+    assert all((GOLD in row["evidence"]) == (row["label"] != LABELS[2]) for row in training)
+    assert not any(GOLD in row["evidence"] for row in held_out)
+    towns = [{row["claim"].split()[0] for row in side} for side in (training, held_out)]
+    assert len(held_out) == len(claims) / 2 and not towns[0] & towns[1]
+
+
+def test_a_trained_verifier_moves_with_its_calibration_and_is_not_trained_twice(dream, world, fits):
+    command = ("train", "verifier", "--train", world / "train.jsonl", "--out", "trained")
+    dream(*command, index=False)
+    dream(*command, index=False)
+    assert fits == ["encoder", "graph"]
+    dream(*command, "--models", "trained", index=False, status=2)
+
+    shutil.move("trained", "moved")
+    dream("backfill", world / "dev.jsonl", "--models", "moved", "--out", "run", index=False)
+    verify = summary("run")["stages"]["verify"]
+    assert "encoder" in verify["trained_parts"]
+    assert verify["calibrated_on"] == "54 claims held out from train.jsonl"
+    assert summary("run")["metrics"]["label_accuracy"] > 0.9
+
+
+def test_table_2_shares_its_encoders_and_their_states(dream, world, fits, capsys):
+    claims = ("--train", world / "train.jsonl", "--dev", world / "dev.jsonl")
+    weak_encoder = ("--set=train.encoder.max_steps=1", "--set=train.encoder.learning_rate=1e-7")
+    dream("ablate", *claims, "--out", "table", "--seeds", 2, *weak_encoder)
+
+    runs = [run for run in Location.of("table").children() if (run / "summary.json").exists()]
+    assert len(runs) == 6 and fits.count("encoder") <= 2 <= fits.count("graph") <= 4
+    assert sum(computed(summary(run))["select"] for run in runs) == 12
+    for run in runs:
+        has_graph = summary(run)["settings"]["verifier"]["graph_network"]
+        assert summary(run)["stages"]["verify"]["trained_parts"] == ["graph"] * has_graph
+        assert (verdicts(run.path)[0]["attention"] is not None) == has_graph
+    assert "79.16%" in capsys.readouterr().out
+
+
+def test_a_grid_needs_no_training(dream, world, fits, capsys):
+    command = ("ablate", "--dev", world / "dev.jsonl", "--out", "grid")
+    dream(*command, "--grid", "verifier.sentence=1,2", status=2)
+    dream(*command, "--grid", "verifier.sentences=1,2", "--grid", "verifier.titles=true,false")
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["verifier.sentences", "1", "1", "2", "2"] in lines and not fits
+
+
+def test_a_calibration_reaches_a_backfill_by_models(dream, world):
+    dream("calibrate", world / "dev.jsonl", "--out", "few", index=False, status=2)
+    dream("calibrate", world / "train.jsonl", "--out", "fitted", "--name", "ours", index=False)
+    dream("backfill", world / "dev.jsonl", "--models", "fitted", "--out", "run", index=False)
+
+    result = summary("fitted")["training"]["calibration"]
+    assert result["after"]["label_accuracy"] > result["before"]["label_accuracy"]
+    assert summary("run")["stages"]["verify"]["calibrated_on"] == "ours"
+    assert load_settings("fitted/calibration.yaml").verifier.calibration.fitted_on == "ours"
