@@ -17,9 +17,12 @@ class Condition:
     def __init__(self, text: str, schema: pa.Schema) -> None:
         self._text = text
         self._query = f"SELECT _rowid_ FROM verdicts WHERE (\n{text}\n)"
-        # SQL ignores the case of names, so of `claim` and `Claim` only the first can be named.
-        usable = {f.name.lower(): f for f in reversed(list(schema)) if _is_comparable(f.type)}
-        self._fields = [field for field in schema if usable.get(field.name.lower()) == field]
+        # SQL ignores the case of names, so of `year` and `Year` only the first can be named.
+        usable: dict[str, pa.Field] = {}
+        for field in schema:
+            if _is_comparable(field.type):
+                usable.setdefault(field.name.lower(), field)
+        self._fields = list(usable.values())
         declarations = ", ".join(
             f"{_quoted(field.name)} {'NUMERIC' if _is_number(field.type) else 'TEXT'}"
             for field in self._fields
