@@ -49,7 +49,7 @@ class TrainSettings(Section):
         epochs=2, batch_size=24, learning_rate=3.5e-4, freeze_embeddings=True
     )
     """The semantic-role tagger."""
-    nsmn: LoopSettings = LoopSettings(epochs=2, batch_size=32, learning_rate=1e-3)
+    nsmn: LoopSettings = LoopSettings(enabled=False, epochs=2, batch_size=32, learning_rate=1e-3)
     """The neural matcher of ambiguous titles."""
     max_claims: PositiveInt | None = None
     """Train on a seeded sample of this many claims, validation included. Default: on all."""
