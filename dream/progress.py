@@ -55,7 +55,8 @@ class Progress:
     def __str__(self) -> str:
         rate = (self.done - self._done_at_start) / max(time.monotonic() - self._started, 1e-6)
         count = f"{self.done:,}" if self.total is None else f"{self.done:,}/{self.total:,}"
-        line = f"{self.title}: {count} {self.unit}, {rate:,.{1 if rate < 100 else 0}f}/s"
+        pace = f"{duration(1 / rate)} each" if 0 < rate < 1 else f"{rate:,.{int(rate < 100)}f}/s"
+        line = f"{self.title}: {count} {self.unit}, {pace}"
         if self.total and rate and self.done < self.total:
             line += f", {duration((self.total - self.done) / rate)} left"
         return line

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -77,6 +78,10 @@ class Machines(ExitStack):
         super().__init__()
         require_namespace()
         self.folder, self.nodes = Path(folder), 0
+        # Short, because it holds sockets; private, so that no address file is left behind.
+        os.environ["RAY_TMPDIR"] = self.enter_context(
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        )
 
     def _start(self, name, command, environment):
         log = self.enter_context((self.folder / f"{name}.log").open("w"))

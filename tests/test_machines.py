@@ -24,11 +24,9 @@ def test_a_job_in_s3_outlives_a_node_and_uses_one_that_joins(tmp_path):
     if not namespaces_work():
         pytest.skip("needs unshare, ip and the right to make network namespaces")
     from dream.runtime.java import java_home
-    from dream.runtime.spacy_models import spacy_model_path
 
-    spacy_model_path()
     command = [sys.executable, "-m", "tests.test_machines", tmp_path, seaweed()]
-    environment = os.environ | {"JAVA_HOME": str(java_home()), "RAY_TMPDIR": "/tmp"}
+    environment = os.environ | {"JAVA_HOME": str(java_home())}
     scenario = subprocess.run(
         in_namespace(command), env=environment, capture_output=True, text=True, timeout=900
     )
@@ -63,9 +61,9 @@ def scenario(folder, weed):
         ]
         (bucket / "claims.jsonl").write_bytes("\n".join(map(json.dumps, rows)).encode())
         Location.of(SAMPLE / "wiki-pages").copy_to(bucket / "pages")
-        tiny_checkpoint(private / "selector", "bert", 1)
+        tiny_checkpoint(private / "selector", "bert", ["relevant"])
         Location.of(private / "selector").copy_to(bucket / "selector")
-        overrides = [f"engine.address={ADDRESS}", "engine.shard_size=4", "tracking.enabled=false"]
+        overrides = [f"engine.address={ADDRESS}", "engine.shard_size=4", "report.stances=0"]
         settings = load_settings(None, [*overrides, f"selector.model={bucket}/selector"])
 
         with ray_session(settings.engine):

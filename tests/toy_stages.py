@@ -83,7 +83,7 @@ def toy_stages(verifier=0, seconds_a_row=0.0):
 
 def toy_backfill(claims, out, *, overrides=(), reuse=(), **stage_options):
     """The real backfill from reading to publishing, with the toy stages. Returns the summary."""
-    settings = load_settings(None, ["tracking.enabled=false", *overrides])
+    settings = load_settings(None, ["tracking.enabled=false", "report.stances=0", *overrides])
     earlier = [RunFolder.open(str(folder)) for folder in reuse]
     rows = ClaimRows.of_file(str(claims), settings)
     with RunFolder.claim(str(out)) as run:

@@ -24,10 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
-        try:
-            import_module(f"dream.cli.{name}").register(commands)
-        except ModuleNotFoundError:  # PENDING
-            continue
+        import_module(f"dream.cli.{name}").register(commands)
     return parser
 
 

@@ -19,16 +19,30 @@ def print_results(run: RunFolder, settings: Settings, more_places: Sequence[Row]
 
 
 def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
-    yield "Claims", f"{summary['claims']:,}"
+    is_split = summary["settings"]["claims"]["split"] == "sentences"
+    yield "Sentences" if is_split else "Claims", f"{summary['claims']:,}"
     if "verify" in summary["stages"]:
         for verdict, count in summary["verdict_counts"].items():
             yield f"  {verdict}", f"{count:,}"
     yield "  rejected", f"{summary['rejects']:,}"
     if flags := summary["flag_counts"]:
         yield "Flags", ", ".join(f"{flag} {count:,}" for flag, count in flags.items())
+    if not is_split and 0 < summary.get("labelled", 0) < summary["claims"]:
+        yield "Scored", f"the {summary['labelled']:,} claims with a readable label"
     yield from metric_rows(summary.get("metrics", {}))
+    for threshold in summary.get("confidence", {}).get("thresholds", []):
+        if threshold["confidence"] is not None:
+            yield (
+                f"{threshold['accuracy']:.0%} right",
+                f"at confidence {threshold['confidence']:.2f} or more, which is "
+                f"{threshold['coverage']:.0%} of verdicts",
+            )
     if verify := summary["stages"].get("verify"):
         yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
+        if not summary.get("metrics"):
+            yield "Confidence calibrated on", verify.get("calibrated_on") or "nothing"
+    if (hit_rate := summary["stages"].get("parse", {}).get("cache_hit_rate")) is not None:
+        yield "Parses shared", f"{hit_rate:.0%}"
     last = list(summary["stages"].values())[-1]
     reused = f", {last['rows_reused']:,} results reused" if last["rows_reused"] else ""
     yield "Time", duration(summary.get("total_seconds", summary["seconds"])) + reused

@@ -11,7 +11,4 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser("train", help="train a model", description="Train a model.")
     models = parser.add_subparsers(title="models", metavar="MODEL", required=True)
     for name in _MODELS:
-        try:
-            import_module(f"dream.cli.train_{name}").register(models)
-        except ModuleNotFoundError:  # PENDING
-            continue
+        import_module(f"dream.cli.train_{name}").register(models)

@@ -20,6 +20,7 @@ from dream.store.run import RunFolder
 from dream.workflows.claim_tables import as_tables
 from dream.workflows.pipeline import build_stages, evidence_source
 from dream.workflows.publish import publish
+from dream.workflows.report import write_report
 from dream.workflows.track import track
 from dream.workflows.verdict_rows import extra_columns, with_paragraph_verdicts
 
@@ -78,6 +79,7 @@ def run_backfill(
 ) -> None:
     summary = check_into(run, claims, stages, settings, reuse)
     write_models(run.models, settings)
+    write_report(run, summary, settings)
     run.finish(summary)
 
 

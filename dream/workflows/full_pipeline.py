@@ -20,7 +20,9 @@ from dream.workflows.backfill import ClaimRows, check_into, run_backfill
 from dream.workflows.index import build_index
 from dream.workflows.models import Training
 from dream.workflows.pipeline import build_stages
+from dream.workflows.report import write_report
 from dream.workflows.track import track
+from dream.workflows.train_nsmn import train_nsmn
 from dream.workflows.train_selector import train_selector
 from dream.workflows.train_verifier import train_verifier
 
@@ -51,6 +53,7 @@ def full_pipeline(settings: Settings, out: str | Location | None = None) -> RunF
             training.record()
         else:
             write_models(run.models, settings)
+        write_report(run, summary, training.settings)
         run.finish(
             {
                 **summary,
@@ -101,6 +104,7 @@ def _train(training: Training, claims: str, index: Location) -> None:
     """Each model learns from what the models before it find."""
     steps = training.settings.train
     for part, is_wanted, train in (
+        ("nsmn", steps.nsmn.enabled, train_nsmn),
         ("selector", steps.selector.enabled, train_selector),
         ("verifier", steps.encoder.enabled or steps.graph.enabled, train_verifier),
     ):
@@ -121,7 +125,10 @@ def _check(
     predictions = run / PREDICTIONS
     if data.dev:
         with RunFolder.claim(run / "test") as test:
-            run_backfill(test, ClaimRows.of_file(data.test, settings), stages, settings, [run])
+            claims = ClaimRows.of_file(data.test, settings)
+            run_backfill(
+                test, claims, stages, with_overrides(settings, ["report.stances=0"]), [run]
+            )
         tested = test.summary()
         summary["test"] = {name: tested[name] for name in ("claims", "verdicts", "rejects")}
         predictions = test / PREDICTIONS

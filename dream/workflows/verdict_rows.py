@@ -12,7 +12,7 @@ from dream.labels import NOT_ENOUGH_INFO
 from dream.screening.rollup import roll_up
 from dream.tables import PROBABILITY_COLUMNS, STRINGS
 
-_PUBLISHED = (
+PUBLISHED = (
     "id",
     "claim",
     "verdict",
@@ -36,7 +36,7 @@ _PUBLISHED = (
 
 def extra_columns(*, split: bool = False) -> ExtraColumns:
     """A user's own `parent_id` keeps its name unless paragraphs are split."""
-    return ExtraColumns([name for name in _PUBLISHED if split or not name.startswith("parent_")])
+    return ExtraColumns([name for name in PUBLISHED if split or not name.startswith("parent_")])
 
 
 def with_paragraph_verdicts(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -90,7 +90,7 @@ def verdict_rows(table: pa.Table, extra: ExtraColumns) -> pa.Table:
     table = table.append_column("flags", flags).rename_columns({"label": "gold_label"})
     if "parent_verdict" not in table.column_names:
         table = table.drop_columns("parent_id")
-    rows = table.select([name for name in _PUBLISHED if name in table.column_names])
+    rows = table.select([name for name in PUBLISHED if name in table.column_names])
     if len(extra.schema):
         theirs = extra.table([pickle.loads(row) for row in table["extra"].to_pylist()])
         for field, column in zip(theirs.schema, theirs.columns, strict=True):
