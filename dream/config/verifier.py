@@ -16,7 +16,7 @@ class Calibration(Section):
     """A logistic regression on the verifier's output, as `dream calibrate` fits and prints it."""
 
     model: str | None = None
-    """The verifier that it was fitted for. It is not applied to any other; null turns it off."""
+    """The verifier that it was fitted for. It is not applied to any other."""
     selector: str | None = None
     """The selector whose scores it was fitted on. With any other, they are left out."""
     fitted_on: str = ""

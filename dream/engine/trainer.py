@@ -9,6 +9,7 @@ import logging
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
@@ -29,6 +30,10 @@ logger = logging.getLogger(__name__)
 # Beyond this, more threads no longer speed up one worker's small matrices.
 _MAX_THREADS = 16
 _POLL_SECONDS = 0.25
+_PATIENCE_SECONDS = 120
+# Each starts a process of its own. We pass Ray no datasets, and it frees the workers' placement
+# group with our job; without a dashboard, the cleaner only warns every second.
+_UNUSED_CALLBACKS = ("DatasetsCallback", "PlacementGroupCleanerCallback")
 _RAY_TRAIN_DEFAULTS = {
     # Checkpoints go by time, so the watcher's process would have nobody to warn.
     "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
@@ -129,10 +134,8 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
 
     class Trainer(kind):  # type: ignore[misc, valid-type]
         def _create_default_callbacks(self) -> list[Any]:
-            # The cleaner is a further process that needs the dashboard, and without one warns
-            # every second. Ray frees the workers' placement group with our job in any case.
             callbacks = super()._create_default_callbacks()
-            return [c for c in callbacks if type(c).__name__ != "PlacementGroupCleanerCallback"]
+            return [c for c in callbacks if type(c).__name__ not in _UNUSED_CALLBACKS]
 
     for name, value in _RAY_TRAIN_DEFAULTS.items():
         os.environ.setdefault(name, value)
@@ -146,7 +149,7 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
             name=f"dream-{job.fingerprint}",
             storage_path=storage,
             failure_config=train.FailureConfig(max_failures=job.settings.max_failures),
-            logging_config=train.LoggingConfig(log_level="WARNING"),
+            logging_config=train.LoggingConfig(log_level="ERROR"),
         ),
     )
 
@@ -182,10 +185,14 @@ def _in_background(function: Callable[[], object]) -> Future:
 def _follow(job: Job, training: Future) -> None:
     """Show the workers' progress here, on the driver, until `training` ends."""
     progress, scores_shown, is_running = None, 0, True
+    remind_at = time.monotonic() + _PATIENCE_SECONDS
     with ExitStack() as stack:
         while is_running:
             is_running = bool(wait([training], _POLL_SECONDS).not_done)
             if not (state := job.progress_file.read_json()):
+                if time.monotonic() > remind_at:
+                    logger.info("Waiting for the workers to start and to score the starting model")
+                    remind_at += _PATIENCE_SECONDS
                 continue
             if progress is None:
                 title = f"train {job.task.name}"

@@ -39,4 +39,5 @@ def validation_rows(pages: Sequence[Iterable[str]], settings: TrainSettings) -> 
     for rows in shuffled:
         if len(held_out) + len(rows) <= wanted:
             held_out.update(rows)
-    return held_out or set(min(shuffled, key=len))
+    smallest = min(shuffled, key=len)
+    return held_out or set(smallest)

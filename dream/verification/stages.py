@@ -103,7 +103,9 @@ class Verify(Stage):
     def __call__(self, table: pa.Table) -> pa.Table:
         rows = table.select(self.reads).to_pylist()
         passages = {
-            number: build_passage(*(row[name] for name in self.reads), positions, self.settings)
+            number: build_passage(
+                row["statement"], row["evidence"], row["graph"], positions, self.settings
+            )
             for number, row in enumerate(rows)
             if (positions := sentences_to_read(row["evidence"], self.settings))
         }

@@ -94,7 +94,7 @@ class MixGold(Stage):
 
     def _look_up(self, page: str, line: int) -> Sentence | None:
         for form in ("NFC", "NFD"):
-            spelling = unicodedata.normalize(form, page)  # type: ignore[arg-type]
+            spelling = unicodedata.normalize(form, page)
             for passage in self.index.passages(spelling, self.index.query(""), whole=True).values():
                 document = passage.document
                 for sentence in sentences(document):
