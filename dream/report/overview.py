@@ -32,7 +32,7 @@ def overview(run: RunFolder, summary: Mapping[str, Any], selection: Selection) -
         lines = islice(stream.read(1 << 20).split(b"\n")[:-1], _REJECTS_SHOWN)
     rejects = list(map(json.loads, lines))
     return {name: summary[name] for name in _FROM_SUMMARY if name in summary} | {
-        "index": summary.get("index") and last_name(summary["index"]),
+        "index": last_name(summary["settings"]["data"]["index"] or ""),
         "calibrated_on": summary["stages"].get("verify", {}).get("calibrated_on"),
         "histogram": selection.histogram,
         "stages": [

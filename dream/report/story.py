@@ -27,15 +27,16 @@ _ATTENDED_NODES = 2
 # A sentence must be this sure of its stance to be in conflict with another.
 CONFLICT_CONFIDENCE = 0.6
 
+_FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
 def tell(row: Row, own_columns: Collection[str]) -> Story:
     """`own_columns` tells ours from the user's. A run stopped early lacks some of ours."""
     graph, statement = row.get("graph"), row.get("statement") or row["claim"]
-    theirs = [
-        (name, row[name]) for name in row if name not in own_columns and row[name] is not None
-    ]
+    # FEVER's own columns only repeat what the page says about the label and the gold sentences.
+    hidden = {*own_columns, *(_FEVER_COLUMNS if row.get("gold_evidence") is not None else ())}
+    theirs = [(name, row[name]) for name in row if name not in hidden and row[name] is not None]
     story = {
         "id": row["id"],
         "claim": row["claim"],

@@ -62,7 +62,7 @@ function claimBody(claim, changed) {
   const body = html("div.body");
   const facts = [
     ["id", claim.id],
-    claim.gold_label && ["label", VERDICTS[claim.gold_label].name],
+    claim.gold_label && ["labelled", VERDICTS[claim.gold_label].name],
     claim.error && ["error", ERRORS[claim.error]],
     claim.paragraph_verdict && ["paragraph", VERDICTS[claim.paragraph_verdict].name],
     claim.pages && ["pages", claim.pages.join(", ") || "none"],

@@ -21,15 +21,16 @@ const count = (number) => number.toLocaleString("en-US");
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
-// Only a certainty is shown as 100%.
+// Only a certainty is shown as 0% or 100%.
 function percent(share, digits = 0) {
   const text = (100 * share).toFixed(digits);
+  if (share > 0 && Number(text) === 0) return `<${10 ** -digits}%`;
   return share < 1 && Number(text) === 100 ? `>${100 - 10 ** -digits}%` : `${text}%`;
 }
 
 function duration(seconds) {
   if (seconds < 120) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
-  return seconds < 7200 ? `${(seconds / 60).toFixed(0)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  return seconds < 7200 ? `${(seconds / 60).toFixed(seconds < 600 ? 1 : 0)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
 function filled(element, attributes, children) {

@@ -16,7 +16,7 @@ const FLAGS = {
 };
 const flagName = (flag) => (Object.hasOwn(FLAGS, flag) ? FLAGS[flag] : flag.replaceAll("_", " "));
 
-const CHART = { width: 320, height: 124, left: 38, right: 14, top: 8, bottom: 20 };
+const CHART = { width: 320, height: 124, left: 38, right: 18, top: 8, bottom: 20 };
 
 function card(id, title, note, ...content) {
   return html("article.card", { id }, html("h3", {}, title), content, note && html("p.note", {}, note));
@@ -59,7 +59,7 @@ function confidenceCard(histogram, calibratedOn) {
   const compact = new Intl.NumberFormat("en-US", { notation: "compact" });
   return card("confidence", "Confidence",
     calibratedOn ? `Claims at each confidence. Calibrated on ${calibratedOn}.`
-      : "Claims at each confidence. Not calibrated, so read it as a rank.",
+      : "Claims at each confidence. Not calibrated: read it as a rank.",
     chart("Claims at each confidence", lowest, highest, compact.format, (x, y) => totals.map((_, bin) => {
       let below = 0;
       return LABELS.filter((label) => histogram[label][bin]).map((label) => {
@@ -91,7 +91,7 @@ function scoresCard({ metrics, labelled }) {
 
 function confusionCard(confusion) {
   const short = (label) => (label === "NOT ENOUGH INFO" ? "No info" : VERDICTS[label].name);
-  return card("confusion", "Label against verdict", "A row for each label, a column for each verdict.",
+  return card("confusion", "Label against verdict", "Rows are labels, columns are verdicts.",
     html("table.matrix", {},
       html("tr", {}, html("td"), LABELS.map((verdict) => html("th", { scope: "col" }, short(verdict)))),
       LABELS.map((label) => html("tr", {}, html("th", { scope: "row" }, short(label)), LABELS.map((verdict) =>
