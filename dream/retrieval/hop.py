@@ -1,5 +1,9 @@
-"""The second hop: from the best sentences to the pages that they link to or mention."""
+"""The second hop: from the best sentences to the pages that they link to or mention.
 
+The weights were fitted by logistic regression, on FEVER claims that need several sentences.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,82 +11,96 @@ from dream.retrieval import lucene
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, overlaps, word_weights
 from dream.retrieval.passages import spaced
 from dream.retrieval.search import Index, Page
-from dream.retrieval.titles import QUALIFIED, title_key, title_match
+from dream.retrieval.titles import QUALIFIED, name_of, title_key, title_match
 from dream.text import fold, words
 
-_ANCHORS = 2
+_ANCHORS = 3
 # A sentence this far below the best one starts no hop.
-_ANCHOR_MARGIN = 5.0
-_MOST_TARGETS = 10
+_ANCHOR_MARGIN = 4.0
+_MOST_LINKS = 20
+_MOST_MENTIONS = 14
+_WEAKEST_MENTION = 0.2
 _PAGES_FOR_A_LINK = 3
 _PAGES_FOR_A_MENTION = 2
-_WEAKEST_MENTION = 0.35
-_SENTENCES_FOR_A_PAGE = 2
+_CUE_WORDS = 5
 
-_NEW_WORDS_WEIGHT = 1.0
-_OVERLAP_WEIGHT = 0.5
-_FIRST_LINE_WEIGHT = 0.35
-_TARGET_WEIGHT = 0.4
-_SECOND_ANCHOR_COST = 0.15
+_UNANSWERED_WEIGHT = 3.0
+_OVERLAP_WEIGHT = 3.5
+_FIRST_LINE_WEIGHT = 2.7
+_LINK_WEIGHT = 3.5
+_RARE_NAME_WEIGHT = 3.7
+_NAMES_ANCHOR_WEIGHT = 2.0
+_ANCHOR_SCORE_WEIGHT = 0.5
 
 
 def second_hop(
     index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int
 ) -> list[Candidate]:
-    """Candidates from linked pages. `via` is the position in `selected` that led to each."""
+    """Candidates from linked pages.
+
+    `via` is the position in `selected` that led to one, and `title_match` the strength of the link.
+    """
     weights = word_weights(statement, index.rarity)
     scored: list[Scored] = []
     via: dict[str, int] = {}
     for position, anchor in enumerate(selected[:_ANCHORS]):
         if anchor["score"] < selected[0]["score"] - _ANCHOR_MARGIN:
             break
-        known = spaced(f"{anchor['title']} {anchor['text']}")
-        unanswered = {stem: weight for stem, weight in weights.items() if stem not in known}
         for page in _targets(index, anchor, index.query(f"{statement} {anchor['text']}")):
             if page.id != anchor["page"] and page.id not in via:
                 via[page.id] = position
-                scored += _sentences(page, weights, unanswered, _SECOND_ANCHOR_COST * position)
+                page.title_match = _link_strength(page, anchor, weights)
+                scored += _sentences(index, page, anchor, weights)
     return [{**found, "via": via[found["page"]]} for found in best_candidates(scored, count)]
 
 
 def _sentences(
-    page: Page, weights: dict[str, float], unanswered: dict[str, float], cost: float
-) -> list[Scored]:
-    """A linked page is there to say what the first sentence left open, most often in line 0."""
-    scored = [
-        new._replace(
-            score=_NEW_WORDS_WEIGHT * new.score
+    index: Index, page: Page, anchor: dict[str, Any], weights: dict[str, float]
+) -> Iterator[Scored]:
+    """A linked page is there to say what the anchor left unanswered, most often in line 0."""
+    known = spaced(f"{anchor['title']} {anchor['text']}")
+    unanswered = {stem: weight for stem, weight in weights.items() if stem not in known}
+    unanswered_total = sum(unanswered.values()) or 1
+    subject = f" {name_of(anchor['title']) or '?'} "
+    page_score = (
+        _LINK_WEIGHT * page.title_match
+        + _RARE_NAME_WEIGHT * max(map(index.rarity, name_of(page.title).split()), default=0)
+        + _ANCHOR_SCORE_WEIGHT * anchor["score"]
+    )
+    for whole, new in zip(overlaps(page, weights), overlaps(page, unanswered), strict=True):
+        yield whole._replace(
+            score=page_score
+            + _UNANSWERED_WEIGHT * new.score / unanswered_total
             + _OVERLAP_WEIGHT * whole.score
-            + _FIRST_LINE_WEIGHT * (new.line == 0)
-            + _TARGET_WEIGHT * page.title_match
-            - cost
+            + _FIRST_LINE_WEIGHT * (whole.line == 0)
+            + _NAMES_ANCHOR_WEIGHT * (subject in whole.passage.lines[whole.line])
         )
-        for whole, new in zip(overlaps(page, weights), overlaps(page, unanswered), strict=True)
-    ]
-    return sorted(scored, key=lambda s: (-s.score, s.line))[:_SENTENCES_FOR_A_PAGE]
+
+
+def _link_strength(page: Page, anchor: dict[str, Any], weights: dict[str, float]) -> float:
+    """A link is stronger just after a word of the claim, as in "directed by X"."""
+    before, named, _ = f" {' '.join(words(anchor['text']))} ".partition(f" {name_of(page.title)} ")
+    cue, subject = spaced(" ".join(before.split()[-_CUE_WORDS:])), spaced(anchor["title"])
+    is_cued = bool(named) and any(stem in cue and stem not in subject for stem in weights)
+    return 0.6 * page.title_match + 0.4 * is_cued
+
+
+def _is_in_a_longer_name(spelling: str, text: str) -> bool:
+    before, _, after = text.partition(spelling)
+    return bool(re.search(r" [A-Z]\w+ $", before[-40:]) or re.match(r" [A-Z]", after))
 
 
 def _targets(index: Index, anchor: dict[str, Any], query: lucene.Query) -> Iterator[Page]:
     if links := _links(index, anchor, query):
-        for link in links[: 2 * _MOST_TARGETS]:
-            # The link's own words pick its page among those of one name.
-            key = title_key(link)
-            by_title = index.query(link.title()) if key.endswith(QUALIFIED) else query
-            filed = index.filed_under(key, by_title, _PAGES_FOR_A_LINK)
-            exact = [page for page in filed if page.title[1:] == link[1:]]
-            # Dumps hold no redirects, so a link may miss its page by case or by a parenthetical.
-            for page in (exact or index.named(key.removesuffix(QUALIFIED), query, 1))[:1]:
-                page.title_match = 1.0 if fold(page.title) == fold(link) else 0.6
-                yield page
+        for link in links[:_MOST_LINKS]:
+            yield from _linked_page(index, link, query)
         return
-    text_words, own_name = (
-        frozenset(words(anchor["text"])),
-        title_key(anchor["title"]).removesuffix(QUALIFIED),
-    )
-    for mention in index.mentions(anchor["text"], tolerant=False)[:_MOST_TARGETS]:
-        if mention.strength >= _WEAKEST_MENTION and mention.name != own_name:
+    text_words, subject = frozenset(words(anchor["text"])), name_of(anchor["title"])
+    for mention in index.mentions(anchor["text"], tolerant=False)[:_MOST_MENTIONS]:
+        if mention.strength >= _WEAKEST_MENTION and mention.name != subject:
+            discount = 0.2 if _is_in_a_longer_name(mention.spelling, anchor["text"]) else 1.0
             for page in index.named(mention.name, query, _PAGES_FOR_A_MENTION):
-                page.title_match = title_match(page.title, mention, text_words)
+                page.title_match = discount * title_match(page.title, mention, text_words)
                 yield page
 
 
@@ -91,3 +109,16 @@ def _links(index: Index, anchor: dict[str, Any], query: lucene.Query) -> tuple[s
         if sentence := passage.sentence(anchor["line"]):
             return sentence.links
     return ()
+
+
+def _linked_page(index: Index, link: str, query: lucene.Query) -> list[Page]:
+    """Dumps hold no redirects, so a link may miss its page by case or by a parenthetical."""
+    key = title_key(link)
+    # Among the pages of one name, the link's own words pick the right one.
+    by_title = index.query(link.title()) if key.endswith(QUALIFIED) else query
+    filed = index.filed_under(key, by_title, _PAGES_FOR_A_LINK)
+    exact = [page for page in filed if page.title[1:] == link[1:]]
+    found = (exact or index.named(name_of(link), query, 1))[:1]
+    for page in found:
+        page.title_match = 1.0 if fold(page.title) == fold(link) else 0.6
+    return found

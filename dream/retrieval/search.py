@@ -65,8 +65,9 @@ class Index:
         return Passage.from_raw(self._searcher.raw(number))
 
     def _rarity(self, word: str) -> float:
-        """Inverse document frequency."""
-        return math.log(1 + (self._searcher.size + 1) / (self._searcher.frequency(word) + 1))
+        """Inverse document frequency, scaled so that a word which occurs nowhere has 1."""
+        size = self._searcher.size + 1
+        return math.log1p(size / (self._searcher.frequency(word) + 1)) / math.log1p(size)
 
     def query(self, text: str) -> lucene.Query:
         terms = list(dict.fromkeys(content_words(text) or words(text)))[:_MOST_QUERY_WORDS]

@@ -26,6 +26,12 @@ if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart
 
 
+_REPEATED = (
+    "repeats an earlier id, so only the first is kept; if they are passages of one document, "
+    'use --set documents.id_column=""'
+)
+
+
 @dataclass(frozen=True)
 class Shard:
     content: SealedFolder
@@ -86,7 +92,8 @@ class ShardJob:
             skipped.write(json.dumps(record._asdict()) + "\n")
 
         def skip_document(document: Document, problem: str) -> None:
-            skip(Skipped(str(self.part), None, f"document {document.id[:200]!r} {problem}"))
+            where = document.source or str(self.part)
+            skip(Skipped(where, None, f"document {document.id[:200]!r} {problem}"))
 
         repeats, position = set(self.repeats), -1
         for document in self.part.read():
@@ -97,7 +104,7 @@ class ShardJob:
             if not passages:
                 skip_document(document, "has no text")
             elif (position := position + 1) in repeats:
-                skip_document(document, "repeats an earlier id; the first one is kept")
+                skip_document(document, _REPEATED)
             else:
                 content = xxh3_64_intdigest("".join([entry.raw for entry in passages]).encode())
                 page = xxh3_64_intdigest(document.id.encode())

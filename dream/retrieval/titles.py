@@ -33,6 +33,10 @@ def split_title(title: str) -> tuple[str, str]:
     return title, ""
 
 
+def name_of(title: str) -> str:
+    return title_key(title).removesuffix(QUALIFIED)
+
+
 def title_key(title: str) -> str:
     """The term under which a page is filed: its name, marked if the title has a parenthetical."""
     name, parenthetical = split_title(title)

@@ -15,6 +15,21 @@ _OVERLAP_WEIGHT = 3.0
 _TITLE_MATCH_WEIGHT = 3.0
 _FIRST_LINE_WEIGHT = 0.5
 
+# From a logistic regression on FEVER claims.
+_HOP_WEIGHTS = {
+    "relevance beyond the anchor's score": 0.22,
+    "anchor's distance from the top": -0.5,
+    "claim left unanswered": 1.9,
+    "claim newly answered": 4.9,
+    "unanswered part answered": 2.7,
+    "link strength": 3.2,
+    "first line": 2.0,
+    "one-word title": -1.2,
+    "names the anchor's subject": 0.9,
+}
+_HOP_DISTANCE = 5.2
+_LEAST_HOP_DISTANCE = 0.01
+
 
 def model_text(sentence: Sentence) -> str:
     return with_title(sentence["title"], sentence["text"])
@@ -36,11 +51,27 @@ def lexical_bonus(statement: str, sentence: Sentence) -> float:
     )
 
 
-def hop_score(statement: str, anchor: Sentence, sentence: Sentence, relevance: float) -> float:
-    """A linked sentence is worth what the sentence that led to it is, less what it fails to add."""
-    claim = stems(statement)
-    added = share(claim, stems(model_text(sentence)) - stems(model_text(anchor)))
-    return anchor["score"] + min(-0.01, -7 + 8 * added + 0.2 * relevance + (sentence["line"] == 0))
+def hop_score(
+    statement: str, selected: list[Sentence], sentence: Sentence, relevance: float
+) -> float:
+    """A linked sentence's score, given its anchor. It never passes the best selected sentence."""
+    anchor, top = selected[sentence["via"]], selected[0]["score"]
+    claim, own = stems(statement), stems(model_text(sentence))
+    unanswered = claim - stems(model_text(anchor))
+    subject = stems(anchor["title"].partition(" (")[0])
+    features = {
+        "relevance beyond the anchor's score": relevance - anchor["score"],
+        "anchor's distance from the top": top - anchor["score"],
+        "claim left unanswered": share(claim, unanswered),
+        "claim newly answered": share(claim, unanswered & own),
+        "unanswered part answered": share(unanswered, own),
+        "link strength": sentence["title_match"],
+        "first line": sentence["line"] == 0,
+        "one-word title": " " not in sentence["title"],
+        "names the anchor's subject": bool(subject) and subject <= own,
+    }
+    distance = _HOP_DISTANCE - sum(_HOP_WEIGHTS[name] * value for name, value in features.items())
+    return top - max(_LEAST_HOP_DISTANCE, distance)
 
 
 def best(sentences: list[Sentence], count: int) -> list[Sentence]:

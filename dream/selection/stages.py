@@ -97,6 +97,7 @@ class Rescore(_SelectorStage):
     """Scores what the hop found, given the sentence that led to it, and joins it with the rest."""
 
     name = "rescore"
+    version = 2
     reads = ("statement", "selected", "hop_candidates")
     writes = pa.schema([("evidence", tables.EVIDENCE)])
 
@@ -108,7 +109,7 @@ class Rescore(_SelectorStage):
         evidence = []
         for statement, selected, linked in rows:
             for found in linked:
-                score = hop_score(statement, selected[found["via"]], found, next(relevance))
+                score = hop_score(statement, selected, found, next(relevance))
                 found.update(score=score, hop=True)
             evidence.append(best(selected + linked, self.settings.sentences))
         return pa.table([evidence], schema=self.writes)

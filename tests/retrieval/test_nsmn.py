@@ -52,7 +52,8 @@ def test_training_overturns_the_ranking_by_text(index, tmp_path):
     mined = page_examples(open_index(Generation.open(index)), gold, settings.retrieval)
     examples = write_examples([{"statement": claim, **next(mined)}], Location.of(tmp_path))
     task = NsmnTask(examples, examples)
-    task.metric = lambda outcomes, calls=iter(range(99)): next(calls)  # keeps the last model
+    rising = iter(range(99))
+    task.metric = lambda outcomes: next(rising)  # keeps the last model
     job = Job(task, settings.train.nsmn, settings.train, Location.of(tmp_path))
     train(job, torch.device("cpu"))
     job.publish(Location.of(tmp_path / "nsmn"))
