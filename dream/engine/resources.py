@@ -2,19 +2,16 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from dream.config.execution import EngineSettings
+from dream.engine.autoscaling import Resources, planned_nodes
 from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.location import Location
 
 logger = logging.getLogger(__name__)
 
-Resources = Mapping[str, float]
-
-# Stands for "no limit" in an autoscaler's node type.
-_MANY_NODES = 1000
 _ROUNDING = 1e-6
 
 
@@ -26,15 +23,9 @@ def live_nodes() -> list[Resources]:
 
 def possible_nodes() -> list[Resources]:
     """The nodes of the cluster at its largest: an autoscaler's limits, or else today's nodes."""
-    from ray._private.state import state
-
-    config = state.get_cluster_config()
-    planned: list[Resources] = [
-        dict(group.resources)
-        for group in (config.node_group_configs if config else [])
-        for _ in range(group.max_count if 0 <= group.max_count < _MANY_NODES else _MANY_NODES)
-    ]
-    return max(live_nodes(), planned, key=lambda nodes: (total(nodes, "GPU"), total(nodes, "CPU")))
+    return max(
+        live_nodes(), planned_nodes(), key=lambda nodes: (total(nodes, "GPU"), total(nodes, "CPU"))
+    )
 
 
 def total(nodes: Iterable[Resources], name: str) -> float:
