@@ -54,9 +54,10 @@ def first_pass(pages: Iterable[Page], weights: dict[str, float]) -> list[Scored]
     scored = []
     for page in pages:
         bonus = _TITLE_MATCH_WEIGHT * page.title_match + _PAGE_WEIGHT * page.score
+        # In a long page many sentences share words with the claim by chance.
+        opening = _FIRST_LINE_WEIGHT * page.title_match * min(len(page.passages), 3)
         for score, _, passage, line in overlaps(page, weights):
-            opening = _FIRST_LINE_WEIGHT * page.title_match if line == 0 else 0.0
-            scored.append(Scored(score + bonus + opening, page, passage, line))
+            scored.append(Scored(score + bonus + opening * (line == 0), page, passage, line))
     return scored
 
 

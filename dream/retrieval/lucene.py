@@ -99,7 +99,9 @@ def _index_writer(folder: Path) -> Iterator[Any]:
     config = _lucene("index.IndexWriterConfig")(_analyzer())
     config.setRAMBufferSizeMB(_BUFFER_MEGABYTES)
     config.setUseCompoundFile(False)
-    config.getMergePolicy().setNoCFSRatio(0.0)
+    in_order = _lucene("index.LogByteSizeMergePolicy")()  # joins neighbours only
+    in_order.setNoCFSRatio(0.0)
+    config.setMergePolicy(in_order)
     config.setMergeScheduler(_lucene("index.SerialMergeScheduler")())
     with _storage_errors(folder):
         writer = _lucene("index.IndexWriter")(_directory(folder), config)
@@ -123,7 +125,7 @@ class Entry(NamedTuple):
 
 
 def write(folder: Path, entries: Iterator[Entry]) -> None:
-    """Make an index of `entries` in the empty `folder`."""
+    """Make an index of `entries` in the empty `folder`. They keep their order in any merge."""
     keyword = _lucene("document.StringField")
     searched = _lucene("document.FieldType")()
     searched.setIndexOptions(_lucene("index.IndexOptions").DOCS_AND_FREQS)

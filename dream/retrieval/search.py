@@ -79,13 +79,16 @@ class Index:
     def search(
         self, query: lucene.Query, count: int, where: tuple[str, str] | None = None
     ) -> list[Page]:
-        """The pages of the best `count` passages."""
+        """The pages of the best `count` passages; with `where`, each with its first one too."""
         pages: dict[str, Page] = {}
         for hit in self._searcher.search(query, count, where):
             passage = self._passage(hit.number)
             document = passage.document
             page = pages.setdefault(document.id, Page(document.id, document.title, bm25=hit.score))
             page.passages[passage.position] = passage
+            if where and 0 not in page.passages:
+                # A page's opening says what it is, and its passages lie side by side in the index.
+                page.passages[0] = self._passage(hit.number - passage.position)
         return list(pages.values())
 
     def filed_under(self, key: str, query: lucene.Query, count: int) -> list[Page]:

@@ -74,6 +74,10 @@ class ShardJob:
     def __str__(self) -> str:
         return str(self.part)
 
+    @property
+    def size(self) -> int:
+        return self.part.size
+
     def run(self) -> Shard:
         folder = _attempt(self.marker)
         with staging(folder) as path:
@@ -121,6 +125,10 @@ class MergeJob:
 
     def __str__(self) -> str:
         return f"the merge of {len(self.sources)} shards"
+
+    @property
+    def size(self) -> int:
+        return sum(source.size for source in self.sources)
 
     def run(self) -> Shard:
         folder = _attempt(self.marker)

@@ -55,7 +55,7 @@ class _IndexStage(Stage):
 
 class Retrieve(_IndexStage):
     name = "retrieve"
-    version = 2
+    version = 3
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
@@ -105,7 +105,7 @@ class Retrieve(_IndexStage):
 
 class Hop(_IndexStage):
     name = "hop"
-    version = 2
+    version = 3
     reads = ("statement", "selected")
     writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
 
@@ -125,7 +125,7 @@ class GivenEvidence(Stage):
     """Takes the candidates from the text that came with each claim."""
 
     name = "retrieve"
-    version = 2
+    version = 3
     reads = ("statement", "given_evidence")
     writes = Retrieve.writes
 

@@ -194,11 +194,13 @@ class _Build:
                 session.connect()
                 sources = {where for job in reads for where in job.part.locations()[:1]}
                 require_visible([self.index, *sorted(sources)], engine)
-                with Progress(title, len(done) + len(pending), "shards", len(done)) as progress:
+                sizes = {job.marker: -(-job.size // 1_000_000) for job in jobs}
+                before = sum(sizes[marker] for marker in done)
+                with Progress(title, sum(sizes.values()), "MB", before) as progress:
                     work = list(pending.values())
                     for marker, shard in map_on_actors(run_job, work, engine, self._shards):
                         done[marker] = shard
-                        progress.advance()
+                        progress.advance(sizes[marker])
         for job in jobs:
             if isinstance(job, ShardJob):
                 self._kept |= {job.marker, done[job.marker].content.folder}
