@@ -18,6 +18,7 @@ verifier:
   sentences: 5
   score_margin: null
   max_tokens: 256
+  titles: false
   residual: false
   node_size: 100
 train:
