@@ -1,4 +1,4 @@
-"""Kills actors, nodes and drivers, and presses Ctrl-C, while the real commands run.
+"""Kills actors, nodes and drivers, presses Ctrl-C and fills the disk while the real commands run.
 
 python -m benchmarks.kills --data FOLDER
 
@@ -7,6 +7,7 @@ It runs in a network namespace of its own, so the models must be cached already.
 
 import argparse
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -61,6 +62,16 @@ class Trial:
             self.inflict("publishing", fault, job)
             assert not (out / "summary.json").exists(), "the fault came after the end"
 
+    def fill_the_disk(self, arguments: list[object], out: Path) -> None:
+        """`out` is a file system of its own, which shrinks to little more than it holds."""
+        room = shutil.disk_usage(out).used + 100_000
+        subprocess.run(["mount", "-o", f"remount,size={room}", out], check=True)
+        job = self.start(arguments)
+        assert job.driver.wait() == 1
+        assert "No space left on device" in job.log.read_text().splitlines()[-1]
+        subprocess.run(["mount", "-o", "remount,size=1g", out], check=True)
+        self.faults["checking", "full disk"] += 1
+
     def inflict(self, phase: str, fault: str, job: Job) -> None:
         print(f"{phase}: {fault}", file=sys.stderr, flush=True)
         if fault == "actor":
@@ -91,11 +102,14 @@ def measure(data: Path, claims: int, seed: int, folder: Path) -> None:
 
     shards = Commits(folder / "hit-index", "shards/*.json")
     markers = Commits(folder / "hit", "work/shards/*/*.*.*.json")
+    (folder / "hit").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "none", folder / "hit"], check=True)
     with Machines(folder) as machines:
         trial = Trial(folder, machines, seed)
         trial.disturb("indexing", index("hit"), INDEXING, shards)
         trial.start(index("hit")).finish()
         trial.disturb("checking", backfill("hit"), CHECKING, markers)
+        trial.fill_the_disk(backfill("hit"), folder / "hit")
         trial.disturb_publishing(backfill("hit"), folder / "hit")
         for arguments in (backfill("hit"), index("calm"), backfill("calm")):
             trial.start(arguments).finish()

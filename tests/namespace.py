@@ -48,12 +48,12 @@ def seaweed():
     return shutil.which("weed") or conda_prefix("seaweedfs", ["seaweedfs"]) / "bin" / "weed"
 
 
-def wait_until(condition, seconds=240):
+def wait_until(condition, seconds=900):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {condition}")
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 

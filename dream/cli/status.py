@@ -2,6 +2,8 @@
 
 import argparse
 import json
+from collections.abc import Iterator
+from typing import Any
 
 from dream.cli.options import Commands, add_command
 from dream.cli.printing import print_table
@@ -9,7 +11,7 @@ from dream.cli.printing import print_table
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "status", _run, "tell how far a running or dead job got")
-    parser.add_argument("folder", metavar="DIR", help="a run folder")
+    parser.add_argument("folder", metavar="DIR", help="a run folder or an index")
     parser.add_argument("--json", action="store_true", help="print the status as JSON")
 
 
@@ -25,11 +27,21 @@ def _run(arguments: argparse.Namespace) -> None:
         "stopped": "stopped before the end; the same command resumes it",
         "finished": "finished",
     }
-    rows = [("State", state[found["state"]])]
-    rows += [(f"Training the {part}", f"step {step:,}") for part, step in found["training"].items()]
+    details = _index_rows(found) if "generation" in found else _run_rows(found)
+    print_table([("State", state[found["state"]]), *details])
+
+
+def _index_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "Shards committed", f"{found['shards']:,}"
+    if found["generation"]:
+        yield "In use", f"generation {found['generation']}, with {found['pages']:,} pages"
+
+
+def _run_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for part, step in found["training"].items():
+        yield f"Training the {part}", f"step {step:,}"
     if found["claims"] is not None:
         total = found["claims"] - found["rejected_on_reading"]
-        rows.append(("Claims", f"{found['claims']:,} ({found['rejected_on_reading']:,} rejected)"))
+        yield "Claims", f"{found['claims']:,} ({found['rejected_on_reading']:,} rejected)"
         for stage, done in found["stages"].items():
-            rows.append((f"  {stage}", f"{done:,} of {total:,} ({done / total:.0%})"))
-    print_table(rows)
+            yield f"  {stage}", f"{done:,} of {total:,} ({done / total:.0%})"

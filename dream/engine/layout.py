@@ -32,18 +32,19 @@ def plan_pools(stages: Sequence[Stage], worker: MakeWorker, settings: EngineSett
     """Without GPUs, one pool with every stage in each actor. With them, CPU and GPU pools in turn.
 
     The pools' first actors always fit together: they share a GPU, or the CPUs, where there are few.
+    GPU actors reserve no CPU, so that a CPU pool which has grown onto their node cannot block them.
     """
     gpus = available_gpus(settings) if any(stage.wants_gpu for stage in stages) else 0
     if not gpus:
         return [cpu_pool(worker(stages), settings)]
     groups = group_stages(stages)
     gpu_groups = sum(group[0].wants_gpu for group in groups)
-    cpus_each = _share(total(possible_nodes(), "CPU") / len(groups))
+    cpus_each = _share(total(possible_nodes(), "CPU") / (len(groups) - gpu_groups or 1))
     # Fractions keep a small cluster's GPUs busy whichever stage is the slow one.
     gpus_each = 1.0 if gpus >= 2 * gpu_groups else _share(1 / gpu_groups)
     most_gpu_actors = gpus - gpu_groups + 1 if gpus_each == 1 else gpus
     return [
-        Pool(worker(group), cpus_each, gpus_each, largest=most_gpu_actors)
+        Pool(worker(group), 0, gpus_each, largest=most_gpu_actors)
         if group[0].wants_gpu
         else Pool(worker(group), settings.cpus_per_worker * cpus_each, largest=settings.workers)
         for group in groups

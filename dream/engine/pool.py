@@ -87,7 +87,7 @@ def run_pools(
         dataset = dataset.map_batches(
             _Actor,
             fn_constructor_args=(pool, attempts / uuid.uuid4().hex[:8], settings.shard_attempts),
-            batch_size=None,
+            batch_size=1,
             batch_format="pyarrow",
             num_cpus=pool.cpus,
             num_gpus=pool.gpus,

@@ -52,7 +52,7 @@ def test_a_run_leaves_what_it_promises(run, capsys):
     summary = json.loads((out / "summary.json").read_text())
     assert summary["verdicts"] == summary["claims"] == len(read_jsonl(SAMPLE / "dev.jsonl"))
     assert {"selector", "verifier"} <= summary["training"].keys()
-    assert "graph" in summary["stages"]["verify"]["trained_parts"]
+    assert summary["training"]["verifier"]["graph"]["loss_curve"]
     assert (out / "report.html").exists()
     submitted = [row["id"] for row in read_jsonl(out / "submission.jsonl")]
     assert submitted == [row["id"] for row in read_jsonl(SAMPLE / "test.jsonl")]
