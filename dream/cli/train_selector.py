@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
         Checkpoint.resolve(backbone)
     if arguments.dev:
         gold_claims(arguments.dev, settings)
-    rows = [("Model", "Precision", "Recall", "F1")]
+    rows: list[tuple[str, ...]] = [("Model", "Precision", "Recall", "F1")]
     with ray_session(settings.engine):
         for backbone in backbones:
             place = out / re.sub(r"[^\w-]+", "-", backbone).strip("-") if backbones[1:] else out

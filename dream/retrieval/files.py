@@ -115,4 +115,4 @@ def staging(folder: Location) -> Iterator[Path]:
 
 def _checksum(file: Path) -> str:
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, xxh3_128).hexdigest()

@@ -131,11 +131,14 @@ class Index:
         """The paper's retrieval: pages without a parenthetical first, then the others, ranked."""
         query, text_words = self.query(text), frozenset(words(text))
         pages: dict[str, Page] = {}
+        singular: dict[str, Page] = {}
         for mention in self.mentions(text, tolerant=False):
+            is_exact = mention.name.split() == words(mention.spelling)
             for page in self.named(mention.name, query, PAGES_FOR_A_RANKER):
                 if is_keyword_match(page.title, mention):
                     page.title_match = title_match(page.title, mention, text_words)
-                    pages.setdefault(page.id, page)
+                    (pages if is_exact else singular).setdefault(page.id, page)
+        pages = pages or singular
         ambiguous = [page for page in pages.values() if split_title(page.title)[1]]
         best = max((page.bm25 for page in ambiguous), default=0.0) or 1.0
         by_text = [(page.bm25 / best + page.title_match) / 2 for page in ambiguous]

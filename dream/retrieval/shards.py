@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -58,9 +58,15 @@ class Shard:
         return shard if content.is_whole() else None
 
 
-def _attempt(marker: Location) -> Location:
+@contextmanager
+def _attempt(marker: Location) -> Iterator[Location]:
     """A folder of its own for each try, in case the actor of an earlier one is still writing."""
-    return marker.parent / f"{marker.name.removesuffix('.json')}-{uuid.uuid4().hex[:8]}"
+    folder = marker.parent / f"{marker.path.stem}-{uuid.uuid4().hex[:8]}"
+    try:
+        yield folder
+    except BaseException:
+        folder.remove()  # the disk may be full
+        raise
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,7 @@ class ShardJob:
         return self.part.size
 
     def run(self) -> Shard:
-        folder = _attempt(self.marker)
-        with staging(folder) as path:
+        with _attempt(self.marker) as folder, staging(folder) as path:
             rows: list[tuple[int, int, int]] = []
             counts = {"sentences": 0, "skipped": 0}
             with (path / SKIPPED).open("w") as skipped:
@@ -131,8 +136,7 @@ class MergeJob:
         return sum(source.size for source in self.sources)
 
     def run(self) -> Shard:
-        folder = _attempt(self.marker)
-        with ExitStack() as stack:
+        with _attempt(self.marker) as folder, ExitStack() as stack:
             sources: list[Path] = [stack.enter_context(s.borrowed()) for s in self.sources]
             path = stack.enter_context(staging(folder))
             lucene.merge(sources, path, rewrite=self.rewrite)

@@ -77,11 +77,14 @@ def build_index(
     started = time.monotonic()
     index = Location.of(index)
     parts = corpus_parts(corpus, settings.documents)
+    if index.uri.startswith(f"{Location.of(corpus)}/"):
+        raise InputError(f"{index} lies inside the corpus; name another place with --index")
     claim_folder(index, KIND, FORMAT)
     with locked(index), ray_session(settings.engine):
         previous = Generation.current(index)
         build = _Build(index, settings, previous, update)
         usable = previous if previous and previous.content.is_whole() else None
+        changes: Changes | None
         if usable and usable.inputs == build.inputs(parts):
             generation, changes = usable, Changes(0, 0, 0)
             link(index, generation)

@@ -63,6 +63,8 @@ def test_the_papers_method_takes_titles_alone_and_plain_ones_first(index):
     found = retrieve(index, "Savages is a rock band like a hummingbird of 1984.", *paper)
     assert found["pages"] == ["Savages", BAND, FILM]
     assert len(found["candidates"]) == 4
+    assert retrieve(index, "Hummingbirds fly.", *paper)["pages"] == ["Hummingbird"]
+    assert retrieve(index, "Hummingbirds like NaN.", *paper)["pages"] == ["NaN"]
 
 
 @pytest.mark.parametrize(

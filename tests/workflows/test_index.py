@@ -136,6 +136,8 @@ def test_a_newer_format_and_others_files_are_refused_untouched(build, corpus):
         build()
     with pytest.raises(InputError, match="holds other files"):
         index_of(corpus, corpus)
+    with pytest.raises(InputError, match="inside the corpus"):
+        index_of(corpus, corpus / "index")
     assert snapshot(corpus.parent) == before
 
 
