@@ -16,7 +16,8 @@ _BOLD, _DIM, _YELLOW = "1", "2", "33"
 _COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD}
 _STANCES = {SUPPORTS: "supports", REFUTES: "refutes", NOT_ENOUGH_INFO: "neither"}
 _WIDEST = 100
-_MOST_LINKS = 5
+_MOST_LINKS = 3
+_NODE_CHARACTERS = 40
 
 Node = Mapping[str, Any]
 
@@ -65,7 +66,7 @@ def _heading(position: int, sentence: Mapping[str, Any]) -> str:
 
 def _tuples(nodes: Sequence[Node]) -> Iterator[str]:
     for _, members in groupby(nodes, key=lambda node: node["frame"]):
-        if len(elements := [f"[{node['role']} {node['text']}]" for node in members]) > 1:
+        if len(elements := [f"[{node['role']} {_short(node)}]" for node in members]) > 1:
             yield " ".join(elements)
 
 
@@ -76,11 +77,18 @@ def _links(story: Story) -> Iterator[str]:
         positions = {first["sentence"], second["sentence"]}
         if len(positions) > 1 and all(story["evidence"][each]["read"] for each in positions):
             yield " <-> ".join(
-                f'{node["sentence"] + 1} "{node["text"]}"' for node in (first, second)
+                f'{node["sentence"] + 1} "{_short(node)}"' for node in (first, second)
             )
 
 
+def _short(node: Node) -> str:
+    """The sentence above has the whole of it."""
+    return textwrap.shorten(node["text"], _NODE_CHARACTERS, placeholder="...")
+
+
 def _percent(share: float) -> str:
+    if 0 < share <= 0.005:
+        return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dream.hashing import fingerprint
 from dream.location import Location
-from dream.report.story import Story, set_stance
+from dream.report.story import Story, may_conflict, set_stance
 from dream.verification.stages import Verify
 
 # A sentence's three probabilities, by its question's key.
@@ -27,7 +27,7 @@ class Question(NamedTuple):
 
 
 def questions(stories: Sequence[Story]) -> list[Question]:
-    """The sentences with no stance yet. Those that were read decide conflicts, so they go first."""
+    """The sentences with no stance yet. Those that can be in conflict go first."""
     every = [
         Question(story, position)
         for story in stories
@@ -35,7 +35,7 @@ def questions(stories: Sequence[Story]) -> list[Question]:
         for position, sentence in enumerate(story["evidence"])
         if not sentence["stance"]
     ]
-    return sorted(every, key=lambda question: not question.sentence["read"])
+    return sorted(every, key=lambda question: not may_conflict(question.story, question.sentence))
 
 
 def ask(verifier: Verify, asked: Sequence[Question]) -> Answers:

@@ -65,18 +65,14 @@ def tell(row: Row, own_columns: Collection[str]) -> Story:
 
 
 def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> None:
-    """Record what one sentence alone says, and mark the sentences that are then in conflict.
-
-    Only sentences that the verifier read can be: it often takes one about something else for a
-    contradiction.
-    """
+    """Record what one sentence alone says, and mark the sentences that are then in conflict."""
     confidence = max(probabilities)
     verdict = LABELS[list(probabilities).index(confidence)]
     story["evidence"][position]["stance"] = {"verdict": verdict, "confidence": confidence}
     decided = [
         sentence
         for sentence in story["evidence"]
-        if sentence["read"]
+        if may_conflict(story, sentence)
         and (stance := sentence["stance"])
         and stance["verdict"] in (SUPPORTS, REFUTES)
         and stance["confidence"] >= CONFLICT_CONFIDENCE
@@ -84,6 +80,21 @@ def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> N
     story["conflict"] = len({sentence["stance"]["verdict"] for sentence in decided}) > 1
     for sentence in decided:
         sentence["conflicts"] = story["conflict"]
+
+
+def may_conflict(story: Story, sentence: Row) -> bool:
+    """Whether the sentence was read, or is on a page that shares its name with one that was.
+
+    Other sentences do not count: the verifier often takes an aside for a contradiction.
+    """
+    read = [each for each in story["evidence"] if each["read"]]
+    if sentence["read"] or sentence["page"] in {each["page"] for each in read}:
+        return bool(sentence["read"])
+    return _name(sentence) in map(_name, read)
+
+
+def _name(sentence: Row) -> str:
+    return sentence["title"].partition(" (")[0]
 
 
 def clip(value: object, characters: int = _VALUE_CHARACTERS) -> str:

@@ -29,7 +29,7 @@ def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: L
     left_out = f" {rejects:,} more could not be checked." if rejects else ""
     page = render(
         [story | {"number": number} for number, story in enumerate(stories)],
-        title="Checked claims",
+        title="Verdicts",
         key=fingerprint(
             [stage.fingerprint for stage in checker.stages], [s["claim"] for s in stories]
         ),

@@ -25,6 +25,16 @@ def test_sentences_that_were_read_and_disagree_are_in_conflict(stories):
     assert [each["conflicts"] for each in story["evidence"]] == [True, True, False]
 
 
+def test_an_unread_sentence_conflicts_if_it_is_about_a_namesake(stories):
+    pages = ["The_Gifted_(film)", "The_Gifted_(series)", "Talent"]
+    evidence = [sentence("It is something.", page) for page in pages]
+    [story] = stories(verdict(1, "The Gifted is a movie.", evidence=evidence, evidence_read=[0]))
+    set_stance(story, 2, [0.0, 1.0, 0.0])
+    assert not story["conflict"]
+    set_stance(story, 1, [0.0, 1.0, 0.0])
+    assert [each["conflicts"] for each in story["evidence"]] == [True, True, False]
+
+
 def test_a_sentence_that_was_read_alone_has_the_claims_verdict_as_its_stance(stories):
     [story] = stories(verdict(1, label="REFUTES", confidence=0.75, evidence_read=[1]))
     stance = {"verdict": "REFUTES", "confidence": 0.75}
