@@ -8,7 +8,9 @@ from transformers import BertConfig, BertModel
 from dream.srl.model_files import Vocabulary, write_tagger
 from dream.srl.network import TaggerNetwork
 
-LABELS = ["O", *(f"{edge}-{role}" for role in ("V", "ARG0", "ARG1", "ARGM-LOC") for edge in "BI")]
+# As many labels as a real tagger has: with few, AllenNLP breaks ties in no set order.
+_ROLES = ("V", "ARGM-LOC", *(f"ARG{number}" for number in range(40)))
+LABELS = ["O", *(f"{edge}-{role}" for role in _ROLES for edge in "BI")]
 _CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
 PIECES = [
     *("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "film", "is", "in", "was", "she"),

@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.devices import best_device
+from dream.runtime.linear import pack_linear_layers
 from dream.srl.frames import Frame
 from dream.srl.model_files import TaggerFiles
 
@@ -17,6 +18,7 @@ class BertEngine:
     def __init__(self, files: TaggerFiles, batch_tokens: int | None = None) -> None:
         device = best_device()
         self._network = files.network().to(device)
+        pack_linear_layers(self._network.bert_model)
         self._word_pieces = files.word_pieces()
         self._batch_tokens = token_budget(device.type, batch_tokens)
 

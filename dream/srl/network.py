@@ -9,6 +9,10 @@ from transformers import BertModel
 from dream.srl.frames import OUTSIDE, Frame
 from dream.srl.wordpieces import Instance
 
+# AllenNLP's path scores start at 100,000 in float32, which rounds each probability to 1/128. We
+# round alike, and as it does give a tie to the first label, so that close calls go the same way.
+_SCORE_STEPS = 128
+
 
 class TaggerNetwork(torch.nn.Module):
     def __init__(self, encoder: BertModel, labels: Sequence[str]) -> None:
@@ -61,6 +65,7 @@ class BioDecoder:
 
     def best_path(self, probabilities: np.ndarray) -> list[int]:
         """`probabilities` has shape (pieces, labels). AllenNLP adds them up, not their logs."""
+        probabilities = np.round(probabilities * _SCORE_STEPS)
         greedy = probabilities.argmax(axis=1)
         if self._may_start[greedy[0]] and self._may_follow[greedy[:-1], greedy[1:]].all():
             return greedy.tolist()

@@ -51,15 +51,16 @@ def test_a_window_fits_the_model_and_holds_its_predicate(files, words, data):
 @given(st.integers(0, 1000), st.integers(1, 4))
 def test_the_decoder_finds_the_best_valid_path(seed, length):
     labels = ["O", "B-A", "I-A", "B-B", "I-B"]
-    probabilities = np.random.default_rng(seed).dirichlet([0.5] * len(labels), length)
+    probabilities = np.random.default_rng(seed).integers(0, 128, (length, len(labels))) / 128
 
     def is_valid(path):
         tags = ["O", *(labels[number] for number in path)]
         return all(tag[0] != "I" or before[2:] == tag[2:] for before, tag in pairwise(tags))
 
     paths = filter(is_valid, product(range(len(labels)), repeat=length))
-    best = max(paths, key=lambda path: probabilities[range(length), path].sum())
-    assert BioDecoder(labels).best_path(probabilities) == list(best)
+    found = BioDecoder(labels).best_path(probabilities)
+    best = max(probabilities[range(length), path].sum() for path in paths)
+    assert is_valid(found) and probabilities[range(length), found].sum() == best
 
 
 def test_batched_equals_single(files):
