@@ -17,7 +17,7 @@ run: install
 	$(BIN)/dream run
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Compares the `bert` tagger with allennlp-models, in an environment that it creates.
 test-reference: install

@@ -8,6 +8,7 @@ It runs in a network namespace of its own, so the models must be cached already.
 import argparse
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,8 @@ from tests.runs import verdicts
 # Each list is one start of the command. Those that end in Ctrl-C use an embedded Ray.
 INDEXING = [["actor", "node", "driver"], ["actor", "actor", "Ctrl-C"], ["driver"]]
 CHECKING = [["actor", "node", "actor", "driver"], ["actor", "Ctrl-C"], ["node", "actor", "driver"]]
-PUBLISHING = [["driver"], ["Ctrl-C"]] * 7
+PUBLISHING = [("driver", signal.SIGKILL), ("Ctrl-C", signal.SIGINT)]
+FAULTS_WHILE_PUBLISHING = 8
 
 
 class Trial:
@@ -54,13 +56,18 @@ class Trial:
                 self.inflict(phase, fault, job)
 
     def disturb_publishing(self, arguments: list[object], out: Path) -> None:
-        for (fault,) in PUBLISHING:
-            old = set(out.glob(".predictions*"))
-            job = self.start(arguments)
-            job.wait_for(lambda old=old: set(out.glob(".predictions*")) - old)
-            time.sleep(self.random.uniform(0, 0.1))
-            self.inflict("publishing", fault, job)
-            assert not (out / "summary.json").exists(), "the fault came after the end"
+        """Publishing is brief. A signal that comes after its end does not count."""
+        for fault, sent in PUBLISHING:
+            while self.faults["publishing", fault] < FAULTS_WHILE_PUBLISHING:
+                old, driver = set(out.glob(".predictions*")), self.start(arguments).driver
+                while driver.poll() is None and not set(out.glob(".predictions*")) - old:
+                    time.sleep(0.02)
+                time.sleep(self.random.uniform(0, 0.2))
+                driver.send_signal(sent)
+                driver.wait()
+                if not (out / "summary.json").exists():
+                    assert driver.returncode in (-signal.SIGKILL, 130), driver.returncode
+                    self.faults["publishing", fault] += 1
 
     def fill_the_disk(self, arguments: list[object], out: Path) -> None:
         """`out` is a file system of its own, which shrinks to little more than it holds."""

@@ -53,7 +53,7 @@ def wait_until(condition, seconds=900):
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {condition}")
-        time.sleep(0.02)
+        time.sleep(0.1)
     return result
 
 

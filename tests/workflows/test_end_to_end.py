@@ -17,7 +17,8 @@ from tests.runs import computed, read_jsonl, verdicts, write_jsonl
 from tests.tiny_models import tiny_checkpoint
 from tests.tiny_tagger import tiny_tagger
 
-CLAIMS = ["The Nile is a river.", "", "AND (*:* 🙂", "The Nile is a river."]
+CLAIM = read_jsonl(SAMPLE / "dev.jsonl")[0]["claim"]
+CLAIMS = [CLAIM, "", "AND (*:* 🙂", CLAIM]
 
 
 def command(*arguments):
@@ -35,6 +36,7 @@ def run(cluster, tmp_path_factory):
         "srl.model": tiny_tagger(folder / "tagger"),
         "train.selector.max_steps": 4,
         "report.stances": 0,
+        "engine.workers": 1,
     }
     flags = [flag for key, value in overrides.items() for flag in ("--set", f"{key}={value}")]
     places = ["--index", folder / "index", "--out", folder / "out"]
