@@ -5,6 +5,7 @@ import string
 import torch
 from transformers import BertConfig, BertModel
 
+from dream.runtime.devices import quiet_transformers
 from dream.srl.model_files import Vocabulary, write_tagger
 from dream.srl.network import TaggerNetwork
 
@@ -21,6 +22,7 @@ PIECES = [
 
 def tiny_bert(folder, positions=64, seed=0):
     """Write a bare BERT, with its `vocab.txt`, to `folder`."""
+    quiet_transformers()
     config = BertConfig(
         vocab_size=len(PIECES),
         hidden_size=32,
@@ -28,7 +30,7 @@ def tiny_bert(folder, positions=64, seed=0):
         num_attention_heads=2,
         intermediate_size=64,
         max_position_embeddings=positions,
-        initializer_range=0.2,
+        initializer_range=0.08,
     )
     with torch.random.fork_rng():
         torch.manual_seed(seed)
@@ -43,6 +45,6 @@ def tiny_tagger(folder, positions=64, seed=0):
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         network = TaggerNetwork(BertModel.from_pretrained(bert, add_pooling_layer=False), LABELS)
-        torch.nn.init.normal_(network.tag_projection_layer.weight, std=0.3)
+        torch.nn.init.normal_(network.tag_projection_layer.weight, std=0.8)
     write_tagger(network, Vocabulary.of(bert), folder / "tagger")
     return folder / "tagger"

@@ -4,9 +4,11 @@ import functools
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tokenizers.models import WordPiece
+
+from dream.errors import InputError
 
 
 class Instance(NamedTuple):
@@ -29,9 +31,10 @@ class WordPieces:
 
     def __init__(self, vocabulary_file: Path, lowercase: bool, max_pieces: int) -> None:
         self._model = WordPiece.from_file(str(vocabulary_file), unk_token="[UNK]")
-        self._open, self._close, self._unknown = map(
-            self._model.token_to_id, ("[CLS]", "[SEP]", "[UNK]")
-        )
+        special = [self._model.token_to_id(piece) for piece in ("[CLS]", "[SEP]", "[UNK]")]
+        if None in special:
+            raise InputError(f"{vocabulary_file} lacks [CLS], [SEP] or [UNK]; use a BERT's own")
+        self._open, self._close, self._unknown = cast(list[int], special)
         self._lowercase = lowercase
         self._room = max_pieces - 2
         self._pieces = functools.lru_cache(maxsize=1 << 16)(self._split)
