@@ -69,6 +69,15 @@ def relevance(model: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
     return logits[:, others].logsumexp(dim=1) - logits[:, irrelevant]
 
 
+def _finish_first_token_only(model: Any) -> None:
+    """These heads read one token, so the others need not go through the end of the last layer."""
+    if model.config.model_type in ("bert", "roberta", "xlm-roberta", "electra"):
+        after_attention = model.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(
+            lambda _, inputs: tuple(states[:, :1] for states in inputs)  # (pairs, 1, hidden)
+        )
+
+
 class CrossEncoder:
     def __init__(self, folder: Path, max_tokens: int) -> None:
         self.tokenizer, self.max_tokens = load_tokenizer(folder), max_tokens
@@ -76,6 +85,7 @@ class CrossEncoder:
         model, self.trained = load_model(folder)
         self.model = model.to(self.device).eval()
         pack_linear_layers(self.model)
+        _finish_first_token_only(self.model)
         self._remembered: dict[Pair, float] = {}
 
     def scores(self, pairs: Sequence[Pair]) -> list[float]:
