@@ -2,8 +2,9 @@
 
     python benchmarks/evidence_recall.py --data DATA --index INDEX [--claims dev-1200] [--multi]
 
-Only claims with gold evidence are run. `--no-model` ranks by the lexical part of the score alone,
-which is quick enough for all of dev.jsonl. `--set` changes settings, such as `selector.model`.
+It runs the claims that have gold evidence, less those on which weights were fitted. `--no-model`
+ranks by the lexical part of the score alone, which is quick enough for all of dev.jsonl. `--set`
+changes settings, such as `selector.model`.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import pyarrow as pa
 
 from dream.cli.printing import print_table
 from dream.config import load_settings
+from dream.config.inputs import ClaimSettings
 from dream.evaluation.fever import has_whole_set
 from dream.evaluation.tally import has_whole_page_set
 from dream.formats.claims import read_claims
@@ -35,6 +37,19 @@ def gold_of(claim):
 
 def needs_several(claim):
     return min(len(set(group)) for group in claim.gold_evidence) > 1
+
+
+def with_gold(data, name):
+    file = data / "fever-mini" / f"{name}.jsonl"
+    return [claim for claim in read_claims(str(file), ClaimSettings()) if claim.gold_evidence]
+
+
+def fitted_ids(data):
+    """The dev claims on which the weights of the first pass and of the hop were chosen."""
+    reported = {claim.id for claim in with_gold(data, "dev-1200")}
+    others = [claim for claim in with_gold(data, "dev") if claim.id not in reported]
+    random.Random(0).shuffle(others)
+    return {claim.id for claim in others[:2000] + list(filter(needs_several, others))[:300]}
 
 
 def run(stages, claims, no_model):
@@ -108,8 +123,8 @@ def main():
     arguments = parser.parse_args()
 
     settings = load_settings(None, arguments.set)
-    file = arguments.data / "fever-mini" / f"{arguments.claims}.jsonl"
-    claims = [claim for claim in read_claims(str(file), settings.claims) if claim.gold_evidence]
+    fitted = fitted_ids(arguments.data)
+    claims = [c for c in with_gold(arguments.data, arguments.claims) if c.id not in fitted]
     claims = [claim for claim in claims if needs_several(claim) or not arguments.multi]
     if arguments.sample:
         claims = random.Random(0).sample(claims, arguments.sample)
