@@ -78,9 +78,8 @@ def main() -> None:
             seconds, peak = write_report(folder)
             size = (folder / "report.html").stat().st_size / 1e6
             clock, thread = open_page(folder / "report.html")
-            print(
-                f"| {rows:,} | {seconds:.1f} | {peak:.0f} | {size:.1f} | {clock:.2f} | {thread:.2f} |"
-            )
+            figures = f"{seconds:.1f} | {peak:.0f} | {size:.1f} | {clock:.2f} | {thread:.2f}"
+            print(f"| {rows:,} | {figures} |")
 
 
 if __name__ == "__main__":
