@@ -18,7 +18,7 @@ from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
 from dream.verification.stages import Verify
 from dream.workflows.models import with_models
-from dream.workflows.verdict_rows import _PUBLISHED
+from dream.workflows.verdict_rows import PUBLISHED
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _QUESTIONS_A_STEP = 64
 
 
 def story_of(row: Mapping[str, Any]) -> Story:
-    return tell(row, (*_PUBLISHED, REJECT))
+    return tell(row, (*PUBLISHED, REJECT))
 
 
 class _Report:
