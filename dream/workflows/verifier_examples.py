@@ -61,7 +61,9 @@ def encoder_examples(
     if index and with_gold:
         stages = with_gold_mixing(stages, index, settings)
     tables = _with_wanted_evidence(as_tables(claims), held_out)
-    with run_stages(stages, tables, work / "evidence", settings.engine, title="claims") as outcome:
+    with run_stages(
+        stages, tables, work / "evidence", settings.engine, title="training claims"
+    ) as outcome:
         # A claim with no gold evidence is about the page of its best sentence.
         for row, record in enumerate(_records(outcome.tables(), ["evidence"])):
             best = (record["evidence"] or [{"page": GIVEN_PAGE}])[0]["page"]
@@ -93,7 +95,9 @@ def graph_examples(
         for table in map(examples.table, range(len(examples.shards)))
     )
     stages = [Encode(encoder, settings.verifier)]
-    with run_stages(stages, tables, work / "states", settings.engine, title="states") as outcome:
+    with run_stages(
+        stages, tables, work / "states", settings.engine, title="claims for the graph step"
+    ) as outcome:
 
         def side(number: int) -> Examples:
             records = _records(map(healthy, outcome.tables()), [*GRAPH_EXAMPLES.names, "side"])
