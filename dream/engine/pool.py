@@ -80,8 +80,9 @@ def run_pools(
     _spend_restart_warning()
     attempts = scratch / "attempts"
     attempts.remove()
-    dataset = ray.data.from_arrow(
-        [pa.table({"number": [n], "item": [pickle.dumps(item)]}) for n, item in enumerate(items)]
+    dataset = ray.data.from_items(
+        [{"number": number, "item": pickle.dumps(item)} for number, item in enumerate(items)],
+        override_num_blocks=len(items),
     )
     for pool in pools:
         dataset = dataset.map_batches(

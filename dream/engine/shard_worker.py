@@ -73,7 +73,7 @@ class ShardWorker:
         known = self._reusable(stage, keys, donors)
         reused = set(known[ROW_KEY].to_pylist())
         missing = {key: position for position, key in enumerate(keys) if key not in reused}
-        seconds, counters = 0.0, {}
+        seconds, counters = 0.0, dict[str, int]()
         if missing:
             computed, seconds, counters = self._compute(stage, rows.take(list(missing.values())))
             known = pa.concat_tables([known, computed.append_column(ROW_KEY, [list(missing)])])
