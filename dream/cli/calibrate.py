@@ -50,7 +50,7 @@ def _cells(quality: Mapping[str, Any]) -> dict[str, str]:
         "Calibration error": f"{quality['ece']:.3f}",
         **{
             f"{found['accuracy']:.0%} right": (
-                f"from {found['confidence']:.2f}, {found['coverage']:.0%} of claims"
+                f"from {found['confidence']:.3f}, {found['coverage']:.0%} of claims"
                 if found["coverage"]
                 else "never"
             )

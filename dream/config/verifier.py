@@ -58,5 +58,14 @@ class VerifierSettings(Section):
     """The encoder's number format at inference. On a GPU, bfloat16 is the fast choice."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
-    calibration: Calibration = Calibration()
+    calibration: Calibration = Calibration(
+        model=DEFAULT_MODEL,
+        selector="cross-encoder/ms-marco-MiniLM-L6-v2",
+        fitted_on="600 claims of fever-mini's dev set",
+        weights=((0.576, -0.116, 0.1), (-0.04, 0.453, 0.011), (-0.063, 0.136, 0.362)),
+        bias=(-0.454, -0.169, 0.624),
+        score_weights=(0.291, 0.006, -0.297),
+        score_center=12.09,
+        score_scale=5.85,
+    )
     """Turns logits into probabilities. A trained model's folder brings its own."""

@@ -51,8 +51,8 @@ def calibrate(
     _require_enough(sum(isinstance(row, Claim) and bool(row.label) for row in rows), claims, "")
     with training_run(out, settings) as training:
         checked = training.run / "checked"
-        untracked = with_overrides(settings, {"tracking.enabled": False})
-        backfill(ClaimRows(claims, rows), index, checked, untracked, reuse=reuse)
+        plain = with_overrides(settings, {"tracking.enabled": False, "report.stances": 0})
+        backfill(ClaimRows(claims, rows), index, checked, plain, reuse=reuse)
         data = _labelled(RunFolder(checked))
         _require_enough(len(data.labels), claims, " and evidence")
         stage = Verify(settings)
