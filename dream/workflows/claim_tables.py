@@ -69,6 +69,8 @@ def _record(row: Claim | Reject) -> dict[str, Any]:
     }
     if isinstance(row, Reject):
         return record | {REJECT: row.reason}
+    if row.given_evidence is not None:
+        record["gold_evidence"] = None  # it names pages of a corpus, and none is searched
     if row.parent_id is not None:
         record |= {
             "parent_id": _text(row.parent_id),
