@@ -21,7 +21,7 @@ import psutil
 from dream.cli.printing import print_table
 from dream.runtime.cache import cache_root
 from dream.tables import PROBABILITY_COLUMNS
-from tests.faults import Commits, Job, busy_actors
+from tests.faults import Commits, Job, named
 from tests.namespace import ADDRESS, Machines, in_namespace, kill_tree, wait_until
 from tests.runs import verdicts
 
@@ -83,7 +83,9 @@ class Trial:
         print(f"{phase}: {fault}", file=sys.stderr, flush=True)
         if fault == "actor":
             node = psutil.Process(self.node.pid)
-            actors = wait_until(lambda: busy_actors([*job.processes(), *node.children(True)]))
+            actors = wait_until(
+                lambda: named([*job.processes(), *node.children(True)], "ray::MapWorker")
+            )
             self.random.choice(actors).kill()
         elif fault == "node":
             kill_tree(self.node)

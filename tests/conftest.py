@@ -33,9 +33,9 @@ def private_tracking_store(tmp_path_factory):
     os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster():
-    """One embedded Ray for every test that needs one in this process."""
+    """An embedded Ray. It ends with the module, or later jobs would ignore their own address."""
     from dream.config.execution import EngineSettings
     from dream.engine.session import ray_session
 

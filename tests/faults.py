@@ -50,7 +50,11 @@ class Job:
         self.processes()
         self.driver.kill()
         self.driver.wait()
-        wait_until(lambda: not self.processes(), seconds=60)
+        # Ray's two agents do no work, and spend a minute trying to report to the dead head.
+        for agent in named(self.processes(), ("ray::DashboardAgent", "ray::RuntimeEnvAgent")):
+            with suppress(psutil.NoSuchProcess):
+                agent.kill()
+        wait_until(lambda: not self.processes(), seconds=120)
 
     def press_ctrl_c(self):
         self.processes()
@@ -63,13 +67,13 @@ class Job:
         assert self.driver.wait() == 0, self.log.read_text()
 
 
-def busy_actors(processes):
-    actors = []
+def named(processes, prefix):
+    found = []
     for process in processes:
         with suppress(psutil.Error):
-            if "".join(process.cmdline()).startswith("ray::MapWorker"):
-                actors.append(process)
-    return actors
+            if "".join(process.cmdline()).startswith(prefix):
+                found.append(process)
+    return found
 
 
 class Commits:

@@ -30,9 +30,10 @@ def seen(tmp_path_factory):
     return json.loads((folder / "seen.json").read_text())
 
 
-def test_stages_start_the_cpu_and_gpu_machines_that_they_need(seen):
+def test_stages_start_the_machines_that_they_need(seen):
     assert seen["at_start"] == {"CPU": 0, "GPU": 0}
-    assert (seen["parse"]["node_type"], seen["parse"]["gpus"]) == ("cpu", 0)
+    # The autoscaler may serve a CPU actor from the spare cores of the GPU machine.
+    assert (seen["parse"]["node_type"], seen["parse"]["gpus"]) in [("cpu", 0), ("gpu", 0)]
     assert (seen["verify"]["node_type"], seen["verify"]["gpus"]) == ("gpu", 1)
 
 
