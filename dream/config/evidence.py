@@ -20,7 +20,8 @@ class RetrievalSettings(Section):
     pages: int = Field(10, ge=1, le=1000)
     """Pages retrieved for a claim."""
     candidates: PositiveInt | None = 8
-    """Sentences that word overlap passes on to the selector. Null passes all of them."""
+    """Sentences that word overlap passes on to the selector: this many from FEVER's dump, twice as
+    many from other documents. Null passes all of them."""
     hop_candidates: NonNegativeInt = 4
     """Sentences taken from the pages that the best evidence links to. 0 turns the hop off."""
     nsmn: str | None = None

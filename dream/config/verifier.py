@@ -31,6 +31,9 @@ class Calibration(Section):
     """The evidence score that counts neither for nor against a verdict."""
     score_scale: PositiveFloat = 1
     """How far from the center a score must be to count fully."""
+    shift_outside_fever: PerVerdict | None = None
+    """If set, it is added to `bias`, and the score is left out, for evidence that is not from
+    FEVER's dump."""
 
 
 class VerifierSettings(Section):
@@ -59,6 +62,9 @@ class VerifierSettings(Section):
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
     calibration: Calibration = Calibration(
+        # FEVER's dev set is balanced by design. As its claims were written, 24.5% had too little
+        # information, not a third: log(0.245 / 0.755) - log(1 / 2).
+        shift_outside_fever=(0, 0, -0.43),
         model=DEFAULT_MODEL,
         selector="cross-encoder/ms-marco-MiniLM-L6-v2",
         fitted_on="600 claims of fever-mini's dev set",

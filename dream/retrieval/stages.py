@@ -28,6 +28,9 @@ HOP_CANDIDATES = pa.list_(pa.struct([*tables.CANDIDATES.value_type, pa.field("vi
 # Of a long context, the end lies nearest to the claim.
 _CONTEXT_CHARACTERS = 300
 _CONTEXT_WEIGHT = 0.3
+# FEVER's pages, which have no `source`, are introductions. In whole documents many more sentences
+# share a claim's words, so word overlap must pass more of them on.
+_DOCUMENT_FACTOR = 2
 
 
 def retrieval_stages(settings: Settings, index: Location | None) -> list[Stage]:
@@ -55,7 +58,7 @@ class _IndexStage(Stage):
 
 class Retrieve(_IndexStage):
     name = "retrieve"
-    version = 3
+    version = 4
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
@@ -99,7 +102,10 @@ class Retrieve(_IndexStage):
                 page.passages = self.index.passages(page.id, query, whole=True)
         weights = word_weights(context, self.index.rarity, total=_CONTEXT_WEIGHT)
         weights |= word_weights(statement, self.index.rarity)
-        candidates = best_candidates(first_pass(pages, weights), self.settings.candidates)
+        count = self.settings.candidates
+        if count and any(part.document.source for page in pages for part in page.passages.values()):
+            count *= _DOCUMENT_FACTOR
+        candidates = best_candidates(first_pass(pages, weights), count)
         return {"pages": [page.id for page in pages], "candidates": candidates}
 
 

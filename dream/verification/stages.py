@@ -17,7 +17,7 @@ from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
-from dream.verification.calibration import best_score, probabilities
+from dream.verification.calibration import best_score, for_evidence, probabilities
 from dream.verification.model_folder import GRAPH, VerifierModel, portable_name
 from dream.verification.passage import Row, build_passage, passage_identity, sentences_to_read
 
@@ -136,7 +136,8 @@ class Verify(Stage):
 
     def _verdict(self, row: Row, reading: Reading) -> dict[str, Any]:
         score = np.array([best_score(row["evidence"])])
-        [chances] = probabilities(np.array([reading.logits]), score, self.calibration)
+        calibration = for_evidence(self.calibration, row["evidence"])
+        [chances] = probabilities(np.array([reading.logits]), score, calibration)
         return {
             "verdict": LABELS[chances.argmax()],
             "confidence": chances.max(),

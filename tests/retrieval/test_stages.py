@@ -128,3 +128,10 @@ def test_building_the_stages_loads_neither_java_nor_torch(index):
         "pickle.load(sys.stdin.buffer); assert not {'jnius', 'torch', 'ray'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], input=stages, check=True)
+
+
+def test_a_user_s_documents_give_twice_the_candidates(tmp_path):
+    text = " ".join(f"Leave may be taken in week {week}." for week in range(40))
+    corpus = write_jsonl(tmp_path / "documents.jsonl", [{"title": "Leave", "text": text}])
+    index = index_of(corpus, tmp_path / "index").index
+    assert len(retrieve(index, "Leave may be taken.", "retrieval.candidates=3")["candidates"]) == 6

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from dream.config import load_settings
 from dream.evaluation.calibration import confidence_summary
 from dream.labels import LABELS
-from dream.verification.calibration import fit_calibration, probabilities
+from dream.verification.calibration import fit_calibration, for_evidence, probabilities
 
 
 def simulated(count, seed):
@@ -41,3 +42,15 @@ def test_balance_takes_the_labels_shares_out_of_the_fit():
     for balance, share in ((False, 0.8), (True, 1 / 3)):
         calibration = fit_calibration(*blind, labels, balance=balance)
         assert probabilities(*blind, calibration)[0, 0] == pytest.approx(share, abs=0.01)
+
+
+def test_the_preset_s_calibration_shifts_outside_fever_and_a_user_s_does_not():
+    preset = load_settings().verifier.calibration
+    from_fever, from_a_file = [{"page": "Rome", "source": None}], [{"page": "a", "source": "a.md"}]
+
+    assert for_evidence(preset, from_fever) == preset
+    shifted = for_evidence(preset, from_a_file)
+    assert shifted.bias[2] < preset.bias[2]
+    assert not any(shifted.score_weights)
+    own = preset.model_copy(update={"shift_outside_fever": None})
+    assert for_evidence(own, from_a_file) == own

@@ -114,7 +114,7 @@ def test_a_calibration_applies_only_to_the_models_it_was_fitted_for(stage):
     plain = stage()
     fitted = {"model": plain.model.name, "selector": plain.selector_name, "fitted_on": "ours"}
     fitted |= {"score_weights": [0, 50, 0], "score_center": -5}
-    fitted |= {"weights": np.eye(3).tolist(), "bias": [0, 0, 0]}
+    fitted |= {"weights": np.eye(3).tolist(), "bias": [0, 0, 0], "shift_outside_fever": None}
     given = claim_row("A claim", ["A sentence"], title="input")
     searched, unsearched = verdicts(stage(calibration=fitted), [ROWS[0], given])
     assert searched["p_refutes"] == pytest.approx(1)

@@ -9,6 +9,7 @@ from dream.store.run import RunFolder
 from dream.workflows.diff import Diff
 from dream.workflows.evaluate import evaluate
 from dream.workflows.status import status
+from tests.formats.claim_files import every_form
 from tests.runs import computed, numbered_claims, read_jsonl, snapshot, verdicts, write_jsonl
 from tests.toy_stages import toy_backfill
 
@@ -50,6 +51,16 @@ def test_every_row_is_a_verdict_or_a_reject(tmp_path, out):
     assert [row["id"] for row in predictions] == [1, "007", 3, 5]
     assert predictions[2]["predicted_label"] == "NOT ENOUGH INFO"
     assert predictions[3]["predicted_evidence"][0] == ["Zoe\u0308", 0]
+
+
+def test_twenty_claims_get_the_same_verdicts_in_every_form(tmp_path, out):
+    results = set()
+    for name, content in every_form().items():
+        (file := tmp_path / name).write_bytes(content)
+        toy_backfill(file, out)
+        results.add(tuple((row["claim"], row["verdict"]) for row in verdicts(out)))
+    (result,) = results
+    assert len(result) == 20
 
 
 def test_the_summary_scores_as_evaluate_does(tmp_path, out):
