@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dream.errors import DreamError
+from dream.runtime.fault_handlers import FaultHandlers
 from dream.runtime.java import java_home
 
 # The first three are Anserini's own names, so that stock Pyserini can search the index.
@@ -32,7 +33,8 @@ Query = Any
 
 
 @functools.cache
-def _class(name: str) -> Any:
+def _jvm() -> FaultHandlers:
+    """Starts Java. Call the result's `restore` before each piece of work."""
     import jnius_config
 
     if not jnius_config.vm_running:
@@ -42,6 +44,12 @@ def _class(name: str) -> Any:
         jnius_config.add_options(*_JVM_OPTIONS)
         # Started here, the JVM goes without Pyserini's vector module and the warning it prints.
         import jnius  # noqa: F401
+    return FaultHandlers()
+
+
+@functools.cache
+def _class(name: str) -> Any:
+    _jvm().restore()
     from pyserini.pyclass import autoclass
 
     return autoclass(name)
@@ -80,8 +88,9 @@ def _reader(folder: Path) -> Any:
 
 
 @contextmanager
-def _storage_errors(folder: Path) -> Iterator[None]:
-    """Tells a failing disk or heap from a bad row."""
+def _in_java(folder: Path) -> Iterator[None]:
+    """Surrounds work on an index. It tells a failing disk or heap from a bad row."""
+    _jvm().restore()
     try:
         yield
     except Exception as error:
@@ -96,6 +105,7 @@ def _storage_errors(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _index_writer(folder: Path) -> Iterator[Any]:
+    _jvm().restore()
     config = _lucene("index.IndexWriterConfig")(_analyzer())
     config.setRAMBufferSizeMB(_BUFFER_MEGABYTES)
     config.setUseCompoundFile(False)
@@ -103,7 +113,7 @@ def _index_writer(folder: Path) -> Iterator[Any]:
     in_order.setNoCFSRatio(0.0)
     config.setMergePolicy(in_order)
     config.setMergeScheduler(_lucene("index.SerialMergeScheduler")())
-    with _storage_errors(folder):
+    with _in_java(folder):
         writer = _lucene("index.IndexWriter")(_directory(folder), config)
         try:
             yield writer
@@ -126,6 +136,7 @@ class Entry(NamedTuple):
 
 def write(folder: Path, entries: Iterator[Entry]) -> None:
     """Make an index of `entries` in the empty `folder`. They keep their order in any merge."""
+    _jvm().restore()
     keyword = _lucene("document.StringField")
     searched = _lucene("document.FieldType")()
     searched.setIndexOptions(_lucene("index.IndexOptions").DOCS_AND_FREQS)
@@ -180,7 +191,7 @@ class Searcher:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        with _storage_errors(folder):
+        with _in_java(folder):
             self._reader = _reader(folder)
         self._searcher = _lucene("search.IndexSearcher")(self._reader)
         self._searcher.setSimilarity(
@@ -198,6 +209,7 @@ class Searcher:
 
     def query(self, contents: Sequence[str], title: Sequence[str] = ()) -> Query:
         """Any of these words. They are analysed as text, so none can act as query syntax."""
+        _jvm().restore()
         in_text = self._generator.buildQuery(CONTENTS, self._analyzer, " ".join(contents))
         if not title:
             return in_text
@@ -216,16 +228,17 @@ class Searcher:
             )
             within.add(query, self._occur.SHOULD)
             query = within.build()
-        with _storage_errors(self._folder):
+        with _in_java(self._folder):
             found = self._searcher.search(query, count, self._order, True).scoreDocs
         return [Hit(document.doc, document.score) for document in found]
 
     def raw(self, number: int) -> str:
-        with _storage_errors(self._folder):
+        with _in_java(self._folder):
             return self._stored.document(number).get(RAW)
 
     def frequency(self, word: str) -> int:
         """The number of passages that hold the word, in any inflection."""
+        _jvm().restore()
         terms = _class("io.anserini.analysis.AnalyzerUtils").analyze(self._analyzer, word)
         if terms.isEmpty():
             return self.size

@@ -135,3 +135,26 @@ def test_a_user_s_documents_give_twice_the_candidates(tmp_path):
     corpus = write_jsonl(tmp_path / "documents.jsonl", [{"title": "Leave", "text": text}])
     index = index_of(corpus, tmp_path / "index").index
     assert len(retrieve(index, "Leave may be taken.", "retrieval.candidates=3")["candidates"]) == 6
+
+
+def test_java_gets_its_fault_handler_back_before_a_search(index):
+    program = """
+import faulthandler, signal, sys
+from dream.config import load_settings
+from dream.location import Location
+from dream.retrieval.stages import retrieval_stages
+from dream.runtime.fault_handlers import FaultHandlers
+from tests.small_index import through
+
+def handler():
+    return FaultHandlers()._actions[signal.SIGSEGV].raw[:8]
+
+stages = retrieval_stages(load_settings(), Location.of(sys.argv[1]))
+through(stages, "Lil Wayne is a rapper.")
+javas = handler()
+faulthandler.enable()  # as ray.init does
+assert handler() != javas
+through(stages, "Oliver Stone is a veteran.")
+assert handler() == javas
+"""
+    subprocess.run([sys.executable, "-c", program, str(index)], check=True)
