@@ -33,6 +33,8 @@ SENTENCE_FIELDS = [
     pa.field("title", pa.string()),
     pa.field("text", pa.string()),
     pa.field("source", pa.string()),
+    # The user's weight for the source, if there is one.
+    pa.field("trust", pa.float64()),
 ]
 
 # `title_match` is how well the claim names the page, from 0 to 1. Nothing in a candidate depends

@@ -2,7 +2,7 @@
 
 import argparse
 
-from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.options import Commands, add_command, add_setting, add_trust, settings_from
 
 
 def register(commands: Commands) -> None:
@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
         help="stop after retrieve, select, parse or graph",
     )
     parser.add_argument("--export", metavar="FILE", help="also write a .csv, .xlsx or .jsonl")
+    add_trust(parser)
     columns = parser.add_argument_group("reading the claims")
     for name, meaning in (
         ("claim", "the claim"),

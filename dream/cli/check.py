@@ -24,6 +24,7 @@ def register(commands: options.Commands) -> None:
         help="with none, or with -, a claim a line is read from standard input",
     )
     parser.add_argument("--index", required=True, metavar="DIR", help="built by `dream index`")
+    options.add_trust(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a claim")
     parser.add_argument("--html", metavar="FILE", help="also write a page like a run's report")
 

@@ -49,6 +49,11 @@ def add_setting(parser: argparse._ActionsContainer, flag: str, key: str, **optio
     parser.add_argument(flag, dest=_SETTING + key, **options)
 
 
+def add_trust(parser: argparse.ArgumentParser) -> None:
+    meaning = "a table of sources and their weights, from 0 (shut out) to 1"
+    add_setting(parser, "--trust", "trust.table", metavar="FILE", help=meaning)
+
+
 def settings_from(arguments: argparse.Namespace) -> Settings:
     """`--config`, then `--models`, then `--set`, then the flags that stand for settings."""
     from dream.config import load_settings, with_overrides

@@ -59,6 +59,7 @@ def _heading(position: int, sentence: Mapping[str, Any]) -> str:
     stance = sentence["stance"]
     notes = [f"{_STANCES[stance['verdict']]} {_percent(stance['confidence'])}"]
     notes += ["conflicts"] * sentence["conflicts"] + ["second hop"] * sentence["hop"]
+    notes += [f"trust {sentence['trust']:g}"] if sentence["trust"] else []
     notes += ["unread"] * (not sentence["read"])
     title = sentence["title"] or sentence["page"]
     return f"{position + 1}. {title}, line {sentence['line']}  ({', '.join(notes)})"

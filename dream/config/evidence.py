@@ -28,6 +28,13 @@ class RetrievalSettings(Section):
     """A folder from `dream train nsmn`, to rank pages that share a name. Default: their text."""
 
 
+class TrustSettings(Section):
+    table: str | None = None
+    """A file with the columns `source` (a domain, address or path) and `trust` (from 0 to 1)."""
+    default: float | None = Field(None, ge=0, le=1)
+    """The trust in a source that has no weight. Null is full trust; 0 admits only listed ones."""
+
+
 class SelectorSettings(Section):
     model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """A cross-encoder, or an encoder to train into one: a hub name, a folder or an s3:// URI."""

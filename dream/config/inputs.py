@@ -53,6 +53,8 @@ class DocumentSettings(Section):
     """The column that holds the id, if it has none of the usual names. Empty: use the title."""
     source_column: str | None = None
     """The column that holds the URL or source, if it has none of the usual names. Empty: none."""
+    trust_column: str | None = None
+    """A column that holds each document's trust, from 0 (shut out) to 1."""
     encoding: Encoding | None = None
     """The encoding of text files that are not in UTF-8, UTF-16, UTF-32 or Windows-1252."""
     max_document_size: PositiveInt = 64_000_000

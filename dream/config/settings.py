@@ -2,7 +2,7 @@
 
 from dream.config.base import Section
 from dream.config.data import DataSettings
-from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings
+from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings, TrustSettings
 from dream.config.execution import EngineSettings, TrackingSettings
 from dream.config.inputs import ClaimSettings, DocumentSettings
 from dream.config.report import ReportSettings
@@ -17,6 +17,7 @@ class Settings(Section):
     documents: DocumentSettings = DocumentSettings()
     index: IndexSettings = IndexSettings()
     retrieval: RetrievalSettings = RetrievalSettings()
+    trust: TrustSettings = TrustSettings()
     selector: SelectorSettings = SelectorSettings()
     srl: SrlSettings = SrlSettings()
     graph: GraphSettings = GraphSettings()

@@ -16,6 +16,7 @@ class Document(NamedTuple):
     Each line is a number, a sentence, and any anchor and target pairs, separated by tabs.
     `escaped` says that they hold FEVER's tokenised text. `dream.formats.fever.sentences` reads both
     kinds. `id` is as the corpus spells it; `title` is clean text, and may be empty.
+    `trust` is the weight that the corpus gives it, if any.
     """
 
     id: str
@@ -23,6 +24,7 @@ class Document(NamedTuple):
     lines: str
     source: str | None = None
     escaped: bool = False
+    trust: float | None = None
 
 
 class Skipped(NamedTuple):

@@ -13,6 +13,7 @@ from dream.formats.prose import read_prose
 from dream.formats.records import BadRow, Reading, Record
 from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
+from dream.formats.trust import as_weight, not_a_weight
 from dream.hashing import checksum
 
 TEXT_NAMES = (
@@ -43,6 +44,7 @@ def document_roles(settings: DocumentSettings) -> list[Role]:
         Role.of(settings.source_column, SOURCE_NAMES, "--set documents.source_column=NAME"),
         Role(("metadata", "meta"), ""),
         Role(("lines",), ""),
+        Role.of(settings.trust_column, (), "--set documents.trust_column=NAME"),
     ]
 
 
@@ -78,6 +80,8 @@ def documents_from_records(
             found = _fever_page(page, lines)
         else:
             found = _document(values, finder.find(tuple(values)), file, made_ids)
+        if settings.trust_column and isinstance(found, Document):
+            found = _with_trust(found, values.get(finder.find(tuple(values))[-1]))
         if isinstance(found, str):
             yield Skipped(place, row, found)
         elif len(found.id) > _LONGEST_ID:
@@ -102,7 +106,7 @@ def _document(
     values: dict[str, Any], columns: tuple[Any, ...], file: InputFile, made_ids: Counter[str]
 ) -> Document | str:
     """The row's document, or the reason why it has none."""
-    text, title, stated_id, source, metadata, _ = map(values.get, columns)
+    text, title, stated_id, source, metadata, *_ = map(values.get, columns)
     if (text := as_text(text)) is None:
         return f"{columns[0]!r} is not text"
     if not (lines := _lines(text)):
@@ -118,6 +122,13 @@ def _document(
         if made_ids[page] > 1:
             page = f"{page}#{checksum(lines.encode())[:8]}"
     return Document(str(page), title, lines, source or file.name)
+
+
+def _with_trust(document: Document, stated: object) -> Document | str:
+    if (text := as_text(stated)) is not None and not text.strip():
+        return document
+    weight = as_weight(stated)
+    return not_a_weight(stated) if weight is None else document._replace(trust=weight)
 
 
 def _title(title: str | None) -> str:

@@ -108,7 +108,9 @@ def _flat(name: str, value: Any) -> Any:
 
 def _citation(sentence: dict[str, Any]) -> str:
     origin = sentence["source"] or sentence["page"]
-    return f"{with_title(sentence['title'], sentence['text'])} [{origin}, line {sentence['line']}]"
+    trust = f", trust {sentence['trust']:g}" if sentence.get("trust") else ""
+    text = with_title(sentence["title"], sentence["text"])
+    return f"{text} [{origin}, line {sentence['line']}{trust}]"
 
 
 def _write_csv(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:

@@ -114,6 +114,7 @@ def _sentence(row: Row, position: int) -> dict[str, Any]:
         "text": text,
         "source": sentence["source"] and clip(sentence["source"]),
         "link": _link(sentence),
+        "trust": sentence.get("trust"),
         "hop": sentence["hop"],
         "read": position in row["evidence_read"] if "evidence_read" in row else None,
         "gold": (submitted_page(sentence["page"]), sentence["line"]) in gold,

@@ -1,5 +1,6 @@
 """The cheap first pass: word overlap picks the sentences that are worth a model's time."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ _MOST_WORDS = 64
 _TITLE_MATCH_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.1
 _FIRST_LINE_WEIGHT = 0.3
+_TRUST_WEIGHT = 0.2
 
 
 class Scored(NamedTuple):
@@ -54,6 +56,7 @@ def first_pass(pages: Iterable[Page], weights: dict[str, float]) -> list[Scored]
     scored = []
     for page in pages:
         bonus = _TITLE_MATCH_WEIGHT * page.title_match + _PAGE_WEIGHT * page.score
+        bonus += _TRUST_WEIGHT * math.log(page.trust or 1)
         # In a long page many sentences share words with the claim by chance.
         opening = _FIRST_LINE_WEIGHT * page.title_match * min(len(page.passages), 3)
         for score, _, passage, line in overlaps(page, weights):
@@ -74,6 +77,7 @@ def best_candidates(scored: Iterable[Scored], count: int | None) -> list[Candida
                 "title": page.title,
                 "text": sentence.text,
                 "source": passage.document.source,
+                "trust": page.trust,
                 "title_match": page.title_match,
             }
     return [chosen[key] for key in sorted(chosen)]

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from dream.formats.trust import Trust
 from dream.retrieval import lucene
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, overlaps, word_weights
 from dream.retrieval.passages import spaced
-from dream.retrieval.search import Index, Page
+from dream.retrieval.search import Index, Page, trusted
 from dream.retrieval.titles import QUALIFIED, name_of, title_key, title_match
 from dream.text import fold, words
 
@@ -34,7 +35,7 @@ _ANCHOR_SCORE_WEIGHT = 0.5
 
 
 def second_hop(
-    index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int
+    index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int, trust: Trust
 ) -> list[Candidate]:
     """Candidates from linked pages.
 
@@ -46,7 +47,8 @@ def second_hop(
     for position, anchor in enumerate(selected[:_ANCHORS]):
         if anchor["score"] < selected[0]["score"] - _ANCHOR_MARGIN:
             break
-        for page in _targets(index, anchor, index.query(f"{statement} {anchor['text']}")):
+        query = index.query(f"{statement} {anchor['text']}")
+        for page in trusted(_targets(index, anchor, query), trust):
             if page.id != anchor["page"] and page.id not in via:
                 via[page.id] = position
                 page.title_match = _link_strength(page, anchor, weights)

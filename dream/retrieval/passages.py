@@ -52,6 +52,8 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
             "escaped": document.escaped,
             "passage": len(found),
         }
+        if document.trust is not None:
+            stored["trust"] = document.trust
         found.append(Entry(document.id, name, title, f"{title} {text}", json.dumps(stored)))
     return found, sentences
 

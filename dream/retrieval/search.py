@@ -2,9 +2,11 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from dream.formats.document import Document
+from dream.formats.trust import Trust
 from dream.retrieval import lucene
 from dream.retrieval.generation import NAMES, Generation
 from dream.retrieval.passages import Passage
@@ -45,6 +47,12 @@ class Page:
     bm25: float = 0.0
     title_match: float = 0.0
     score: float = 0.0
+    trust: float | None = None
+
+    @property
+    def document(self) -> Document:
+        """One of the passages, for what they have in common."""
+        return next(iter(self.passages.values())).document
 
 
 # Scores, from 0 to 1, for pages that share a name.
@@ -161,6 +169,14 @@ class Index:
 def open_index(generation: Generation) -> Index:
     """One reader for all the stages in a process."""
     return Index(generation)
+
+
+def trusted(pages: Iterable[Page], trust: Trust) -> Iterator[Page]:
+    """The pages that are not shut out, each with its weight."""
+    for page in pages:
+        page.trust = trust.of(page.document)
+        if page.trust != 0:
+            yield page
 
 
 def opening(page: Page) -> str:

@@ -13,12 +13,13 @@ from dream.config.evidence import RetrievalSettings
 from dream.formats.document import Document
 from dream.formats.fever import numbered_lines
 from dream.formats.sentences import split_sentences
+from dream.formats.trust import Trust, read_trust_table
 from dream.location import Location
 from dream.retrieval.first_pass import Candidate, best_candidates, first_pass, word_weights
 from dream.retrieval.generation import Generation
 from dream.retrieval.hop import second_hop
 from dream.retrieval.passages import Passage
-from dream.retrieval.search import Page, Ranker, open_index
+from dream.retrieval.search import Page, Ranker, open_index, trusted
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 
@@ -31,23 +32,32 @@ _CONTEXT_WEIGHT = 0.3
 # FEVER's pages, which have no `source`, are introductions. In whole documents many more sentences
 # share a claim's words, so word overlap must pass more of them on.
 _DOCUMENT_FACTOR = 2
+_DEEPEST_SEARCH = 1000
 
 
 def retrieval_stages(settings: Settings, index: Location | None) -> list[Stage]:
     if index is None:
         return [GivenEvidence(settings.retrieval)]
-    return [Retrieve(settings.retrieval, Generation.open(index))]
+    return [Retrieve(settings.retrieval, Generation.open(index), _trust(settings))]
 
 
 def hop_stages(settings: Settings, index: Location | None) -> list[Stage]:
     if index is None or not settings.retrieval.hop_candidates:
         return []
-    return [Hop(settings.retrieval, Generation.open(index))]
+    return [Hop(settings.retrieval, Generation.open(index), _trust(settings))]
+
+
+def _trust(settings: Settings) -> Trust:
+    table = settings.trust.table
+    return Trust(read_trust_table(table) if table else {}, settings.trust.default)
 
 
 class _IndexStage(Stage):
-    def __init__(self, settings: RetrievalSettings, generation: Generation) -> None:
-        self.settings, self.generation = settings, generation
+    def __init__(self, settings: RetrievalSettings, generation: Generation, trust: Trust) -> None:
+        self.settings, self.generation, self.trust = settings, generation, trust
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"index": self.generation.identity, "trust": [self.trust.table, self.trust.default]}
 
     def setup(self) -> None:
         self.index = open_index(self.generation)
@@ -62,13 +72,13 @@ class Retrieve(_IndexStage):
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
-    def __init__(self, settings: RetrievalSettings, generation: Generation) -> None:
-        super().__init__(settings, generation)
+    def __init__(self, settings: RetrievalSettings, generation: Generation, trust: Trust) -> None:
+        super().__init__(settings, generation, trust)
         self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
 
     def identity(self) -> Mapping[str, Any]:
         return {
-            "index": self.generation.identity,
+            **super().identity(),
             "nsmn": self.nsmn and self.nsmn.revision,
             **self.settings.model_dump(include={"method", "pages", "candidates"}),
         }
@@ -94,8 +104,7 @@ class Retrieve(_IndexStage):
     def _retrieve(self, statement: str, context: str | None) -> dict[str, Any]:
         context = (context or "")[-_CONTEXT_CHARACTERS:]
         text = f"{statement} {context}".strip()
-        find = self.index.hybrid if self.settings.method == "hybrid" else self.index.keyword
-        pages = find(text, self.settings.pages, self.ranker)
+        pages = self._pages(text)
         if self.settings.candidates is None:
             query = self.index.query(text)
             for page in pages:
@@ -103,10 +112,21 @@ class Retrieve(_IndexStage):
         weights = word_weights(context, self.index.rarity, total=_CONTEXT_WEIGHT)
         weights |= word_weights(statement, self.index.rarity)
         count = self.settings.candidates
-        if count and any(part.document.source for page in pages for part in page.passages.values()):
+        if count and any(page.document.source for page in pages):
             count *= _DOCUMENT_FACTOR
         candidates = best_candidates(first_pass(pages, weights), count)
         return {"pages": [page.id for page in pages], "candidates": candidates}
+
+    def _pages(self, text: str) -> list[Page]:
+        """Pages that are shut out leave their places to others."""
+        find = self.index.hybrid if self.settings.method == "hybrid" else self.index.keyword
+        wanted = depth = self.settings.pages
+        while True:
+            found = find(text, depth, self.ranker)
+            pages = list(trusted(found, self.trust))
+            if len(pages) >= wanted or len(found) < depth or depth >= _DEEPEST_SEARCH:
+                return pages[:wanted]
+            depth = min(4 * depth, _DEEPEST_SEARCH)
 
 
 class Hop(_IndexStage):
@@ -116,11 +136,11 @@ class Hop(_IndexStage):
     writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
 
     def identity(self) -> Mapping[str, Any]:
-        return {"index": self.generation.identity, "candidates": self.settings.hop_candidates}
+        return {**super().identity(), "candidates": self.settings.hop_candidates}
 
     def __call__(self, table: pa.Table) -> pa.Table:
         found = [
-            second_hop(self.index, **row, count=self.settings.hop_candidates)
+            second_hop(self.index, **row, count=self.settings.hop_candidates, trust=self.trust)
             for row in table.select(self.reads).to_pylist()
         ]
         pages = [list(dict.fromkeys(sentence["page"] for sentence in row)) for row in found]

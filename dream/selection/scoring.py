@@ -3,6 +3,7 @@
 Nothing here depends on the rest of the corpus, so scores compare across claims and indexes.
 """
 
+import math
 from typing import Any
 
 from dream.text import content_words, with_title
@@ -14,6 +15,8 @@ _STEM_LETTERS = 5
 _OVERLAP_WEIGHT = 3.0
 _TITLE_MATCH_WEIGHT = 3.0
 _FIRST_LINE_WEIGHT = 0.5
+# Below a trust of 1/e, a sentence is not read beside its equal from a trusted source.
+_TRUST_WEIGHT = 4.0
 
 # From a logistic regression on FEVER claims.
 _HOP_WEIGHTS = {
@@ -51,6 +54,10 @@ def lexical_bonus(statement: str, sentence: Sentence) -> float:
     )
 
 
+def trust_penalty(sentence: Sentence) -> float:
+    return -_TRUST_WEIGHT * math.log(sentence["trust"] or 1)
+
+
 def hop_score(
     statement: str, selected: list[Sentence], sentence: Sentence, relevance: float
 ) -> float:
@@ -71,7 +78,7 @@ def hop_score(
         "names the anchor's subject": bool(subject) and subject <= own,
     }
     distance = _HOP_DISTANCE - sum(_HOP_WEIGHTS[name] * value for name, value in features.items())
-    return top - max(_LEAST_HOP_DISTANCE, distance)
+    return top - max(_LEAST_HOP_DISTANCE, distance) - trust_penalty(sentence)
 
 
 def best(sentences: list[Sentence], count: int) -> list[Sentence]:

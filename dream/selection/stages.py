@@ -13,7 +13,14 @@ from dream.config import Settings
 from dream.config.evidence import SelectorSettings
 from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
-from dream.selection.scoring import Sentence, best, hop_score, lexical_bonus, model_text
+from dream.selection.scoring import (
+    Sentence,
+    best,
+    hop_score,
+    lexical_bonus,
+    model_text,
+    trust_penalty,
+)
 from dream.stage import Stage
 
 logger = logging.getLogger(__name__)
@@ -90,7 +97,7 @@ class Select(_SelectorStage):
 
     def _scored(self, statement: str, sentence: Sentence, relevance: float) -> Sentence:
         bonus = lexical_bonus(statement, sentence) if self.settings.lexical else 0.0
-        return {**sentence, "score": relevance + bonus, "hop": False}
+        return {**sentence, "score": relevance + bonus - trust_penalty(sentence), "hop": False}
 
 
 class Rescore(_SelectorStage):

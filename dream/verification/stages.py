@@ -24,6 +24,7 @@ from dream.verification.passage import Row, build_passage, passage_identity, sen
 if TYPE_CHECKING:
     from dream.verification.verifier import Attention, Reading
 
+_LOW_TRUST = 0.5
 _NO_EVIDENCE = {
     "verdict": NOT_ENOUGH_INFO,
     "confidence": 1.0,
@@ -138,6 +139,8 @@ class Verify(Stage):
         score = np.array([best_score(row["evidence"])])
         calibration = for_evidence(self.calibration, row["evidence"])
         [chances] = probabilities(np.array([reading.logits]), score, calibration)
+        read = [row["evidence"][position] for position in reading.sentences]
+        is_doubtful = max((s.get("trust") or 1 for s in read), default=1) < _LOW_TRUST
         return {
             "verdict": LABELS[chances.argmax()],
             "confidence": chances.max(),
@@ -145,7 +148,7 @@ class Verify(Stage):
             "logits": reading.logits,
             "evidence_read": reading.sentences,
             "attention": reading.attention and _whole_matrix(reading.attention, row["graph"]),
-            "verify_flags": ["truncated"] if reading.truncated else [],
+            "verify_flags": ["truncated"] * reading.truncated + ["low_trust"] * is_doubtful,
         }
 
 

@@ -25,6 +25,7 @@ function sentenceItem(claim, sentence, position) {
         link ? html("a", { href: link, target: "_blank", rel: "noopener noreferrer", title: link }, title)
           : html("strong", {}, title),
         html("span", {}, `${source && !link ? `${source}, ` : ""}line ${sentence.line}`),
+        sentence.trust !== null && tag(`trust ${sentence.trust}`, "unknown", "Your weight for this source"),
         sentence.hop && tag("second hop", "unknown", "Reached through another sentence"),
         sentence.gold && tag("gold", "plain", "Part of the labelled evidence"),
         sentence.read === false && tag("unread", "unknown", "Ranked too low for the verifier to read"),
