@@ -10,7 +10,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,documents]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[baselines,dev,documents]'
 	touch $@
 
 run: install

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from dream.cli.options import Commands
 
-_MODELS = ("selector", "verifier", "srl", "nsmn")
+_MODELS = ("selector", "verifier", "srl", "nsmn", "baselines")
 
 
 def register(commands: Commands) -> None:

@@ -1,6 +1,7 @@
 """All settings, in one typed tree."""
 
 from dream.config.base import Section
+from dream.config.baselines import BaselineSettings
 from dream.config.data import DataSettings
 from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings, TrustSettings
 from dream.config.execution import EngineSettings, TrackingSettings
@@ -23,6 +24,7 @@ class Settings(Section):
     graph: GraphSettings = GraphSettings()
     verifier: VerifierSettings = VerifierSettings()
     train: TrainSettings = TrainSettings()
+    baselines: BaselineSettings = BaselineSettings()
     report: ReportSettings = ReportSettings()
     engine: EngineSettings = EngineSettings()
     tracking: TrackingSettings = TrackingSettings()

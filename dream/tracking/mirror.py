@@ -51,6 +51,7 @@ def mirror(run: RunFolder, settings: TrackingSettings) -> dict[str, str]:
         "dream.version": summary["dream"],
         "dream.data_fingerprint": summary.get("data_fingerprint", summary["fingerprint"]),
         "dream.code_fingerprint": fingerprint([stage["fingerprint"] for stage in stages.values()]),
+        **({"dream.baseline": summary["baseline"]} if "baseline" in summary else {}),
         **{
             f"dream.model.{n}": f"{m}@{r}"
             for n, (m, r) in enumerate(summary.get("models", {}).items())

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
+from dream.baselines.stages import verify_stage
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
 from dream.evaluation.calibration import confidence_summary
@@ -15,7 +16,6 @@ from dream.location import Location
 from dream.store.run import RunFolder
 from dream.tables import PROBABILITY_COLUMNS
 from dream.verification.calibration import MIN_CLAIMS, best_score, fit_calibration, probabilities
-from dream.verification.stages import Verify
 from dream.workflows.backfill import ClaimRows, backfill
 from dream.workflows.models import training_run
 from dream.workflows.pipeline import evidence_source
@@ -55,7 +55,7 @@ def calibrate(
         backfill(ClaimRows(claims, rows), index, checked, plain, reuse=reuse)
         data = _labelled(RunFolder(checked))
         _require_enough(len(data.labels), claims, " and evidence")
-        stage = Verify(settings)
+        stage = verify_stage(settings)
         calibration = fit_calibration(
             data.logits,
             data.scores,

@@ -2,6 +2,7 @@
 
 from os import PathLike
 
+from dream.baselines.stages import verify_stage
 from dream.config import Settings
 from dream.errors import InputError
 from dream.graph.stages import graph_stages
@@ -11,7 +12,6 @@ from dream.screening.stages import screening_stages
 from dream.selection.stages import selection_stages
 from dream.srl.stages import parse_stages
 from dream.stage import Stage
-from dream.verification.stages import verification_stages
 
 STEPS = ("retrieve", "select", "parse", "graph", "verify")
 
@@ -40,6 +40,6 @@ def build_stages(settings: Settings, index: Location | None, until: str = "verif
         lambda: selection_stages(settings, hop_stages(settings, index)),
         lambda: parse_stages(settings),
         lambda: graph_stages(settings),
-        lambda: verification_stages(settings),
+        lambda: [verify_stage(settings)],
     )
     return [stage for step in steps[: STEPS.index(until) + 1] for stage in step()]

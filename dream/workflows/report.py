@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dream.baselines.stages import verify_stage
 from dream.config import Settings, with_overrides
 from dream.errors import DreamError, InputError
 from dream.location import Location
@@ -16,7 +17,6 @@ from dream.report.story import Story, tell
 from dream.runtime.places import lasting
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
-from dream.verification.stages import Verify
 from dream.workflows.models import with_models
 from dream.workflows.verdict_rows import PUBLISHED
 
@@ -57,8 +57,8 @@ class _Report:
 
     def answer(self, questions: Sequence[stances.Question], settings: Settings) -> None:
         """A verifier that is gone or has changed costs the stances, not the report."""
-        verifier = Verify(settings)
         try:
+            verifier = verify_stage(settings)
             if verifier.fingerprint != self._verify["fingerprint"]:
                 raise InputError(f"{settings.verifier.model} has changed since the run")
             verifier.setup()

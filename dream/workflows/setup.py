@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from dream.baselines.model_folder import BaselineModel, is_baseline
 from dream.config import Settings
 from dream.runtime.cache import cache_root
 from dream.runtime.checkpoints import Checkpoint
@@ -20,8 +21,7 @@ def fetch(
     yield "Java", java_home()
     yield "spaCy", spacy_model_path()
     yield "Selector", Checkpoint.resolve(settings.selector.model).path()
-    for part in VerifierModel.resolve(settings.verifier.model).parts:
-        yield "Verifier", part.path()
+    yield from _verifier(settings.verifier.model)
     if settings.retrieval.nsmn:
         yield "Title matcher", Checkpoint.resolve(settings.retrieval.nsmn).path()
     if settings.srl.engine != "dependency" and settings.srl.model:
@@ -30,6 +30,18 @@ def fetch(
         yield "AllenNLP", create_environment()
     if training:
         yield "Role encoder", Checkpoint.resolve(settings.srl.encoder).path()
+
+
+def _verifier(reference: str) -> Iterator[tuple[str, Path]]:
+    if not is_baseline(reference):
+        yield from (("Verifier", part.path()) for part in VerifierModel.resolve(reference).parts)
+        return
+    baseline = BaselineModel.resolve(reference)
+    yield "Verifier", baseline.files.path()
+    if baseline.encoder:
+        yield "Encoder", baseline.encoder.path()
+    if baseline.vectors and baseline.vectors.spacy_model:
+        yield "Word vectors", spacy_model_path(baseline.vectors.spacy_model)
 
 
 def cache_folders() -> list[Path]:

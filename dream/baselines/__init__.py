@@ -1,0 +1,1 @@
+"""The models that the papers compare theirs with, behind the verifier's interface."""

@@ -1,0 +1,1 @@
+"""The baselines that are a classifier on features of a claim and its evidence."""
