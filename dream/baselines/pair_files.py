@@ -41,7 +41,7 @@ def read_pairs(source: str, settings: Settings) -> list[Pair]:
     if problems := [row for row in rows if isinstance(row, str)]:
         # Labels that are all unreadable in one class would otherwise train a model without it.
         if len(problems) > len(rows) // 10:
-            raise InputError(f"{problems[0]} ({len(problems):,} rows are unusable)")
+            raise InputError(f"{problems[0]} (unusable rows: {len(problems):,})")
         logger.warning("Left out %d row(s), the first being %s", len(problems), problems[0])
     if len(labels_of(pairs)) < 2:
         raise InputError(f"{source}: every row has the same label; training needs two or three")

@@ -33,7 +33,7 @@ def triples_from_roles(claim: str, roles: Sequence[Row]) -> tuple[Triple, ...]:
             # A subject that is shared with an earlier verb lies far away.
             if len(claim[before[-1]["end"] : start].split()) <= 2:
                 start = before[-1]["end"]
-        end, objects = verb["end"], []
+        end, objects = verb["end"], list[str]()
         for element in elements:
             if element["start"] >= verb["end"]:
                 if node_type(element["role"]) == "negation" and not objects:

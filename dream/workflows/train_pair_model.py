@@ -69,7 +69,7 @@ def reopen_for_baseline(run: RunFolder) -> None:
 
 
 def _write_test_rows(run: RunFolder, trained: Trained) -> None:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "id": str(number),
             "claim": pair.claim,
