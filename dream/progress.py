@@ -27,6 +27,8 @@ class Progress:
         self.title, self.total, self.unit = title, total, unit
         self.done = self._done_at_start = self._done_when_shown = done
         self._started = self._shown = time.monotonic()
+        # When the first work came in, and the count then.
+        self._first: tuple[float, int] | None = None
         self._live = sys.stderr.isatty() and logger.isEnabledFor(logging.INFO)
 
     def __enter__(self) -> Self:
@@ -43,6 +45,7 @@ class Progress:
     def advance(self, count: int = 1) -> None:
         self.done += count
         now = time.monotonic()
+        self._first = self._first or (now, self.done)
         if self._live and now - self._shown >= _TERMINAL_INTERVAL_SECONDS:
             sys.stderr.write(f"\r\x1b[K{self}")
             sys.stderr.flush()
@@ -52,8 +55,16 @@ class Progress:
             return
         self._shown, self._done_when_shown = now, self.done
 
+    def _rate(self) -> float:
+        """Once there is enough to go by, the wait for workers and models is left out."""
+        now, (since, before) = time.monotonic(), (self._started, self._done_at_start)
+        first, done_at_first = self._first or (now, self.done)
+        if now - first > first - since and self.done > done_at_first:
+            since, before = first, done_at_first
+        return (self.done - before) / max(now - since, 1e-6)
+
     def __str__(self) -> str:
-        rate = (self.done - self._done_at_start) / max(time.monotonic() - self._started, 1e-6)
+        rate = self._rate()
         count = f"{self.done:,}" if self.total is None else f"{self.done:,}/{self.total:,}"
         pace = f"{duration(1 / rate)} each" if 0 < rate < 1 else f"{rate:,.{int(rate < 100)}f}/s"
         line = f"{self.title}: {count} {self.unit}, {pace}"
