@@ -181,6 +181,10 @@ def merge(sources: Sequence[Path], folder: Path, *, rewrite: bool) -> None:
             reader.close()
 
 
+def _exactly(field: str, value: str) -> Query:
+    return _lucene("search.TermQuery")(_lucene("index.Term")(field, value))
+
+
 class Hit(NamedTuple):
     number: int
     score: float
@@ -221,16 +225,20 @@ class Searcher:
 
     def search(self, query: Query, count: int, where: tuple[str, str] | None = None) -> list[Hit]:
         """The best passages; with `where`, of all those whose field has exactly that value."""
-        if where:
-            within = _lucene("search.BooleanQuery$Builder")()
-            within.add(
-                _lucene("search.TermQuery")(_lucene("index.Term")(*where)), self._occur.FILTER
-            )
-            within.add(query, self._occur.SHOULD)
-            query = within.build()
         with _in_java(self._folder):
+            if where:
+                within = _lucene("search.BooleanQuery$Builder")()
+                within.add(_exactly(*where), self._occur.FILTER)
+                within.add(query, self._occur.SHOULD)
+                query = within.build()
             found = self._searcher.search(query, count, self._order, True).scoreDocs
         return [Hit(document.doc, document.score) for document in found]
+
+    def only_hit(self, where: tuple[str, str]) -> list[Hit]:
+        """The passage whose field has that value, unscored, or nothing if there are several."""
+        with _in_java(self._folder):
+            found = self._searcher.search(_exactly(*where), 2).scoreDocs
+        return [Hit(found[0].doc, 0.0)] if len(found) == 1 else []
 
     def raw(self, number: int) -> str:
         with _in_java(self._folder):

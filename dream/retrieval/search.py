@@ -55,6 +55,8 @@ class Page:
         return next(iter(self.passages.values())).document
 
 
+# A field of the index, and a value.
+Field = tuple[str, str]
 # Scores, from 0 to 1, for pages that share a name.
 Ranker = Callable[[str, Sequence[Page]], Sequence[float]]
 
@@ -85,11 +87,15 @@ class Index:
         return find_mentions(text[:_MOST_NAMED_CHARACTERS], self._names, tolerant=tolerant)
 
     def search(
-        self, query: lucene.Query, count: int, where: tuple[str, str] | None = None
+        self, query: lucene.Query, count: int, where: Field | None = None, *, scores: bool = True
     ) -> list[Page]:
-        """The pages of the best `count` passages; with `where`, each with its first one too."""
+        """The pages of the best `count` passages; with `where`, each with its first one too.
+
+        Without `scores` the query only chooses, which is quick where there is no choice.
+        """
+        hits = self._searcher.only_hit(where) if where and not scores else []
         pages: dict[str, Page] = {}
-        for hit in self._searcher.search(query, count, where):
+        for hit in hits or self._searcher.search(query, count, where):
             passage = self._passage(hit.number)
             document = passage.document
             page = pages.setdefault(document.id, Page(document.id, document.title, bm25=hit.score))
@@ -99,19 +105,26 @@ class Index:
                 page.passages[0] = self._passage(hit.number - passage.position)
         return list(pages.values())
 
-    def filed_under(self, key: str, query: lucene.Query, count: int) -> list[Page]:
-        return self.search(query, count, (lucene.NAME, key)) if self._names.has(key) else []
+    def filed_under(
+        self, key: str, query: lucene.Query, count: int, *, scores: bool = True
+    ) -> list[Page]:
+        if not self._names.has(key):
+            return []
+        return self.search(query, count, (lucene.NAME, key), scores=scores)
 
-    def named(self, name: str, query: lucene.Query, count: int) -> list[Page]:
+    def named(
+        self, name: str, query: lucene.Query, count: int, *, scores: bool = True
+    ) -> list[Page]:
         """The page of that very title, then the best of those that add a parenthetical to it."""
-        plain = self.filed_under(name, query, _BEST_PASSAGES)
-        return plain + self.filed_under(name + QUALIFIED, query, count)
+        plain = self.filed_under(name, query, _BEST_PASSAGES, scores=scores)
+        return plain + self.filed_under(name + QUALIFIED, query, count, scores=scores)
 
     def passages(
         self, page: str, query: lucene.Query, *, whole: bool = False
     ) -> dict[int, Passage]:
         """The passages of a page that match best, or with `whole` all of them."""
-        found = self.search(query, _MOST_PASSAGES if whole else _BEST_PASSAGES, (lucene.ID, page))
+        count = _MOST_PASSAGES if whole else _BEST_PASSAGES
+        found = self.search(query, count, (lucene.ID, page), scores=False)
         return found[0].passages if found else {}
 
     def hybrid(self, text: str, count: int, ranker: Ranker | None = None) -> list[Page]:
