@@ -14,7 +14,7 @@ from dream.labels import LABELS
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--claims", type=int, default=600)
+    parser.add_argument("--claims", type=int, default=1500)
     arguments = parser.parse_args()
 
     def read(name: str) -> list[dict]:

@@ -60,6 +60,10 @@ def main() -> None:
     encoder.for_inference(torch.device("cpu"), logits_only=True)
     logits = measure("+ oneDNN, last layer for [CLS] alone", token_budget("cpu"))
     print(f"largest change in a logit: {(logits - expected).abs().max():.1e}")
+    encoder = Encoder.load(checkpoint, settings.max_tokens)
+    encoder.for_inference(torch.device("cpu"), logits_only=True, int8=True)
+    logits = measure("+ 8-bit layers, no padding", token_budget("cpu"))
+    print(f"mean change in a logit: {(logits - expected).abs().mean():.1e}")
 
 
 if __name__ == "__main__":

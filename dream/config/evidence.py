@@ -44,3 +44,5 @@ class SelectorSettings(Section):
     """The most tokens in a claim and a sentence together."""
     lexical: bool = True
     """Whether word overlap, title match and position add to the model's score."""
+    int8: bool = True
+    """Whether an x86 CPU runs the model's layers in 8-bit integers at inference."""

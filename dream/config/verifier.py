@@ -41,8 +41,9 @@ class VerifierSettings(Section):
     """An NLI checkpoint, a folder from `dream train verifier`, or any encoder to train into one."""
     sentences: PositiveInt = 3
     """The most evidence sentences that the verifier reads."""
-    score_margin: NonNegativeFloat | None = 4
-    """It reads only sentences that score within this of the best one. Null reads them all."""
+    score_margin: NonNegativeFloat | None = 2
+    """It reads only sentences that score within this of the best one, or four times this for
+    evidence that is not from FEVER's dump. Null reads them all."""
     max_tokens: int = Field(256, ge=16)
     """The most tokens in a claim and its evidence together."""
     titles: bool = True
@@ -59,6 +60,8 @@ class VerifierSettings(Section):
     """Graph convolutions in a new graph network."""
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
     """The encoder's number format at inference. On a GPU, bfloat16 is the fast choice."""
+    int8: bool = True
+    """Whether an x86 CPU runs the encoder's float32 layers in 8-bit integers at inference."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
     calibration: Calibration = Calibration(
@@ -67,11 +70,11 @@ class VerifierSettings(Section):
         shift_outside_fever=(0, 0, -0.43),
         model=DEFAULT_MODEL,
         selector="cross-encoder/ms-marco-MiniLM-L6-v2",
-        fitted_on="600 claims of fever-mini's dev set",
-        weights=((0.576, -0.116, 0.1), (-0.04, 0.453, 0.011), (-0.063, 0.136, 0.362)),
-        bias=(-0.454, -0.169, 0.624),
-        score_weights=(0.291, 0.006, -0.297),
-        score_center=12.09,
-        score_scale=5.85,
+        fitted_on="1,500 claims of fever-mini's dev set",
+        weights=((0.499, -0.126, 0.067), (-0.056, 0.394, -0.013), (-0.01, 0.165, 0.379)),
+        bias=(-0.588, -0.41, 0.997),
+        score_weights=(0.455, -0.084, -0.372),
+        score_center=12.15,
+        score_scale=5.84,
     )
     """Turns logits into probabilities. A trained model's folder brings its own."""

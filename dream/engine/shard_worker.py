@@ -12,6 +12,7 @@ from dream.engine.resources import first_unseen
 from dream.errors import InputError
 from dream.hashing import checksum, fingerprint
 from dream.isolation import call_isolating, healthy, output_schema, with_output, with_reject_column
+from dream.runtime.loading import without_collecting
 from dream.stage import Stage
 from dream.store.shard import ROW_KEY, Marker, Shard, file_stem, to_parquet
 from dream.tables import REJECT
@@ -109,7 +110,8 @@ class ShardWorker:
 
     def _compute(self, stage: Stage, rows: pa.Table) -> tuple[pa.Table, float, dict[str, int]]:
         if stage.name not in self._ready:
-            stage.setup()
+            with without_collecting():
+                stage.setup()
             self._ready.add(stage.name)
         before, started = dict(stage.counters()), time.perf_counter()
         output = call_isolating(stage, rows)

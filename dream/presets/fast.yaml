@@ -1,8 +1,9 @@
-# A smaller verifier, fewer candidates and no second hop: more claims a core, fewer right.
+# Fewer candidates, no second hop and less to read: more claims a core, less evidence found.
 retrieval:
   candidates: 5
   hop_candidates: 0
 verifier:
-  model: cross-encoder/nli-deberta-v3-xsmall
+  sentences: 2
+  score_margin: 1
 report:
   stances: 0

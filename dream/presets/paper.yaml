@@ -9,6 +9,7 @@ retrieval:
 selector:
   model: FacebookAI/roberta-base
   lexical: false
+  int8: false
   max_tokens: 128
 srl:
   engine: bert
@@ -20,6 +21,7 @@ verifier:
   max_tokens: 256
   titles: false
   residual: false
+  int8: false
   node_size: 100
 train:
   calibrate: false

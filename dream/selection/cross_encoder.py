@@ -12,6 +12,7 @@ from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device, quiet_transformers
 from dream.runtime.linear import pack_linear_layers
+from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 
 Pair = tuple[str, str]
 
@@ -60,10 +61,13 @@ def relevance(model: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
 
     With two classes this is the paper's softmax. An NLI model counts all that is not neutral.
     """
-    logits = model(**inputs).logits.float()  # (pairs, classes)
+    return _log_odds(model(**inputs).logits.float(), model.config)
+
+
+def _log_odds(logits: torch.Tensor, config: Any) -> torch.Tensor:
     if logits.shape[1] == 1:
         return logits[:, 0]
-    labels = [model.config.id2label[column].lower() for column in range(logits.shape[1])]
+    labels = [config.id2label[column].lower() for column in range(logits.shape[1])]
     irrelevant = labels.index("neutral") if "neutral" in labels else 0
     others = [column for column in range(len(labels)) if column != irrelevant]
     return logits[:, others].logsumexp(dim=1) - logits[:, irrelevant]
@@ -79,13 +83,17 @@ def _finish_first_token_only(model: Any) -> None:
 
 
 class CrossEncoder:
-    def __init__(self, folder: Path, max_tokens: int) -> None:
+    def __init__(self, folder: Path, max_tokens: int, int8: bool = False) -> None:
         self.tokenizer, self.max_tokens = load_tokenizer(folder), max_tokens
         self.device = best_device()
         model, self.trained = load_model(folder)
         self.model = model.to(self.device).eval()
-        pack_linear_layers(self.model)
-        _finish_first_token_only(self.model)
+        self._unpadded = None
+        if int8 and gains_from_int8(self.model, self.tokenizer):
+            self._unpadded = UnpaddedClassifier(self.model, max_tokens)
+        else:
+            pack_linear_layers(self.model)
+            _finish_first_token_only(self.model)
         self._remembered: dict[Pair, float] = {}
 
     def scores(self, pairs: Sequence[Pair]) -> list[float]:
@@ -102,10 +110,13 @@ class CrossEncoder:
 
     @torch.inference_mode()
     def _forward(self, rows: list[dict[str, list[int]]]) -> list[float]:
-        return relevance(self.model, pad(self.tokenizer, rows, self.device)).tolist()
+        inputs = pad(self.tokenizer, rows, self.device)
+        if self._unpadded:
+            return _log_odds(self._unpadded(inputs)[0], self.model.config).tolist()
+        return relevance(self.model, inputs).tolist()
 
 
 @functools.lru_cache(1)
-def shared_cross_encoder(checkpoint: Checkpoint, max_tokens: int) -> CrossEncoder:
+def shared_cross_encoder(checkpoint: Checkpoint, max_tokens: int, int8: bool) -> CrossEncoder:
     """One copy for all the stages in a process."""
-    return CrossEncoder(checkpoint.path(), max_tokens)
+    return CrossEncoder(checkpoint.path(), max_tokens, int8)

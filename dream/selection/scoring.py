@@ -16,7 +16,7 @@ _OVERLAP_WEIGHT = 3.0
 _TITLE_MATCH_WEIGHT = 3.0
 _FIRST_LINE_WEIGHT = 0.5
 # Below a trust of 1/e, a sentence is not read beside its equal from a trusted source.
-_TRUST_WEIGHT = 4.0
+_TRUST_WEIGHT = 8.0
 
 # From a logistic regression on FEVER claims.
 _HOP_WEIGHTS = {

@@ -57,7 +57,8 @@ class _SelectorStage(Stage):
     def setup(self) -> None:
         from dream.selection.cross_encoder import shared_cross_encoder
 
-        self.encoder = shared_cross_encoder(self.checkpoint, self.settings.max_tokens)
+        settings = self.settings
+        self.encoder = shared_cross_encoder(self.checkpoint, settings.max_tokens, settings.int8)
         if not self.encoder.trained:
             logger.warning(
                 "%s has no trained head, so its scores are noise; see `dream train selector`",

@@ -28,13 +28,16 @@ def best_score(evidence: Sequence[Mapping[str, Any]]) -> float:
     return max((s["score"] for s in evidence if s["page"] != GIVEN_PAGE), default=np.nan)
 
 
+def is_from_fever(evidence: Sequence[Mapping[str, Any]]) -> bool:
+    """Only FEVER's pages have no `source`."""
+    return not any(s.get("source") or s.get("page") == GIVEN_PAGE for s in evidence)
+
+
 def for_evidence(
     calibration: Calibration | None, evidence: Sequence[Mapping[str, Any]]
 ) -> Calibration | None:
-    """`calibration` as it applies to this evidence. Only FEVER's pages have no `source`."""
-    if not (calibration and calibration.shift_outside_fever):
-        return calibration
-    if not any(s.get("source") or s.get("page") == GIVEN_PAGE for s in evidence):
+    """`calibration` as it applies to this evidence."""
+    if not (calibration and calibration.shift_outside_fever) or is_from_fever(evidence):
         return calibration
     bias = tuple(np.add(calibration.bias, calibration.shift_outside_fever))
     return calibration.model_copy(update={"bias": bias, "score_weights": (0.0, 0.0, 0.0)})

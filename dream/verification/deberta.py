@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from dream.runtime.unpadded import has_shared_relative_attention
+
 
 class _SlicedAttention(nn.Module):
     """Takes over the layers of a `DisentangledSelfAttention`, so checkpoints keep their keys."""
@@ -72,13 +74,7 @@ class _SlicedAttention(nn.Module):
 
 def slice_positions(model: Any) -> None:
     """Speed up a DeBERTa v2 or v3, for training or inference. Other models are left as they are."""
-    config = model.config
-    if (
-        config.model_type == "deberta-v2"
-        and getattr(config, "relative_attention", False)
-        and getattr(config, "share_att_key", False)
-        and sorted(config.pos_att_type or []) == ["c2p", "p2c"]
-    ):
+    if has_shared_relative_attention(model.config):
         for layer in model.base_model.encoder.layer:
             layer.attention.self = _SlicedAttention(layer.attention.self)
 

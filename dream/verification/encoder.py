@@ -13,6 +13,7 @@ from dream.labels import LABELS, read_label
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import quiet_transformers, torch_dtype
 from dream.runtime.linear import pack_linear_layers
+from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 from dream.verification.deberta import finish_only_first_token, fix_positions, slice_positions
 from dream.verification.passage import Passage
 from dream.verification.pieces import PieceGraph, Pieces, to_pieces
@@ -34,6 +35,7 @@ class Encoder(nn.Module):
         self.classifier, self.tokenizer = classifier, tokenizer
         self.max_tokens = min(max_tokens, tokenizer.model_max_length)
         self.label_order = _label_order(classifier.config)
+        self._unpadded: UnpaddedClassifier | None = None
         slice_positions(classifier)
 
     @classmethod
@@ -73,9 +75,12 @@ class Encoder(nn.Module):
         self.classifier.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def for_inference(self, device: torch.device, *, logits_only: bool) -> Self:
+    def for_inference(self, device: torch.device, *, logits_only: bool, int8: bool = False) -> Self:
         """Trade the ability to train and save, and if `logits_only` to `encode`, for speed."""
         self.to(device).eval().requires_grad_(False)
+        if int8 and gains_from_int8(self.classifier, self.tokenizer):
+            self._unpadded = UnpaddedClassifier(self.classifier, self.max_tokens)
+            return self
         fix_positions(self.classifier)
         if logits_only:
             finish_only_first_token(self.classifier)
@@ -87,25 +92,31 @@ class Encoder(nn.Module):
 
     def forward(self, batch: Sequence[Pieces]) -> torch.Tensor:
         """(batch, 3), in the order of LABELS."""
-        return self.classifier(**self._inputs(batch)).logits[:, self.label_order].float()
+        inputs = self._inputs(batch)
+        logits = self._unpadded(inputs)[0] if self._unpadded else self.classifier(**inputs).logits
+        return logits[:, self.label_order].float()
 
     def encode(self, batch: Sequence[Pieces]) -> list[Encoded]:
-        inputs = self._inputs(batch)
-        output = self.classifier(**inputs, output_hidden_states=True)
+        all_logits, states = self._logits_and_states(self._inputs(batch))
         encoded = []
-        for pieces, logits, padded, is_token in zip(
-            batch,
-            output.logits[:, self.label_order].float(),
-            output.hidden_states[-1].float(),
-            inputs["attention_mask"].bool(),
-            strict=True,
+        for pieces, logits, tokens in zip(
+            batch, all_logits[:, self.label_order].float(), states, strict=True
         ):
-            tokens = padded[is_token]  # (tokens, hidden)
             # XLNet's [CLS] comes last.
             summary = tokens[-1 if pieces.ids[-1] == self.tokenizer.cls_token_id else 0].clone()
             graphs = pieces.claim_graph(), pieces.evidence_graph()
             encoded.append(Encoded(logits, summary, *(_pool(graph, tokens) for graph in graphs)))
         return encoded
+
+    def _logits_and_states(
+        self, inputs: dict[str, torch.Tensor]
+    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
+        """The states are (tokens, hidden) for each text."""
+        if self._unpadded:
+            return self._unpadded(inputs, with_states=True)
+        output = self.classifier(**inputs, output_hidden_states=True)
+        texts = zip(output.hidden_states[-1].float(), inputs["attention_mask"].bool(), strict=True)
+        return output.logits, [padded[is_token] for padded, is_token in texts]
 
     def _inputs(self, batch: Sequence[Pieces]) -> dict[str, torch.Tensor]:
         width = max(map(len, batch))

@@ -5,8 +5,12 @@ from typing import Any, TypedDict
 
 from dream.config.verifier import VerifierSettings
 from dream.text import with_title
+from dream.verification.calibration import is_from_fever
 
 Row = Mapping[str, Any]
+
+# FEVER's claims were each written from one sentence. Others more often need a lesser one too.
+_DOCUMENT_FACTOR = 4
 
 
 class SpanGraph(TypedDict):
@@ -40,7 +44,8 @@ def sentences_to_read(evidence: Sequence[Row], settings: VerifierSettings) -> li
     """Positions in `evidence`, best first."""
     usable = [position for position, sentence in enumerate(evidence) if sentence["text"].strip()]
     if usable and settings.score_margin is not None:
-        floor = max(evidence[position]["score"] for position in usable) - settings.score_margin
+        margin = settings.score_margin * (1 if is_from_fever(evidence) else _DOCUMENT_FACTOR)
+        floor = max(evidence[position]["score"] for position in usable) - margin
         usable = [position for position in usable if evidence[position]["score"] >= floor]
     return usable[: settings.sentences]
 

@@ -41,6 +41,7 @@ def verification_stages(settings: Settings) -> list[Stage]:
 
 class Verify(Stage):
     name = "verify"
+    version = 2
     reads = ("statement", "evidence", "graph")
     writes = tables.VERDICT
     wants_gpu = True
@@ -76,6 +77,7 @@ class Verify(Stage):
         return {
             "model": [part.revision for part in self.model.parts],
             "precision": self.settings.precision,
+            "int8": self.settings.int8,
             "passage": passage_identity(self.settings),
             "calibration": self.calibration and self.calibration.model_dump(exclude=names),
         }

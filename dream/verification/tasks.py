@@ -159,7 +159,7 @@ class Encode(Stage):
         self.encoder, self.settings = encoder, settings
 
     def identity(self) -> Mapping[str, Any]:
-        settings = self.settings.model_dump(include={"max_tokens", "precision"})
+        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
         return {"encoder": self.encoder.revision, **settings}
 
     def locations(self) -> list[Location]:

@@ -46,7 +46,9 @@ class Verifier:
     ) -> None:
         device = best_device()
         self.encoder = Encoder.load(encoder, settings.max_tokens, settings.precision)
-        self.encoder.for_inference(device, logits_only=not (graph or for_states))
+        self.encoder.for_inference(
+            device, logits_only=not (graph or for_states), int8=settings.int8
+        )
         self.batch_tokens = token_budget(device.type, settings.batch_tokens)
         self.graph_network = None
         if graph:

@@ -114,4 +114,4 @@ def test_the_tables_content_is_in_the_fingerprint_and_its_name_is_not(index, tmp
 
 def test_less_trust_costs_more_score():
     none, full, half, little = (trust_penalty({"trust": t}) for t in (None, 1, 0.5, 0.1))
-    assert none == full == 0 < half < load_settings().verifier.score_margin < little
+    assert none == full == 0 < half < 4 * load_settings().verifier.score_margin < little

@@ -1,0 +1,142 @@
+"""Runs a BERT, RoBERTa or DeBERTa classifier over texts laid end to end, with no padding.
+
+Linear layers see all the tokens at once, and attention sees one text at a time. So no text's result
+depends on its neighbours by even a rounding error, which 8-bit layers would magnify.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from dream.runtime.int8 import Int8Linear, has_int8
+
+Linear = Callable[[Tensor], Tensor]
+MakeLinear = Callable[[Tensor, Tensor], Linear]
+
+_SMALLEST_HIDDEN_SIZE = 256
+
+
+def has_shared_relative_attention(config: Any) -> bool:
+    """Whether this is a DeBERTa of the kind that versions 2 and 3 are published as."""
+    return (
+        config.model_type == "deberta-v2"
+        and getattr(config, "relative_attention", False)
+        and getattr(config, "share_att_key", False)
+        and sorted(config.pos_att_type or []) == ["c2p", "p2c"]
+    )
+
+
+def gains_from_int8(model: Any, tokenizer: Any) -> bool:
+    """Whether `UnpaddedClassifier` can run the model where it lies, and would be faster."""
+    config = model.config
+    if config.model_type in ("bert", "roberta", "xlm-roberta"):
+        is_known = not config.is_decoder
+    else:
+        is_known = has_shared_relative_attention(config) and not model.base_model.encoder.conv
+    return (
+        is_known
+        and has_int8(model.device)
+        and model.dtype == torch.float32
+        and config.hidden_size >= _SMALLEST_HIDDEN_SIZE
+        and tokenizer.padding_side == "right"
+    )
+
+
+class UnpaddedClassifier:
+    """Takes over the layers of `model`, which cannot be used afterwards."""
+
+    @torch.no_grad()
+    def __init__(self, model: Any, max_tokens: int, linear: MakeLinear = Int8Linear) -> None:
+        self._model, encoder = model, model.base_model.encoder
+        positions = None
+        if model.config.model_type == "deberta-v2":
+            positions = _by_distance(encoder, max_tokens)
+        heads = model.config.num_attention_heads
+        self._layers = [_Layer(layer, heads, positions, linear) for layer in encoder.layer]
+        del encoder.layer
+
+    def __call__(
+        self, inputs: Mapping[str, Tensor], *, with_states: bool = False
+    ) -> tuple[Tensor, list[Tensor]]:
+        """For inputs padded on the right: the logits, and if asked each text's (tokens, hidden)."""
+        is_token = inputs["attention_mask"].bool()
+        embedded = self._model.base_model.embeddings(
+            input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids")
+        )
+        states, counts = embedded[is_token], is_token.sum(dim=1)
+        lengths, firsts = counts.tolist(), counts.cumsum(dim=0) - counts
+        for layer in self._layers[:-1]:
+            states = layer(states, lengths)
+        if with_states:
+            states = self._layers[-1](states, lengths)
+            return self._head(states[firsts]), list(states.split(lengths))
+        return self._head(self._layers[-1](states, lengths, only=firsts)), []
+
+    def _head(self, first_states: Tensor) -> Tensor:
+        states = first_states[:, None]  # (texts, 1, hidden)
+        pooler = getattr(self._model, "pooler", None) or self._model.base_model.pooler
+        return self._model.classifier(pooler(states) if pooler else states)
+
+
+def _by_distance(encoder: Any, max_tokens: int) -> Tensor:
+    """DeBERTa's embedding of each distance from 1 - max_tokens to max_tokens - 1."""
+    table = encoder.get_rel_embedding()
+    buckets = encoder.get_rel_pos(torch.empty(1, max_tokens, 1))[0, :, 0]
+    rows = torch.cat([-buckets[1:].flip(0), buckets]) + len(table) // 2
+    return table[rows.clamp(0, len(table) - 1)]
+
+
+class _Layer:
+    def __init__(self, layer: Any, heads: int, positions: Tensor | None, make: MakeLinear) -> None:
+        def linear(*parts: nn.Linear) -> Linear:
+            return make(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
+
+        attention, after = layer.attention.self, layer.attention.output
+        suffix = "" if positions is None else "_proj"
+        query, key, value = (getattr(attention, n + suffix) for n in ("query", "key", "value"))
+        self._heads, self._project = heads, linear(query, key, value)
+        self._mix, self._first_norm = linear(after.dense), after.LayerNorm
+        self._widen = linear(layer.intermediate.dense)
+        self._activate = layer.intermediate.intermediate_act_fn
+        self._narrow, self._second_norm = linear(layer.output.dense), layer.output.LayerNorm
+        self._scale = ((1 if positions is None else 3) * query.out_features / heads) ** -0.5
+        self._positions = None
+        if positions is not None:
+            # (heads, distances, head size) each
+            self._positions = [
+                (self._scale * projected).unflatten(1, (heads, -1)).transpose(0, 1).contiguous()
+                for projected in (key(positions.flip(0)), query(positions))
+            ]
+
+    def __call__(self, states: Tensor, lengths: list[int], only: Tensor | None = None) -> Tensor:
+        """(tokens, hidden) -> the same, or the rows in `only`"""
+        # (3, heads, tokens, head size)
+        projected = self._project(states).unflatten(1, (3, self._heads, -1)).permute(1, 2, 0, 3)
+        context = torch.cat([self._attend(*text) for text in projected.split(lengths, dim=2)])
+        if only is not None:
+            states, context = states[only], context[only]
+        states = self._first_norm(self._mix(context.flatten(1)).add_(states))
+        return self._second_norm(self._narrow(self._activate(self._widen(states))).add_(states))
+
+    def _attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """One text: (heads, tokens, head size) each -> (tokens, heads, head size)"""
+        bias = None
+        if self._positions:
+            to_keys, to_queries = self._positions
+            bias = (_by_pair(queries, to_keys) + _by_pair(keys, to_queries).mT)[None]
+        context = functional.scaled_dot_product_attention(
+            queries[None], keys[None], values[None], bias, scale=self._scale
+        )
+        return context[0].transpose(0, 1)
+
+
+def _by_pair(content: Tensor, positions: Tensor) -> Tensor:
+    """(heads, tokens, tokens), where [h, i, j] is token i against the position j - i."""
+    heads, tokens, _ = content.shape
+    middle, width = positions.shape[1] // 2, 2 * tokens - 1
+    scores = content @ positions[:, middle - tokens + 1 : middle + tokens].mT
+    # Each row starts one column further left than the row above.
+    return scores.as_strided((heads, tokens, tokens), (tokens * width, width - 1, 1), tokens - 1)

@@ -1,0 +1,94 @@
+from functools import partial
+
+import pytest
+import torch
+from torch.nn import functional
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from dream.config.verifier import VerifierSettings
+from dream.runtime import unpadded
+from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.int8 import Int8Linear, has_int8
+from dream.runtime.unpadded import UnpaddedClassifier
+from dream.selection.cross_encoder import CrossEncoder
+from dream.verification.passage import build_passage
+from dream.verification.verifier import Verifier
+from tests.tiny_models import FAMILIES, tiny_checkpoint
+
+on_x86 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="8-bit layers need x86")
+
+# The last is far longer than the tiny DeBERTa's table of positions.
+TEXTS = ["the city", "a river is in the county of the capital", "he was not born in Rome " * 12]
+
+
+def load(folder, family):
+    tiny_checkpoint(folder, family)
+    model = AutoModelForSequenceClassification.from_pretrained(folder).eval()
+    tokenize = partial(AutoTokenizer.from_pretrained(folder), padding=True, return_tensors="pt")
+    return model, lambda texts: tokenize(texts, texts)
+
+
+def in_float(weight, bias):
+    return partial(functional.linear, weight=weight, bias=bias)
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "deberta"])
+@torch.no_grad()
+def test_with_float_layers_it_equals_the_library(tmp_path, family):
+    model, tokenize = load(tmp_path, family)
+    inputs = tokenize(TEXTS)
+    expected = model(**inputs, output_hidden_states=True)
+    ours = UnpaddedClassifier(model, 256, in_float)
+    logits, states = ours(inputs, with_states=True)
+    padded = expected.hidden_states[-1]
+    for found, wanted in (
+        (logits, expected.logits),
+        (ours(inputs)[0], expected.logits),
+        (torch.cat(states), padded[inputs["attention_mask"].bool()]),
+    ):
+        torch.testing.assert_close(found, wanted, atol=1e-4, rtol=0)
+
+
+@on_x86
+@pytest.mark.parametrize("family", ["bert", "deberta"])
+@torch.no_grad()
+def test_in_8_bits_a_text_does_not_feel_its_neighbours(tmp_path, family):
+    model, tokenize = load(tmp_path, family)
+    ours = UnpaddedClassifier(model, 256)
+    alone = torch.cat([ours(tokenize([text]))[0] for text in TEXTS])
+    torch.testing.assert_close(ours(tokenize(TEXTS))[0], alone, atol=1e-5, rtol=0)
+
+
+@on_x86
+def test_8_bit_sums_are_close_and_do_not_overflow():
+    torch.manual_seed(0)
+    weight, bias = torch.randn(48, 512), torch.randn(48)
+    inputs = torch.randn(20, 512) * torch.logspace(-3, 3, 20)[:, None]
+    expected = functional.linear(inputs, weight, bias)
+    error = (Int8Linear(weight, bias)(inputs) - expected).norm(dim=1) / expected.norm(dim=1)
+    assert error.max() < 0.03
+    ones = Int8Linear(torch.ones(16, 512), torch.zeros(16))
+    extremes = torch.tensor([[1.0], [-1.0], [0.0]])
+    torch.testing.assert_close(ones(extremes.expand(3, 512)), 512 * extremes.expand(3, 16))
+
+
+@on_x86
+@pytest.mark.parametrize("family", FAMILIES)
+def test_both_stages_use_8_bits_where_they_can_and_agree_with_float(tmp_path, family, monkeypatch):
+    monkeypatch.setattr(unpadded, "_SMALLEST_HIDDEN_SIZE", 0)
+    checkpoint = Checkpoint.resolve(tiny_checkpoint(tmp_path, family))
+    passages = [
+        build_passage("a film", [{"title": "", "text": text}], None, [0], VerifierSettings())
+        for text in TEXTS
+    ]
+
+    def outputs(int8):
+        scores = CrossEncoder(tmp_path, 128, int8).scores([("a film", text) for text in TEXTS])
+        verifier = Verifier(checkpoint, None, VerifierSettings(int8=int8), for_states=True)
+        logits = verifier.encoder_logits(passages)
+        stored = [row["logits"] for row in verifier.stored_states(passages)]
+        return [torch.tensor(values) for values in (scores, logits, stored)]
+
+    for rounded, exact in zip(outputs(True), outputs(False), strict=True):
+        change = (rounded - exact).abs().max()
+        assert change == 0 if family == "xlnet" else 0 < change < 0.3
