@@ -1,6 +1,6 @@
 """`dream index` against Pyserini's own command line, on the same dump and the same cores.
 
-    python benchmarks/index_speed.py --dump DUMP --out DIR [--files 10] [--cores 2]
+    python -m benchmarks.index_speed --dump DUMP --out DIR [--files 10] [--cores 2]
 
 Pyserini stores the raw pages, as we do. `--standard` adds the positions and document vectors of
 its documented recipe. Processor time and memory are sampled over each command's whole process tree.
@@ -8,31 +8,11 @@ its documented recipe. Processor time and memory are sampled over each command's
 
 import argparse
 import os
-import subprocess
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
+from benchmarks.commands import measure
 from dream.cli.printing import print_table
 from dream.runtime.java import java_home
-
-
-def measure(command):
-    """The exit code, wall and processor seconds, and the most memory that one process held."""
-    started, processor, peak = time.monotonic(), {}, 0
-    environment = os.environ | {"JAVA_HOME": str(java_home()), "OPENAI_API_KEY": "unused"}
-    root = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL)
-    while root.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            for process in (root, *root.children(recursive=True)):
-                memory = process.memory_info()
-                peak = max(peak, memory.rss - memory.shared)
-                processor[process.pid] = sum(process.cpu_times()[:2])
-        time.sleep(0.5)
-    return root.returncode, time.monotonic() - started, sum(processor.values()), peak
 
 
 def main():
@@ -59,15 +39,17 @@ def main():
         ],
     }
     rows = [(f"{pages:,} pages", "pages/s", "pages/processor s", "largest process", "disk")]
+    environment = os.environ | {"JAVA_HOME": str(java_home()), "OPENAI_API_KEY": "unused"}
+    seconds = {}
     for name, command in commands.items():
         index = arguments.out / name
-        failed, wall, processor, peak = measure([sys.executable, "-m", *command, "--index", index])
-        if failed:
-            sys.exit(f"{name} failed")
+        wall, processor, peak = measure("-m", *command, "--index", index, environment=environment)
         disk = sum(file.stat().st_size for file in index.rglob("*") if file.is_file())
-        speeds = (f"{pages / seconds:,.0f}" for seconds in (wall, processor))
+        speeds = (f"{pages / spent:,.0f}" for spent in (wall, processor))
+        seconds[name] = wall
         rows.append((name, *speeds, f"{peak / 1e9:.2f} GB", f"{disk / 1e9:.2f} GB"))
     print_table(rows)
+    print(f"dream has {seconds['pyserini'] / seconds['dream']:.2f} times Pyserini's pages/s")
 
 
 if __name__ == "__main__":
