@@ -8,6 +8,7 @@ changes settings, such as `selector.model`.
 """
 
 import argparse
+import os
 import random
 import time
 from pathlib import Path
@@ -122,6 +123,7 @@ def main():
     parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
 
+    os.environ["OMP_NUM_THREADS"] = "1"  # as in a worker
     settings = load_settings(None, arguments.set)
     fitted = fitted_ids(arguments.data)
     claims = [c for c in with_gold(arguments.data, arguments.claims) if c.id not in fitted]

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dream.errors import DreamError, InputError
+from dream.runtime.loading import spin_briefly
 from dream.runtime.offline import restore_home
 
 if TYPE_CHECKING:
@@ -23,3 +24,4 @@ def __getattr__(name: str) -> Any:
 
 
 restore_home()
+spin_briefly()

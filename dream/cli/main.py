@@ -31,8 +31,6 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     _log_to_standard_error()
-    # Torch's idle threads spin for milliseconds, which slows a busy machine tenfold.
-    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     try:
         return arguments.run(arguments) or 0
     except DreamError as error:

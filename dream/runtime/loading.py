@@ -1,6 +1,7 @@
-"""Shortens the loading of libraries and models."""
+"""How libraries and models are loaded."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +16,9 @@ def without_collecting() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def spin_briefly() -> None:
+    """Call before torch loads. Its idle threads spin for so long that a busy machine crawls."""
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
