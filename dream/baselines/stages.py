@@ -18,7 +18,7 @@ from dream.labels import LABELS
 from dream.verification.calibration import probabilities
 from dream.verification.model_folder import VerifierModel
 from dream.verification.passage import Row, sentences_to_read
-from dream.verification.stages import _NO_EVIDENCE, Verify
+from dream.verification.stages import NO_EVIDENCE, Verify
 
 
 def verify_stage(settings: Settings) -> Verify:
@@ -77,7 +77,7 @@ class VerifyByBaseline(Verify):
             for number, row in enumerate(rows)
             if positions[number]
         }
-        verdicts = [_NO_EVIDENCE] * len(rows)
+        verdicts = [NO_EVIDENCE] * len(rows)
         logits = self._logits(list(pairs.values())).tolist()
         for (number, pair), own in zip(pairs.items(), logits, strict=True):
             reading = Reading(own, positions[number], self._classifier.truncates(pair), None)

@@ -24,6 +24,9 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
 _METRIC_NAMES = {
     "label_accuracy": "Label accuracy",
     "fever_score": "FEVER score",
+    "label_precision": "Label precision",
+    "label_recall": "Label recall",
+    "label_f1": "Label F1",
     "precision": "Evidence precision",
     "recall": "Evidence recall",
     "f1": "Evidence F1",

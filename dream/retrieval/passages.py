@@ -44,7 +44,7 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
         text = without_accents(" ".join(texts))
         if document.escaped:
             text = _ESCAPE.sub("", text)
-        stored = {
+        stored: dict[str, object] = {
             "id": document.id,
             "title": document.title,
             "lines": lines,

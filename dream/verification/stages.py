@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from dream.verification.verifier import Attention, Reading
 
 _LOW_TRUST = 0.5
-_NO_EVIDENCE = {
+NO_EVIDENCE = {
     "verdict": NOT_ENOUGH_INFO,
     "confidence": 1.0,
     **dict(zip(tables.PROBABILITY_COLUMNS, (0.0, 0.0, 1.0), strict=True)),
@@ -33,10 +33,6 @@ _NO_EVIDENCE = {
     "evidence_read": [],
     "verify_flags": ["no_evidence"],
 }
-
-
-def verification_stages(settings: Settings) -> list[Stage]:
-    return [Verify(settings)]
 
 
 class Verify(Stage):
@@ -114,7 +110,7 @@ class Verify(Stage):
         }
         readings = dict(zip(passages, self._verifier.read(list(passages.values())), strict=True))
         verdicts = [
-            self._verdict(row, readings[number]) if number in readings else _NO_EVIDENCE
+            self._verdict(row, readings[number]) if number in readings else NO_EVIDENCE
             for number, row in enumerate(rows)
         ]
         return pa.Table.from_pylist(verdicts, self.writes)

@@ -23,7 +23,7 @@ from dream.verification.tasks import ENCODED, Encode
 from dream.workflows.claim_tables import as_tables
 from dream.workflows.gold_mixing import with_gold_mixing
 from dream.workflows.pipeline import build_stages
-from dream.workflows.verifier_examples import _with_wanted_evidence
+from dream.workflows.verifier_examples import with_wanted_evidence
 
 # From a row of the pipeline and the positions of the sentences to read.
 PassagesOf = Callable[[Row, Sequence[int]], list[Passage]]
@@ -62,7 +62,7 @@ def training_sides(
     stages = build_stages(settings, index, "graph")
     if index and any(pages):
         stages = with_gold_mixing(stages, index, settings)
-    tables = _with_wanted_evidence(as_tables(claims), held_out)
+    tables = with_wanted_evidence(as_tables(claims), held_out)
     with run_stages(
         stages, tables, work / "evidence", settings.engine, title="training claims"
     ) as outcome:

@@ -60,7 +60,7 @@ def encoder_examples(
     stages = build_stages(settings, index, "graph")
     if index and with_gold:
         stages = with_gold_mixing(stages, index, settings)
-    tables = _with_wanted_evidence(as_tables(claims), held_out)
+    tables = with_wanted_evidence(as_tables(claims), held_out)
     with run_stages(
         stages, tables, work / "evidence", settings.engine, title="training claims"
     ) as outcome:
@@ -131,7 +131,7 @@ def _held_out_without_gold(
     return following | _held_out(undecided, pages, len(pages), settings)
 
 
-def _with_wanted_evidence(tables: Iterable[pa.Table], held_out: set[int]) -> Iterator[pa.Table]:
+def with_wanted_evidence(tables: Iterable[pa.Table], held_out: set[int]) -> Iterator[pa.Table]:
     first = 0
     for table in tables:
         numbered = enumerate(table["gold_evidence"].to_pylist(), first)
