@@ -22,8 +22,11 @@ class RetrievalSettings(Section):
     candidates: PositiveInt | None = 8
     """Sentences that word overlap passes on to the selector: this many from FEVER's dump, twice as
     many from other documents. Null passes all of them."""
+    candidate_margin: NonNegativeFloat | None = 0.6
+    """Past the first `selector.sentences`, a candidate's word overlap must lie within this of the
+    best one's, or twice this in other documents. Null turns that off."""
     hop_candidates: NonNegativeInt = 4
-    """Sentences taken from the pages that the best evidence links to. 0 turns the hop off."""
+    """The most sentences taken from pages that the best evidence links to. 0 turns the hop off."""
     nsmn: str | None = None
     """A folder from `dream train nsmn`, to rank pages that share a name. Default: their text."""
 

@@ -64,11 +64,16 @@ def first_pass(pages: Iterable[Page], weights: dict[str, float]) -> list[Scored]
     return scored
 
 
-def best_candidates(scored: Iterable[Scored], count: int | None) -> list[Candidate]:
-    """The best sentences, by page and line: scores move with the corpus, and must not show."""
+def best_candidates(
+    scored: Iterable[Scored], count: int | None, *, floor: float = -math.inf, least: int = 0
+) -> list[Candidate]:
+    """The best sentences, by page and line: scores move with the corpus, and must not show.
+
+    Those that score below `floor` are taken only to make up `least`.
+    """
     chosen: dict[tuple[str, int], Candidate] = {}
-    for _, page, passage, line in sorted(scored, key=lambda s: (-s.score, s.page.id, s.line)):
-        if len(chosen) == count:
+    for score, page, passage, line in sorted(scored, key=lambda s: (-s.score, s.page.id, s.line)):
+        if len(chosen) == count or (score < floor and len(chosen) >= least):
             break
         if (page.id, line) not in chosen and (sentence := passage.sentence(line)):
             chosen[page.id, line] = {

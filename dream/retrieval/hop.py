@@ -5,7 +5,7 @@ The weights were fitted by logistic regression, on FEVER claims that need severa
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from dream.formats.trust import Trust
 from dream.retrieval import lucene
@@ -32,32 +32,51 @@ _LINK_WEIGHT = 3.5
 _RARE_NAME_WEIGHT = 3.7
 _NAMES_ANCHOR_WEIGHT = 2.0
 _ANCHOR_SCORE_WEIGHT = 0.5
+# Half of the best linked sentences score less, and they are hardly ever evidence.
+_LEAST_SCORE = 7.0
 
 
-def second_hop(
+class Linked(NamedTuple):
+    # Best first.
+    pages: list[str]
+    # `via` is the position of the selected sentence that led to one, and `title_match` the strength
+    # of the link.
+    candidates: list[Candidate]
+
+
+def follow_links(
     index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int, trust: Trust
-) -> list[Candidate]:
-    """Candidates from linked pages.
-
-    `via` is the position in `selected` that led to one, and `title_match` the strength of the link.
-    """
+) -> Linked:
+    """The best `count` linked pages, and as many sentences at most that are worth scoring."""
     weights = word_weights(statement, index.rarity)
     scored: list[Scored] = []
     via: dict[str, int] = {}
     for position, anchor in enumerate(selected[:_ANCHORS]):
-        if anchor["score"] < selected[0]["score"] - _ANCHOR_MARGIN:
+        behind = selected[0]["score"] - anchor["score"]
+        if behind > _ANCHOR_MARGIN:
             break
         query = index.query(f"{statement} {anchor['text']}")
         for page in trusted(_targets(index, anchor, query), trust):
             if page.id != anchor["page"] and page.id not in via:
                 via[page.id] = position
                 page.title_match = _link_strength(page, anchor, weights)
-                scored += _sentences(index, page, anchor, weights)
-    return [{**found, "via": via[found["page"]]} for found in best_candidates(scored, count)]
+                scored += _sentences(index, page, anchor, behind, weights)
+    scored.sort(key=lambda sentence: (-sentence.score, sentence.page.id))
+    candidates = best_candidates(scored, count, floor=_LEAST_SCORE)
+    return Linked(
+        list(dict.fromkeys(sentence.page.id for sentence in scored))[:count],
+        [{**found, "via": via[found["page"]]} for found in candidates],
+    )
+
+
+def second_hop(
+    index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int, trust: Trust
+) -> list[Candidate]:
+    return follow_links(index, statement, selected, count, trust).candidates
 
 
 def _sentences(
-    index: Index, page: Page, anchor: dict[str, Any], weights: dict[str, float]
+    index: Index, page: Page, anchor: dict[str, Any], behind: float, weights: dict[str, float]
 ) -> Iterator[Scored]:
     """A linked page is there to say what the anchor left unanswered, most often in line 0."""
     known = spaced(f"{anchor['title']} {anchor['text']}")
@@ -67,7 +86,7 @@ def _sentences(
     page_score = (
         _LINK_WEIGHT * page.title_match
         + _RARE_NAME_WEIGHT * max(map(index.rarity, name_of(page.title).split()), default=0)
-        + _ANCHOR_SCORE_WEIGHT * anchor["score"]
+        - _ANCHOR_SCORE_WEIGHT * behind
     )
     for whole, new in zip(overlaps(page, weights), overlaps(page, unanswered), strict=True):
         yield whole._replace(

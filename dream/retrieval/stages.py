@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,9 +16,9 @@ from dream.formats.fever import numbered_lines
 from dream.formats.sentences import split_sentences
 from dream.formats.trust import Trust, read_trust_table
 from dream.location import Location
-from dream.retrieval.first_pass import Candidate, best_candidates, first_pass, word_weights
+from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
 from dream.retrieval.generation import Generation
-from dream.retrieval.hop import second_hop
+from dream.retrieval.hop import follow_links
 from dream.retrieval.passages import Passage
 from dream.retrieval.search import Page, Ranker, open_index, trusted
 from dream.runtime.checkpoints import Checkpoint
@@ -38,7 +39,8 @@ _DEEPEST_SEARCH = 1000
 def retrieval_stages(settings: Settings, index: Location | None) -> list[Stage]:
     if index is None:
         return [GivenEvidence(settings.retrieval)]
-    return [Retrieve(settings.retrieval, Generation.open(index), _trust(settings))]
+    generation, least = Generation.open(index), settings.selector.sentences
+    return [Retrieve(settings.retrieval, generation, _trust(settings), least)]
 
 
 def hop_stages(settings: Settings, index: Location | None) -> list[Stage]:
@@ -68,19 +70,26 @@ class _IndexStage(Stage):
 
 class Retrieve(_IndexStage):
     name = "retrieve"
-    version = 4
+    version = 5
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
-    def __init__(self, settings: RetrievalSettings, generation: Generation, trust: Trust) -> None:
+    def __init__(
+        self, settings: RetrievalSettings, generation: Generation, trust: Trust, least: int = 5
+    ) -> None:
+        """`least` candidates are passed on however poor they look, if the pages have as many."""
         super().__init__(settings, generation, trust)
+        self.least = min(least, settings.candidates or 0)
         self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
 
     def identity(self) -> Mapping[str, Any]:
         return {
             **super().identity(),
             "nsmn": self.nsmn and self.nsmn.revision,
-            **self.settings.model_dump(include={"method", "pages", "candidates"}),
+            "least": self.least,
+            **self.settings.model_dump(
+                include={"method", "pages", "candidates", "candidate_margin"}
+            ),
         }
 
     def locations(self) -> list[Location]:
@@ -111,11 +120,16 @@ class Retrieve(_IndexStage):
                 page.passages = self.index.passages(page.id, query, whole=True)
         weights = word_weights(context, self.index.rarity, total=_CONTEXT_WEIGHT)
         weights |= word_weights(statement, self.index.rarity)
-        count = self.settings.candidates
-        if count and any(page.document.source for page in pages):
-            count *= _DOCUMENT_FACTOR
-        candidates = best_candidates(first_pass(pages, weights), count)
+        candidates = self._candidates(pages, first_pass(pages, weights))
         return {"pages": [page.id for page in pages], "candidates": candidates}
+
+    def _candidates(self, pages: list[Page], scored: list[Scored]) -> list[Candidate]:
+        count, margin = self.settings.candidates, self.settings.candidate_margin
+        if count is None or not scored:
+            return best_candidates(scored, None)
+        factor = _DOCUMENT_FACTOR if any(page.document.source for page in pages) else 1
+        floor = -math.inf if margin is None else max(s.score for s in scored) - factor * margin
+        return best_candidates(scored, factor * count, floor=floor, least=self.least)
 
     def _pages(self, text: str) -> list[Page]:
         """Pages that are shut out leave their places to others."""
@@ -131,7 +145,7 @@ class Retrieve(_IndexStage):
 
 class Hop(_IndexStage):
     name = "hop"
-    version = 3
+    version = 4
     reads = ("statement", "selected")
     writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
 
@@ -140,11 +154,11 @@ class Hop(_IndexStage):
 
     def __call__(self, table: pa.Table) -> pa.Table:
         found = [
-            second_hop(self.index, **row, count=self.settings.hop_candidates, trust=self.trust)
+            follow_links(self.index, **row, count=self.settings.hop_candidates, trust=self.trust)
             for row in table.select(self.reads).to_pylist()
         ]
-        pages = [list(dict.fromkeys(sentence["page"] for sentence in row)) for row in found]
-        return pa.table([pages, found], schema=self.writes)
+        columns = [[linked.pages for linked in found], [linked.candidates for linked in found]]
+        return pa.table(columns, schema=self.writes)
 
 
 class GivenEvidence(Stage):

@@ -53,6 +53,17 @@ def test_candidates_are_clean_and_keep_the_dumps_ids_and_numbers(index):
     assert found == sorted(found, key=lambda c: (c["page"], c["line"]))
 
 
+def test_far_weaker_candidates_only_fill_the_places_that_are_kept(index):
+    def pages(*overrides):
+        claim = "Oliver Stone is a filmmaker, not a rock band, a bird, a singer or a rapper."
+        return [found["page"] for found in retrieve(index, claim, *overrides)["candidates"]]
+
+    assert pages("selector.sentences=1", "retrieval.candidate_margin=0.1") == ["Oliver_Stone"]
+    assert len(pages("selector.sentences=3", "retrieval.candidate_margin=0.1")) == 3
+    assert len(pages("selector.sentences=1", "retrieval.candidate_margin=null")) == 8
+    assert len(pages("retrieval.candidates=null", "retrieval.candidate_margin=0.1")) == 8
+
+
 def test_context_finds_the_subject(index):
     assert not retrieve(index, "Chess was played.")["pages"]
     assert retrieve(index, "Chess was played.", context=["Beyoncé"])["pages"] == ["Beyoncé"]
@@ -86,6 +97,15 @@ def test_the_hop_follows_a_link_to_its_very_page(index):
     found = hop(index, "Savages stars someone from Tarzana.", FILM, 1)
     assert found["hop_pages"] == ["Blake_Lively_-LRB-actress-RRB-"]
     assert found["hop_candidates"][0]["via"] == 0
+
+
+def test_a_linked_page_that_adds_nothing_is_listed_and_not_scored(tmp_path):
+    pages = {f"Town_{name}": [f"{name} is a place in the city ."] for name in "ABCDEFGH"}
+    pages |= {"City": ["", "Many live there ."], "Ada": ["Ada writes in a city .\tcity\tCity"]}
+    index = index_of(write_pages(tmp_path / "wiki.jsonl", pages), tmp_path / "index").index
+    found = hop(index, "Ada is an author.", "Ada", 0)
+    assert (found["hop_pages"], found["hop_candidates"]) == (["City"], [])
+    assert hop(index, "Ada writes where many live.", "Ada", 0)["hop_candidates"][0]["line"] == 1
 
 
 def test_without_links_the_hop_follows_names(index):
