@@ -19,11 +19,13 @@ from dream.config import load_settings
 from dream.engine.sharding import into_shards
 from dream.formats.claims import read_claims
 from dream.location import Location
+from dream.runtime.loading import keep_freed_memory
 from dream.workflows.claim_tables import as_tables
 from dream.workflows.pipeline import build_stages
 
 
 def loop(claims, index, count):
+    keep_freed_memory()  # as in a worker
     settings = load_settings(None, {"claims.limit": count})
     stages = build_stages(settings, Location.of(index))
     for stage in stages:

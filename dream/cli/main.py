@@ -1,7 +1,9 @@
 """The `dream` command."""
 
 import argparse
+import atexit
 import errno
+import gc
 import logging
 import os
 import signal
@@ -31,6 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     _log_to_standard_error()
+    atexit.register(gc.freeze)  # or Python spends seconds on collecting its libraries as it exits
     try:
         return arguments.run(arguments) or 0
     except DreamError as error:

@@ -71,10 +71,10 @@ class VerifierSettings(Section):
         model=DEFAULT_MODEL,
         selector="cross-encoder/ms-marco-MiniLM-L6-v2",
         fitted_on="1,500 claims of fever-mini's dev set",
-        weights=((0.499, -0.126, 0.067), (-0.056, 0.394, -0.013), (-0.01, 0.165, 0.379)),
-        bias=(-0.588, -0.41, 0.997),
-        score_weights=(0.455, -0.084, -0.372),
-        score_center=12.15,
+        weights=((0.502, -0.125, 0.069), (-0.063, 0.392, -0.01), (-0.009, 0.164, 0.372)),
+        bias=(-0.576, -0.413, 0.989),
+        score_weights=(0.445, -0.067, -0.378),
+        score_center=12.16,
         score_scale=5.84,
     )
     """Turns logits into probabilities. A trained model's folder brings its own."""

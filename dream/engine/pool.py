@@ -19,6 +19,7 @@ from dream.engine.resources import live_nodes, require_resources, total
 from dream.engine.session import ray_session
 from dream.errors import DreamError
 from dream.location import Location
+from dream.runtime.loading import keep_freed_memory, without_collecting
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -74,7 +75,8 @@ def run_pools(
     limit; the attempts are counted in `scratch`, which outlives the actors.
     """
     require_resources([b for pool in pools for b in pool.bundles], settings, "the job")
-    import ray.data
+    with without_collecting():
+        import ray.data
 
     _configure(ray.data.DataContext.get_current())
     _spend_restart_warning()
@@ -150,6 +152,7 @@ class _Actor:
         os.environ.update(
             OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, TOKENIZERS_PARALLELISM="false"
         )
+        keep_freed_memory()
         if not pool.gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         self.worker, self.attempts, self.most_attempts = pool.worker, attempts, most_attempts

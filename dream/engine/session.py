@@ -18,6 +18,12 @@ logger = logging.getLogger(__name__)
 
 # Only descriptors and gradients pass through the object store; Ray would take 30% of the memory.
 _OBJECT_STORE_BYTES = 1 << 30
+# An embedded Ray has no dashboard, so nobody would read these.
+_WITHOUT_MONITORING = {
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_enable_timeline": "0",
+}
 
 # Where the storage is. Keys are not passed on: a runtime environment is visible in the dashboard.
 _STORAGE_VARIABLES = (
@@ -55,7 +61,7 @@ class Session:
 
     def _start_embedded(self) -> None:
         logger.info("Starting an embedded Ray")
-        environment = daemon_environment()
+        environment = daemon_environment() | _WITHOUT_MONITORING
         with _environment(environment):
             import ray
 

@@ -1,9 +1,9 @@
 # Fewer candidates, no second hop and less to read: more claims a core, less evidence found.
 retrieval:
-  candidates: 5
+  candidates: 3
   hop_candidates: 0
 verifier:
   sentences: 2
-  score_margin: 1
+  score_margin: 0.5
 report:
   stances: 0

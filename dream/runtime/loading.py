@@ -1,9 +1,14 @@
 """How libraries and models are loaded."""
 
+import ctypes
 import gc
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# glibc's numbers for its settings.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 @contextmanager
@@ -22,3 +27,11 @@ def spin_briefly() -> None:
     """Call before torch loads. Its idle threads spin for so long that a busy machine crawls."""
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+
+
+def keep_freed_memory() -> None:
+    """For a worker: glibc would hand back each batch's memory, and then ask for it again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 128 << 20)

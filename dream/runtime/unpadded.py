@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from dream.runtime.int8 import Int8Linear, has_int8
 
@@ -105,9 +104,9 @@ class _Layer:
         self._scale = ((1 if positions is None else 3) * query.out_features / heads) ** -0.5
         self._positions = None
         if positions is not None:
-            # (heads, distances, head size) each
+            # (heads, head size, distances) each
             self._positions = [
-                (self._scale * projected).unflatten(1, (heads, -1)).transpose(0, 1).contiguous()
+                (self._scale * projected).unflatten(1, (heads, -1)).permute(1, 2, 0).contiguous()
                 for projected in (key(positions.flip(0)), query(positions))
             ]
 
@@ -123,20 +122,17 @@ class _Layer:
 
     def _attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """One text: (heads, tokens, head size) each -> (tokens, heads, head size)"""
-        bias = None
+        scores = torch.bmm(queries, keys.mT.contiguous()).mul_(self._scale)
         if self._positions:
             to_keys, to_queries = self._positions
-            bias = (_by_pair(queries, to_keys) + _by_pair(keys, to_queries).mT)[None]
-        context = functional.scaled_dot_product_attention(
-            queries[None], keys[None], values[None], bias, scale=self._scale
-        )
-        return context[0].transpose(0, 1)
+            scores.add_(_by_pair(queries, to_keys)).add_(_by_pair(keys, to_queries).mT)
+        return torch.bmm(scores.softmax(dim=-1), values).transpose(0, 1)
 
 
 def _by_pair(content: Tensor, positions: Tensor) -> Tensor:
     """(heads, tokens, tokens), where [h, i, j] is token i against the position j - i."""
     heads, tokens, _ = content.shape
-    middle, width = positions.shape[1] // 2, 2 * tokens - 1
-    scores = content @ positions[:, middle - tokens + 1 : middle + tokens].mT
+    middle, width = positions.shape[2] // 2, 2 * tokens - 1
+    scores = torch.bmm(content, positions[:, :, middle - tokens + 1 : middle + tokens])
     # Each row starts one column further left than the row above.
     return scores.as_strided((heads, tokens, tokens), (tokens * width, width - 1, 1), tokens - 1)

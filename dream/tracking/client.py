@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from dream.config.execution import TrackingSettings
+from dream.runtime.loading import without_collecting
 from dream.runtime.offline import silence_telemetry
 from dream.runtime.places import data_home
 
@@ -34,7 +35,8 @@ def connect(settings: TrackingSettings) -> Any:
     silence_telemetry()
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
-    import mlflow
+    with without_collecting():
+        import mlflow
 
     for chatty in ("mlflow", "alembic", "urllib3"):
         logging.getLogger(chatty).setLevel(logging.ERROR)

@@ -37,7 +37,7 @@ NO_EVIDENCE = {
 
 class Verify(Stage):
     name = "verify"
-    version = 2
+    version = 3
     reads = ("statement", "evidence", "graph")
     writes = tables.VERDICT
     wants_gpu = True

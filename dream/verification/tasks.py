@@ -151,6 +151,7 @@ class Encode(Stage):
     """Runs the frozen encoder once, for all the epochs and seeds of the graph step."""
 
     name = "encode"
+    version = 2
     reads = ("passage",)
     writes = pa.schema([("encoded", ENCODED)])
     wants_gpu = True

@@ -14,6 +14,7 @@ from dream.report.overview import describe, last_name, overview
 from dream.report.page import render
 from dream.report.selection import select
 from dream.report.story import Story, tell
+from dream.runtime.loading import without_collecting
 from dream.runtime.places import lasting
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
@@ -61,7 +62,8 @@ class _Report:
             verifier = verify_stage(settings)
             if verifier.fingerprint != self._verify["fingerprint"]:
                 raise InputError(f"{settings.verifier.model} has changed since the run")
-            verifier.setup()
+            with without_collecting():
+                verifier.setup()
             with Progress("Sentence stances", len(questions), "sentences") as progress:
                 for start in range(0, len(questions), _QUESTIONS_A_STEP):
                     asked = questions[start : start + _QUESTIONS_A_STEP]
