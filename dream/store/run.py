@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -27,6 +27,14 @@ REJECTS = "rejects.jsonl"
 REPORT = "report.html"
 
 _ROWS_A_TABLE = 2048
+
+
+def fresh_speed(summary: Mapping[str, Any]) -> float | None:
+    """Claims a second in the job that computed the whole run, if one job did."""
+    stages = summary.get("stages", {}).values()
+    if not stages or any(stage["rows_reused"] for stage in stages):
+        return summary.get("claims_per_second")
+    return summary["verdicts"] / max(summary["seconds"], 0.01)
 
 
 @dataclass(frozen=True)

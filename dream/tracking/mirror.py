@@ -13,7 +13,15 @@ from dream.config.loading import flatten
 from dream.hashing import fingerprint
 from dream.location import Location
 from dream.store.models import parts_in
-from dream.store.run import PREDICTIONS, REJECTS, REPORT, SUBMISSION, SUMMARY, RunFolder
+from dream.store.run import (
+    PREDICTIONS,
+    REJECTS,
+    REPORT,
+    SUBMISSION,
+    SUMMARY,
+    RunFolder,
+    fresh_speed,
+)
 from dream.tracking.client import connect, experiment_id
 
 MODELS_ARTIFACT = "models"
@@ -101,8 +109,7 @@ def _numbers(tree: Mapping[str, Any], prefix: str = "") -> list[Point]:
 def _headline(summary: Mapping[str, Any]) -> list[Point]:
     counts = {name: summary.get(name) for name in ("claims", "verdicts", "rejects", "seconds")}
     stages = summary.get("stages", {})
-    if stages and not any(stage["rows_reused"] for stage in stages.values()):
-        counts["claims_per_second"] = summary["claims"] / summary["seconds"]
+    counts["claims_per_second"] = fresh_speed(summary)
     return [
         *_numbers(counts | summary.get("metrics", {})),
         *_numbers(summary.get("confidence", {}), "confidence."),

@@ -16,7 +16,7 @@ from dream.location import Location
 from dream.runtime.places import lasting
 from dream.stage import Stage
 from dream.store.models import write_models
-from dream.store.run import RunFolder
+from dream.store.run import RunFolder, fresh_speed
 from dream.workflows.claim_tables import as_tables
 from dream.workflows.pipeline import build_stages, evidence_source
 from dream.workflows.publish import publish
@@ -106,6 +106,7 @@ def check_into(
     ) as outcome:
         if not outcome.rows:
             raise InputError(f"{claims.name} holds no claims")
+        earlier_speed = _earlier_speed(run, outcome.fingerprint)
         run.reopen()
         outcome.compute()
         tables = outcome.tables()
@@ -113,7 +114,7 @@ def check_into(
             tables = with_paragraph_verdicts(tables)
         results = publish(run, tables, extra, outcome.rows)
         outcome.remove_other_shards()
-    return {
+    summary = {
         **results,
         "input": claims.name,
         "seconds": round(time.monotonic() - started, 2),
@@ -123,6 +124,16 @@ def check_into(
         "data_fingerprint": outcome.data_fingerprint,
         "fingerprint": outcome.fingerprint,
     }
+    return summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
+
+
+def _earlier_speed(run: RunFolder, fingerprint: str) -> float | None:
+    """That of the job which computed these same results, so that a rerun does not erase it."""
+    try:
+        summary = run.summary()
+    except InputError:
+        return None
+    return fresh_speed(summary) if summary.get("fingerprint") == fingerprint else None
 
 
 def _stage_summaries(stages: Sequence[Stage], outcome: Outcome) -> dict[str, Any]:

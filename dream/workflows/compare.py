@@ -13,7 +13,7 @@ from dream.evaluation.comparison import ClaimScore, Difference, paired_differenc
 from dream.evaluation.fever import MAX_EVIDENCE
 from dream.formats.fever import same_page_key
 from dream.labels import NOT_ENOUGH_INFO
-from dream.store.run import RunFolder
+from dream.store.run import RunFolder, fresh_speed
 from dream.tracking.mirror import parameters
 
 _COLUMNS = (
@@ -68,7 +68,7 @@ def compare(groups: Mapping[str, Sequence[RunFolder]]) -> list[Column]:
                 settings={key: flat.get(key) for key in differing},
                 metrics=_means(metrics),
                 errors=_means([summary.get("errors", {}) for summary in group]),
-                claims_per_second=_speed(group[0]),
+                claims_per_second=fresh_speed(group[0]),
                 runs=metrics,
                 paired_claims=len(shared),
                 differences=differences,
@@ -84,13 +84,6 @@ def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
 
 def _means(values: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return {name: fmean(value[name] for value in values) for name in values[0]}
-
-
-def _speed(summary: Mapping[str, Any]) -> float | None:
-    stages = summary.get("stages", {}).values()
-    if not stages or any(stage["rows_reused"] for stage in stages):
-        return None
-    return summary["verdicts"] / max(summary["seconds"], 0.01)
 
 
 def _mean_scores(runs: Sequence[RunFolder]) -> dict[object, np.ndarray]:

@@ -47,6 +47,12 @@ def test_differences_agree_with_the_summaries_whatever_the_claims_order(summarie
     assert (third["paired_claims"], third["differences"]) == (0, {})
 
 
+def test_a_rerun_with_nothing_to_do_keeps_the_speed_and_other_work_does_not(summaries):
+    again = toy_backfill("a.jsonl", "a")
+    assert again["claims_per_second"] == summaries[0]["claims_per_second"] > 0
+    assert toy_backfill("a.jsonl", "a", verifier=1)["claims_per_second"] is None
+
+
 def test_the_table_says_what_cannot_be_paired(summaries, capsys):
     assert main(["compare", "a", "b", "c"]) == 0
     table = capsys.readouterr().out
