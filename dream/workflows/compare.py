@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from statistics import fmean
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,7 @@ def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _means(values: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    return {name: fmean(value[name] for value in values) for name in values[0]}
+    return {name: mean(value[name] for value in values) for name in values[0]}
 
 
 def _mean_scores(runs: Sequence[RunFolder]) -> dict[object, np.ndarray]:
