@@ -1,6 +1,6 @@
 """`dream backfill` against the same stages called in a loop, and two cores against one.
 
-    python -m benchmarks.engine_overhead --data DATA --index INDEX [--claims 4000]
+    python -m benchmarks.engine_overhead --data DATA --index INDEX [--claims 5000]
 
 The loop and the one-core job run side by side, each on a core of its own, so that both meet the
 same machine. Start-up, publishing, the report and MLflow all count as the engine's overhead.
@@ -66,7 +66,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--index", required=True, help="of fever-mini's pages")
-    parser.add_argument("--claims", type=int, default=4000, help="from the start of dev.jsonl")
+    parser.add_argument("--claims", type=int, default=5000, help="from the start of dev.jsonl")
     parser.add_argument("--out", type=Path, help="a new folder that keeps the runs")
     parser.add_argument("--loop", action="store_true", help="run the loop alone")
     arguments = parser.parse_args()
