@@ -14,14 +14,19 @@ experiment=$1 data=$2 index=$3 out=$4
 shift 4
 here=$(dirname "$0") mini=$data/fever-mini
 
-case $experiment in
-selector)
-  dream train selector --train "$mini/train-whole.jsonl" --index "$index" --out "$out" \
+train_selector() {
+  dream train selector --train "$mini/train-whole.jsonl" --index "$index" --out "$out/selector" \
     --set train.max_claims=4000 --set train.selector.learning_rate=4e-5 \
     --set train.selector.evaluations=2 "$@"
+}
+trained_selector=(--set "selector.model=$out/selector/models/selector")
+
+case $experiment in
+selector)
+  train_selector "$@"
   recall=(python "$here/evidence_recall.py" --data "$data" --index "$index" --claims dev-whole)
   "${recall[@]}"
-  "${recall[@]}" --set "selector.model=$out/models/selector"
+  "${recall[@]}" "${trained_selector[@]}"
   ;;
 table-2)
   # With the default margin most claims get one sentence, whose order cannot matter.
@@ -31,15 +36,16 @@ table-2)
     --set train.encoder.learning_rate=5e-5 --set train.encoder.evaluations=2 "$@"
   ;;
 best)
+  train_selector "$@"
   dream train verifier --train "$mini/train.jsonl" --index "$index" --out "$out/trained" \
     --set train.max_claims=2500 --set train.encoder.learning_rate=1e-5 \
     --set train.encoder.evaluations=2 "$@"
   # This verifier met FEVER's training claims before, so those cannot calibrate it.
   python "$here/calibration_claims.py" --data "$data" >"$out/calibration.jsonl"
   dream calibrate "$out/calibration.jsonl" --index "$index" --models "$out/trained" \
-    --out "$out/calibrated" "$@"
+    --out "$out/calibrated" "${trained_selector[@]}" "$@"
   dream backfill "$mini/dev-1200.jsonl" --index "$index" --models "$out/calibrated" \
-    --out "$out/dev" "$@"
+    --out "$out/dev" "${trained_selector[@]}" "$@"
   ;;
 *)
   echo "$experiment: choose selector, table-2 or best" >&2
