@@ -2,8 +2,8 @@
 
     python -m benchmarks.index_speed --dump DUMP --out DIR [--files 10] [--cores 2]
 
-Pyserini stores the raw pages, as we do. `--standard` adds the positions and document vectors of
-its documented recipe. Processor time and memory are sampled over each command's whole process tree.
+Pyserini stores the raw pages, as we do. `--standard` also times its documented recipe, which adds
+positions and document vectors. Processor time and memory are sampled over a whole process tree.
 """
 
 import argparse
@@ -30,14 +30,16 @@ def main():
     for file in sorted(arguments.dump.iterdir())[: arguments.files]:
         (corpus / file.name).symlink_to(file.absolute())
         pages += file.read_bytes().count(b"\n")
-    recipe = ["--storePositions", "--storeDocvectors"] * arguments.standard
+    pyserini = [
+        *("pyserini.index.lucene", "--input", corpus, "--threads", arguments.cores),
+        *("--collection", "FeverParagraphCollection", "--storeRaw"),
+    ]
     commands = {
         "dream": ["dream", "index", corpus, "--set", f"engine.cpus={arguments.cores}"],
-        "pyserini": [
-            *("pyserini.index.lucene", "--input", corpus, "--threads", arguments.cores),
-            *("--collection", "FeverParagraphCollection", "--storeRaw", *recipe),
-        ],
+        "pyserini": pyserini,
     }
+    if arguments.standard:
+        commands["pyserini-standard"] = [*pyserini, "--storePositions", "--storeDocvectors"]
     rows = [(f"{pages:,} pages", "pages/s", "pages/processor s", "largest process", "disk")]
     environment = os.environ | {"JAVA_HOME": str(java_home()), "OPENAI_API_KEY": "unused"}
     seconds = {}
@@ -49,7 +51,9 @@ def main():
         seconds[name] = wall
         rows.append((name, *speeds, f"{peak / 1e9:.2f} GB", f"{disk / 1e9:.2f} GB"))
     print_table(rows)
-    print(f"dream has {seconds['pyserini'] / seconds['dream']:.2f} times Pyserini's pages/s")
+    ours = seconds.pop("dream")
+    for name, theirs in seconds.items():
+        print(f"dream has {theirs / ours:.2f} times the pages/s of {name}")
 
 
 if __name__ == "__main__":
