@@ -65,6 +65,8 @@ class TrainSettings(Section):
     """Data-parallel workers. Default: one a GPU, or with no GPUs one that uses a node's CPUs."""
     mixed_precision: bool = True
     """On a GPU, compute in bfloat16, or in float16 where it lacks that."""
+    cpu_bfloat16: bool = False
+    """Compute in bfloat16 on a CPU that has AVX-512's instructions for it. Others ignore this."""
     checkpoint_seconds: NonNegativeFloat = 120
     """The time between checkpoints, and so the most work that a killed job loses."""
     max_failures: NonNegativeInt = 3

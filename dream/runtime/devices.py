@@ -30,11 +30,16 @@ def torch_dtype(precision: str) -> torch.dtype:
     ]
 
 
-def training_dtype(device: torch.device, mixed_precision: bool) -> torch.dtype:
+def training_dtype(
+    device: torch.device, mixed_precision: bool, cpu_bfloat16: bool = False
+) -> torch.dtype:
     """The type of a training step's activations. Weights stay in float32."""
     import torch
 
-    if device.type != "cuda" or not mixed_precision:
+    if device.type != "cuda":
+        native = cpu_bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16")
+        return torch.bfloat16 if native else torch.float32
+    if not mixed_precision:
         return torch.float32
     native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float16

@@ -38,24 +38,31 @@ def gains_from_int8(model: Any, tokenizer: Any) -> bool:
     return (
         is_known
         and has_int8(model.device)
-        and model.dtype == torch.float32
         and config.hidden_size >= _SMALLEST_HIDDEN_SIZE
         and tokenizer.padding_side == "right"
     )
 
 
 class UnpaddedClassifier:
-    """Takes over the layers of `model`, which cannot be used afterwards."""
+    """Takes over the layers of `model`, which cannot be used afterwards.
+
+    Its weights may be of any float type. They are widened to float32 one layer at a time.
+    """
 
     @torch.no_grad()
     def __init__(self, model: Any, max_tokens: int, linear: MakeLinear = Int8Linear) -> None:
-        self._model, encoder = model, model.base_model.encoder
+        encoder = model.base_model.encoder
+        layers = list(encoder.layer)
+        del encoder.layer
+        model.set_input_embeddings(_StoredEmbedding(model.get_input_embeddings()))
+        self._model = model.float()
         positions = None
         if model.config.model_type == "deberta-v2":
             positions = _by_distance(encoder, max_tokens)
         heads = model.config.num_attention_heads
-        self._layers = [_Layer(layer, heads, positions, linear) for layer in encoder.layer]
-        del encoder.layer
+        self._layers: list[_Layer] = []
+        while layers:
+            self._layers.append(_Layer(layers.pop(0).float(), heads, positions, linear))
 
     def __call__(
         self, inputs: Mapping[str, Tensor], *, with_states: bool = False
@@ -78,6 +85,17 @@ class UnpaddedClassifier:
         states = first_states[:, None]  # (texts, 1, hidden)
         pooler = getattr(self._model, "pooler", None) or self._model.base_model.pooler
         return self._model.classifier(pooler(states) if pooler else states)
+
+
+class _StoredEmbedding(nn.Module):
+    """Leaves the table of words, which can be most of a model, in its memory-mapped file."""
+
+    def __init__(self, original: nn.Embedding) -> None:
+        super().__init__()
+        self._table = original.weight.detach()
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self._table[ids].float()
 
 
 def _by_distance(encoder: Any, max_tokens: int) -> Tensor:

@@ -62,6 +62,7 @@ class Job:
             self.loop.model_dump(exclude={"enabled", "accumulation", "seed"}),
             self.seed,
             self.settings.mixed_precision,
+            *(["cpu_bfloat16"] if self.settings.cpu_bfloat16 else []),
         )
 
     @property

@@ -54,7 +54,7 @@ class Updater:
             weight_decay=job.loop.weight_decay,
             fused=True,
         )
-        self.dtype = training_dtype(device, job.settings.mixed_precision)
+        self.dtype = training_dtype(device, job.settings.mixed_precision, job.settings.cpu_bfloat16)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)
         self.losses: nn.Module = _Losses(job.task, model, device)
         if self.workers > 1:

@@ -36,6 +36,7 @@ class Encoder(nn.Module):
         self.max_tokens = min(max_tokens, tokenizer.model_max_length)
         self.label_order = _label_order(classifier.config)
         self._unpadded: UnpaddedClassifier | None = None
+        self._dtype: torch.dtype = classifier.dtype
         slice_positions(classifier)
 
     @classmethod
@@ -46,8 +47,12 @@ class Encoder(nn.Module):
         precision: str = "float32",
         *,
         for_training: bool = False,
+        as_stored: bool = False,
     ) -> Self:
-        """For training, an encoder that has no three-way head is given a new one."""
+        """For training, an encoder that has no three-way head is given a new one.
+
+        With `as_stored`, weights are not widened to float32 until `for_inference` needs them so.
+        """
         quiet_transformers()
         path = checkpoint.path()
         config = AutoConfig.from_pretrained(path)
@@ -66,10 +71,14 @@ class Encoder(nn.Module):
                 f"{checkpoint.name} cannot be a verifier: its tokenizer gives no character "
                 "offsets or has no padding token"
             )
+        config.dtype = None  # so that "auto" goes by the weights themselves
+        dtype = "auto" if as_stored and precision == "float32" else torch_dtype(precision)
         classifier = AutoModelForSequenceClassification.from_pretrained(
-            path, config=config, dtype=torch_dtype(precision), ignore_mismatched_sizes=for_training
+            path, config=config, dtype=dtype, ignore_mismatched_sizes=for_training
         )
-        return cls(classifier, tokenizer, max_tokens).eval()
+        encoder = cls(classifier, tokenizer, max_tokens).eval()
+        encoder._dtype = torch_dtype(precision)
+        return encoder
 
     def save(self, folder: Path) -> None:
         self.classifier.save_pretrained(folder)
@@ -78,9 +87,12 @@ class Encoder(nn.Module):
     def for_inference(self, device: torch.device, *, logits_only: bool, int8: bool = False) -> Self:
         """Trade the ability to train and save, and if `logits_only` to `encode`, for speed."""
         self.to(device).eval().requires_grad_(False)
-        if int8 and gains_from_int8(self.classifier, self.tokenizer):
+        may_round = int8 and self._dtype == torch.float32
+        if may_round and gains_from_int8(self.classifier, self.tokenizer):
             self._unpadded = UnpaddedClassifier(self.classifier, self.max_tokens)
             return self
+        if self._dtype == torch.float32:
+            self.classifier.float()
         fix_positions(self.classifier)
         if logits_only:
             finish_only_first_token(self.classifier)

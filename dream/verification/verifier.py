@@ -45,7 +45,9 @@ class Verifier:
         for_states: bool = False,
     ) -> None:
         device = best_device()
-        self.encoder = Encoder.load(encoder, settings.max_tokens, settings.precision)
+        self.encoder = Encoder.load(
+            encoder, settings.max_tokens, settings.precision, as_stored=True
+        )
         self.encoder.for_inference(
             device, logits_only=not (graph or for_states), int8=settings.int8
         )

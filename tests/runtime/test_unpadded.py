@@ -92,3 +92,20 @@ def test_both_stages_use_8_bits_where_they_can_and_agree_with_float(tmp_path, fa
     for rounded, exact in zip(outputs(True), outputs(False), strict=True):
         change = (rounded - exact).abs().max()
         assert change == 0 if family == "xlnet" else 0 < change < 0.3
+
+
+@pytest.mark.parametrize("int8", [True, False])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_weights_stored_in_16_bits_are_computed_in_32(tmp_path, family, int8, monkeypatch):
+    monkeypatch.setattr(unpadded, "_SMALLEST_HIDDEN_SIZE", 0)
+    model, _ = load(tmp_path / "narrow", family)
+    model.half().save_pretrained(tmp_path / "narrow")
+    tiny_checkpoint(tmp_path / "wide", family)
+    model.float().save_pretrained(tmp_path / "wide")
+    settings = VerifierSettings(int8=int8)
+    passage = build_passage("a film", [{"title": "", "text": TEXTS[1]}], None, [0], settings)
+    narrow, wide = (
+        Verifier(Checkpoint.resolve(str(tmp_path / name)), None, settings).encoder_logits([passage])
+        for name in ("narrow", "wide")
+    )
+    torch.testing.assert_close(narrow, wide, atol=1e-5, rtol=0)

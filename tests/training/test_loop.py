@@ -59,6 +59,16 @@ def test_accumulation_does_not_change_the_updates(folder):
     torch.testing.assert_close(split, whole)
 
 
+@pytest.mark.parametrize("native", [True, False])
+def test_a_cpu_trains_in_bfloat16_only_if_it_has_it(folder, native, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    _, exact = trained(ToyTask(folder), folder / "exact")
+    result, weights = trained(ToyTask(folder), folder, settings=TrainSettings(cpu_bfloat16=True))
+    assert result["best_metric"] > 0.9
+    assert all(tensor.dtype == torch.float32 for tensor in weights.values())
+    assert all(torch.equal(weights[name], exact[name]) for name in exact) != native
+
+
 def test_divergence_is_reported(folder):
     with pytest.raises(DreamError, match="diverged"):
         trained(ToyTask(folder), folder, LOOP.model_copy(update={"learning_rate": 1e30}))
