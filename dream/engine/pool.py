@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from dream.config.execution import EngineSettings
+from dream.engine.demand import asking_for_at_most
 from dream.engine.resources import live_nodes, require_resources, total
 from dream.engine.session import ray_session
 from dream.errors import DreamError
@@ -40,8 +41,15 @@ class Pool:
     largest: int | None = None
 
     @property
+    def bundle(self) -> dict[str, float]:
+        return {"CPU": self.cpus, "GPU": self.gpus}
+
+    @property
     def bundles(self) -> list[dict[str, float]]:
-        return [{"CPU": self.cpus, "GPU": self.gpus}] * self.smallest
+        return [self.bundle] * self.smallest
+
+    def most_actors(self, items: int) -> int:
+        return min(self.largest or items, items)
 
 
 def cpu_pool(worker: Callable[[Any], Any], settings: EngineSettings) -> Pool:
@@ -97,10 +105,19 @@ def run_pools(
             compute=ray.data.ActorPoolStrategy(
                 min_size=min(pool.smallest, len(items)),
                 initial_size=min(pool.initial, len(items)),
-                max_size=min(pool.largest or len(items), len(items)),
+                max_size=pool.most_actors(len(items)),
                 max_tasks_in_flight_per_actor=1,
             ),
         )
+    actors = [pool.bundle for pool in pools for _ in range(pool.most_actors(len(items)))]
+    with asking_for_at_most(actors):
+        yield from _results(dataset)
+    attempts.remove()
+
+
+def _results(dataset: Any) -> Iterator[Any]:
+    import ray
+
     for bundle in dataset.iter_internal_ref_bundles():
         for block in ray.get(list(bundle.block_refs)):
             for payload in block["item"].to_pylist():
@@ -108,7 +125,6 @@ def run_pools(
                 if isinstance(result, _Failure):
                     raise result.error
                 yield result
-    attempts.remove()
 
 
 def _configure(context: Any) -> None:

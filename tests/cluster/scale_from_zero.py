@@ -22,10 +22,22 @@ from dream.engine.trainer import fit
 from dream.location import Location
 from dream.stage import Stage
 from dream.workflows.doctor import examine
-from tests.namespace import require_namespace
+from tests.namespace import require_namespace, wait_until
 
 ROOT = Path(__file__).parents[2]
 ADDRESS = "127.0.0.1:6379"
+
+
+def gpus_requested():
+    import ray
+    from ray.autoscaler.v2.sdk import get_cluster_status
+
+    demands = get_cluster_status(ray.get_runtime_context().gcs_address).resource_demands
+    return sum(
+        entry.bundle.get("GPU", 0) * entry.count
+        for request in demands.cluster_constraint_demand
+        for entry in request.bundles_by_count
+    )
 
 
 def placement():
@@ -50,7 +62,8 @@ class Placed(Stage):
         return {}
 
     def __call__(self, table):
-        return pa.table([[json.dumps(placement())] * len(table)], schema=self.writes)
+        place = placement() | {"gpus_requested": wait_until(gpus_requested, seconds=120)}
+        return pa.table([[json.dumps(place)] * len(table)], schema=self.writes)
 
 
 def placed_task(folder):
@@ -64,13 +77,34 @@ def placed_task(folder):
     return PlacedTask(folder, count=16)
 
 
+def take_every_gpu():
+    """An actor on each GPU machine that is up, by the machine's id."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    @ray.remote(num_cpus=0, num_gpus=1)
+    class Holder:
+        def ready(self):
+            return True
+
+    holders = {
+        node["NodeID"]: Holder.options(
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+        ).remote()
+        for node in ray.nodes()
+        if node["Alive"] and node["Resources"].get("GPU")
+    }
+    ray.get([holder.ready.remote() for holder in holders.values()])
+    return holders
+
+
 def start_head(folder):
     from ray.autoscaler._private.fake_multi_node import node_provider as fake
 
     config = yaml.safe_load((ROOT / "ray_config.yaml").read_text())
     types = config["available_node_types"]
     types[fake.FAKE_HEAD_NODE_TYPE] = types.pop(config["head_node_type"])
-    for name, most in ((fake.FAKE_HEAD_NODE_TYPE, 0), ("cpu", 1), ("gpu", 2)):
+    for name, most in ((fake.FAKE_HEAD_NODE_TYPE, 0), ("cpu", 1), ("gpu", 3)):
         resources = {kind: min(1, amount) for kind, amount in types[name]["resources"].items()}
         resources["object_store_memory"] = 200 << 20
         types[name] |= {"node_config": {}, "max_workers": most, "resources": resources}
@@ -107,8 +141,6 @@ def main(folder):
     settings = load_settings(None, {"engine.address": ADDRESS, "train.workers": 1})
     with ray_session(settings.engine) as session:
         session.connect()
-        import ray
-
         seen = {"at_start": {kind: total(live_nodes(), kind) for kind in ("CPU", "GPU")}}
         seen["doctor"] = list(
             examine(load_settings(None, {"engine": {"address": ADDRESS, "gpus": 0}}))
@@ -120,9 +152,9 @@ def main(folder):
             [row] = next(outcome.tables()).to_pylist()
         seen |= {stage.name: json.loads(row[stage.name]) for stage in stages}
 
-        # With the first GPU taken, training too must ask for one that does not exist yet.
-        ray.get(ray.util.placement_group([{"GPU": 1}]).ready())
-        seen["gpus_before_training"] = total(live_nodes(), "GPU")
+        # Training too must ask for a GPU that does not exist yet.
+        holders = take_every_gpu()
+        seen["gpu_nodes_before_training"] = list(holders)
         fit(placed_task(folder), LoopSettings(), settings, folder / "model", folder / "training")
         seen["trainer"] = (folder / "trainer.json").read_json()
     (folder / "seen.json").write_json(seen)

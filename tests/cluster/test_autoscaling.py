@@ -37,13 +37,17 @@ def test_stages_start_the_machines_that_they_need(seen):
     assert (seen["verify"]["node_type"], seen["verify"]["gpus"]) == ("gpu", 1)
 
 
+def test_a_job_of_one_shard_asks_for_no_second_gpu(seen):
+    assert seen["verify"]["gpus_requested"] == 1
+
+
 def test_training_starts_a_gpu_machine(seen):
-    assert seen["gpus_before_training"] == 1
     assert (seen["trainer"]["node_type"], seen["trainer"]["gpus"]) == ("gpu", 1)
-    assert seen["trainer"]["node"] != seen["verify"]["node"]
+    assert seen["verify"]["node"] in seen["gpu_nodes_before_training"]
+    assert seen["trainer"]["node"] not in seen["gpu_nodes_before_training"]
 
 
 def test_the_doctor_tells_how_far_the_cluster_can_grow_and_asks_its_nodes(seen):
     details = {topic: detail for topic, detail, _ in seen["doctor"]}
-    assert "0 CPU and 0 GPU; it can grow to 4 node(s) with 3 CPU and 2 GPU" in details["Cluster"]
+    assert "0 CPU and 0 GPU; it can grow to 5 node(s) with 4 CPU and 3 GPU" in details["Cluster"]
     assert "Node 127.0.0.1" in details
