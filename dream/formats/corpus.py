@@ -31,8 +31,9 @@ from dream.formats.records.parquet import read_parquet, row_group_sizes
 from dream.hashing import fingerprint
 from dream.location import Location
 
-# Raise it with any change to the documents that a file gives.
+# When the documents that a kind of file gives change, give it a number above all these.
 _READER_VERSION = 1
+_LATER_READER_VERSIONS = {".docx": 2, ".pdf": 2}
 # Opening a file costs about as much as reading this many bytes.
 _FILE_COST = 8_000
 _BLOCK = 1 << 20
@@ -73,7 +74,7 @@ class CorpusPart:
         """Changes when the files do, or the settings or libraries that decide how they are read."""
         modules = {EXTRA_MODULES.get(piece.file.suffix) for piece in self.pieces}
         return fingerprint(
-            _READER_VERSION,
+            max(_LATER_READER_VERSIONS.get(p.file.suffix, _READER_VERSION) for p in self.pieces),
             self.settings.model_dump(exclude={"part_size"}),
             {name: bool(importlib.util.find_spec(name)) for name in modules if name},
             [(p.file.name, p.file.size, p.file.stamp, str(p.span)) for p in self.pieces],

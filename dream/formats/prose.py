@@ -4,6 +4,7 @@ import importlib
 import io
 import logging
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -20,6 +21,8 @@ _HTML_BLOCKS = """
     address article blockquote br caption dd div dt figcaption h1 h2 h3 h4 h5 h6 header hr li p pre
     section td tr
 """
+# Typesetting joins letters such as "fi" into one character, which the models do not know.
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # How far a DOCX may unpack, as a multiple of the size limit.
 _MOST_EXPANSION = 8
 
@@ -151,7 +154,7 @@ def _pdf(data: bytes, settings: DocumentSettings) -> Prose:
     logging.getLogger("pypdf").setLevel(logging.ERROR)
     try:
         reader = pypdf.PdfReader(io.BytesIO(data))
-        text = "\n".join(page.extract_text() for page in reader.pages)
+        text = "\n".join(page.extract_text() for page in reader.pages).translate(_LIGATURES)
         title = reader.metadata.title if reader.metadata else None
     except MemoryError:
         raise
@@ -167,15 +170,18 @@ def _pdf(data: bytes, settings: DocumentSettings) -> Prose:
 
 def _docx(data: bytes, settings: DocumentSettings) -> Prose:
     docx = _extra("docx")
+    from dream.formats import word
+
     unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
     if unpacked > _MOST_EXPANSION * settings.max_document_size:
         raise _Unusable(f"it unpacks to {unpacked:,} bytes (documents.max_document_size)")
     try:
         document = docx.Document(io.BytesIO(data))
+        word.expose_text(document)
         title, blocks = None, []
         for item in document.iter_inner_content():
             if isinstance(item, docx.table.Table):
-                rows = [[cell.text for cell in row.cells] for row in item.rows]
+                rows = [list(map(word.cell_text, row.cells)) for row in item.rows]
                 # Two columns are as often names and values, with no header.
                 header = rows.pop(0) if len(rows) > 1 and len(rows[0]) > 2 else []
                 blocks += [_table_row(cells, header) for cells in rows]

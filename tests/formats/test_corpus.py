@@ -137,6 +137,11 @@ def test_a_row_of_a_table_carries_its_header(save, name, content):
     assert outline(read(save(name, content))[0])[3] == ["Country: France; Days: 11"]
 
 
+def test_the_ligatures_of_a_pdf_become_letters(save):
+    typeset = pdf(r"The \256rm \257ew.")
+    assert outline(read(save("a.pdf", typeset))[0])[3] == ["The firm flew."]
+
+
 def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
     reasons = {
         "big.txt": ("x" * 2000, "max_document_size"),
