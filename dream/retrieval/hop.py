@@ -12,7 +12,7 @@ from dream.retrieval import lucene
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, overlaps, word_weights
 from dream.retrieval.passages import spaced
 from dream.retrieval.search import Index, Page, trusted
-from dream.retrieval.titles import QUALIFIED, name_of, title_key, title_match
+from dream.retrieval.titles import QUALIFIED, name_of, namesakes_ahead, title_key, title_match
 from dream.text import fold, words
 
 _ANCHORS = 3
@@ -32,6 +32,7 @@ _LINK_WEIGHT = 3.5
 _RARE_NAME_WEIGHT = 3.7
 _NAMES_ANCHOR_WEIGHT = 2.0
 _ANCHOR_SCORE_WEIGHT = 0.5
+_NAMESAKE_WEIGHT = 1.0
 # Half of the best linked sentences score less, and they are hardly ever evidence.
 _LEAST_SCORE = 7.0
 
@@ -61,7 +62,7 @@ def follow_links(
                 via[page.id] = position
                 page.title_match = _link_strength(page, anchor, weights)
                 scored += _sentences(index, page, anchor, behind, weights)
-    scored.sort(key=lambda sentence: (-sentence.score, sentence.page.id))
+    scored = _best_first(_less_for_namesakes(scored))
     candidates = best_candidates(scored, count, floor=_LEAST_SCORE)
     return Linked(
         list(dict.fromkeys(sentence.page.id for sentence in scored))[:count],
@@ -73,6 +74,17 @@ def second_hop(
     index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int, trust: Trust
 ) -> list[Candidate]:
     return follow_links(index, statement, selected, count, trust).candidates
+
+
+def _best_first(scored: list[Scored]) -> list[Scored]:
+    return sorted(scored, key=lambda sentence: (-sentence.score, sentence.page.id))
+
+
+def _less_for_namesakes(scored: list[Scored]) -> list[Scored]:
+    """A name means one page, so each further page of that name is less likely."""
+    titles = {sentence.page.id: sentence.page.title for sentence in _best_first(scored)}
+    ahead = dict(zip(titles, namesakes_ahead(titles.values()), strict=True))
+    return [s._replace(score=s.score - _NAMESAKE_WEIGHT * ahead[s.page.id]) for s in scored]
 
 
 def _sentences(
@@ -116,9 +128,12 @@ def _targets(index: Index, anchor: dict[str, Any], query: lucene.Query) -> Itera
         for link in links[:_MOST_LINKS]:
             yield from _linked_page(index, link, query)
         return
-    text_words, subject = frozenset(words(anchor["text"])), name_of(anchor["title"])
-    for mention in index.mentions(anchor["text"], tolerant=False)[:_MOST_MENTIONS]:
-        if mention.strength >= _WEAKEST_MENTION and mention.name != subject:
+    text_words, subject = frozenset(words(anchor["text"])), set(name_of(anchor["title"]).split())
+    # A part of the subject's name, such as a surname, means the subject again.
+    mentions = index.mentions(anchor["text"], tolerant=False)
+    others = [mention for mention in mentions if not subject.issuperset(mention.name.split())]
+    for mention in others[:_MOST_MENTIONS]:
+        if mention.strength >= _WEAKEST_MENTION:
             discount = 0.2 if _is_in_a_longer_name(mention.spelling, anchor["text"]) else 1.0
             for page in index.named(mention.name, query, _PAGES_FOR_A_MENTION, scores=False):
                 page.title_match = discount * title_match(page.title, mention, text_words)

@@ -17,6 +17,7 @@ from dream.retrieval.titles import (
     capitalised_words,
     find_mentions,
     is_keyword_match,
+    namesakes_ahead,
     partial_match,
     split_title,
     title_match,
@@ -27,13 +28,15 @@ from dream.text import content_words, words
 _MOST_QUERY_WORDS = 64
 # Names are looked for in this much of a claim.
 _MOST_NAMED_CHARACTERS = 1000
-_MOST_NAMES = 4
+_MOST_NAMES = 6
 _PAGES_FOR_A_NAME = 8
 PAGES_FOR_A_RANKER = 30
 _BEST_PASSAGES = 3
 _MOST_PASSAGES = 100
 # A perfect title match against the best BM25 score, which counts 1.
 _TITLE_WEIGHT = 1.5
+# Each page of a name past the second loses this much more of that, to leave room for other names.
+_CROWDING = 0.15
 _CACHED_PASSAGES = 4096
 _CACHED_WORDS = 1 << 16
 
@@ -146,6 +149,9 @@ class Index:
         best = max((page.bm25 for page in pages.values()), default=0.0) or 1.0
         for page in pages.values():
             page.score = page.bm25 / best + _TITLE_WEIGHT * page.title_match
+        matched = _best([page for page in pages.values() if page.title_match], len(pages))
+        for page, ahead in zip(matched, namesakes_ahead(p.title for p in matched), strict=True):
+            page.score -= min(_CROWDING * max(0, ahead - 1), _TITLE_WEIGHT * page.title_match)
         return _best(list(pages.values()), count)
 
     def keyword(self, text: str, count: int, ranker: Ranker | None = None) -> list[Page]:

@@ -70,7 +70,7 @@ class _IndexStage(Stage):
 
 class Retrieve(_IndexStage):
     name = "retrieve"
-    version = 5
+    version = 6
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
@@ -145,7 +145,7 @@ class Retrieve(_IndexStage):
 
 class Hop(_IndexStage):
     name = "hop"
-    version = 4
+    version = 5
     reads = ("statement", "selected")
     writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
 

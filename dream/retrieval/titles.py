@@ -5,7 +5,8 @@ A page's name is its title less any closing parenthetical, without case, accents
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,14 @@ def title_key(title: str) -> str:
     """The term under which a page is filed: its name, marked if the title has a parenthetical."""
     name, parenthetical = split_title(title)
     return " ".join(words(name))[:_MOST_CHARACTERS] + (QUALIFIED if parenthetical else "")
+
+
+def namesakes_ahead(titles: Iterable[str]) -> Iterator[int]:
+    """For each title of a ranking, how many before it have its name."""
+    seen: Counter[str] = Counter()
+    for name in map(name_of, titles):
+        yield seen[name]
+        seen[name] += 1
 
 
 def key_hash(key: str) -> int:

@@ -112,6 +112,38 @@ def test_without_links_the_hop_follows_names(index):
     assert hop(index, "Savages was made by a veteran.", FILM, 0)["hop_pages"] == ["Oliver_Stone"]
 
 
+def test_the_hop_takes_a_surname_for_its_subject(tmp_path):
+    pages = {
+        "Ada_King": ["King wrote to Babbage ."],
+        "King": ["A king is a ruler who wrote laws ."],
+        "Babbage": ["Babbage was an inventor ."],
+    }
+    index = index_of(write_pages(tmp_path / "wiki.jsonl", pages), tmp_path / "index").index
+    assert hop(index, "Ada King wrote to an inventor.", "Ada_King", 0)["hop_pages"] == ["Babbage"]
+
+
+def test_the_hop_puts_another_name_before_a_namesake(tmp_path):
+    pages = {
+        "Ada": ["Ada saw Lyon , Nice ."],
+        "Lyon_-LRB-city-RRB-": ["Lyon is big ."],
+        "Lyon_-LRB-town-RRB-": ["Lyon is big ."],
+        "Nice_-LRB-city-RRB-": ["Nice is big ."],
+        "Nice_-LRB-town-RRB-": ["Nice is big ."],
+    }
+    index = index_of(write_pages(tmp_path / "wiki.jsonl", pages), tmp_path / "index").index
+    found = hop(index, "Ada went somewhere big.", "Ada", 0)["hop_pages"]
+    assert [page[:4] for page in found] == ["Lyon", "Nice", "Lyon", "Nice"]
+
+
+def test_pages_of_one_name_leave_room_for_others(tmp_path):
+    pages = {f"Tablet_-LRB-{year}_song-RRB-": ["Tablet is a song ."] for year in range(1990, 1999)}
+    pages["Screen"] = ["Phones and computers use glass ."]
+    index = index_of(write_pages(tmp_path / "wiki.jsonl", pages), tmp_path / "index").index
+    found = retrieve(index, "Tablet computers are small.", "retrieval.pages=6")["pages"]
+    assert found[0].startswith("Tablet")
+    assert "Screen" in found
+
+
 def test_a_long_document_with_no_telling_title_is_searched_to_its_end(tmp_path):
     filler = " ".join(f"Clause {number} sets out the usual terms." for number in range(3000))
     rows = [
