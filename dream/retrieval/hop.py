@@ -32,6 +32,7 @@ _LINK_WEIGHT = 3.5
 _RARE_NAME_WEIGHT = 3.7
 _NAMES_ANCHOR_WEIGHT = 2.0
 _ANCHOR_SCORE_WEIGHT = 0.5
+# Chosen by recall in a corpus of Wikipedia's size, not by the regression.
 _NAMESAKE_WEIGHT = 1.0
 # Half of the best linked sentences score less, and they are hardly ever evidence.
 _LEAST_SCORE = 7.0
