@@ -16,7 +16,7 @@ from dream.retrieval.mining import page_examples
 from dream.retrieval.nsmn import NsmnRanker
 from dream.retrieval.search import open_index
 from dream.retrieval.titles import split_title
-from dream.workflows.mining import gold_claims
+from dream.workflows.train.mining import gold_claims
 
 
 def gold_comes_first(pages, claim):

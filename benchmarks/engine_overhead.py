@@ -20,8 +20,8 @@ from dream.engine.sharding import into_shards
 from dream.formats.claims import read_claims
 from dream.location import Location
 from dream.runtime.loading import keep_freed_memory
-from dream.workflows.claim_tables import as_tables
-from dream.workflows.pipeline import build_stages
+from dream.pipeline.intake import as_tables
+from dream.pipeline.steps import build_stages
 
 
 def loop(claims, index, count):

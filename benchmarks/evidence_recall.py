@@ -26,7 +26,7 @@ from dream.evaluation.tally import has_whole_page_set
 from dream.formats.claims import read_claims
 from dream.formats.fever import same_page_key
 from dream.location import Location
-from dream.workflows.pipeline import build_stages
+from dream.pipeline.steps import build_stages
 
 SHARD = 256
 PAGES = 10

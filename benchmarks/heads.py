@@ -44,8 +44,8 @@ from dream.verification.model_folder import ENCODER, GRAPH, VerifierModel
 from dream.verification.passage import build_passage
 from dream.verification.states import from_stored
 from dream.verification.tasks import GRAPH_EXAMPLES, GraphTask
-from dream.workflows.claim_tables import claim_tables
-from dream.workflows.head_examples import (
+from dream.pipeline.intake import claim_tables
+from dream.workflows.train.head_examples import (
     PassagesOf,
     passage_examples,
     passages_for,
@@ -53,9 +53,9 @@ from dream.workflows.head_examples import (
     with_states,
 )
 from dream.workflows.index import build_index
-from dream.workflows.pipeline import build_stages
-from dream.workflows.train_head import fit_head, frozen_encoder
-from dream.workflows.verifier_examples import labelled_claims
+from dream.pipeline.steps import build_stages
+from dream.workflows.train.head import fit_head, frozen_encoder
+from dream.workflows.train.examples import labelled_claims
 
 DATA = Path(os.environ.get("DREAM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 UNTRAINED = "encoder alone"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.commands import measure
 from dream.cli.printing import print_table
-from dream.workflows.evaluate import evaluate
+from dream.workflows.review.evaluate import evaluate
 
 SCRIPT = Path(__file__).with_name("plain_script.py")
 

@@ -12,9 +12,9 @@ from dream.graph.stages import GraphStage
 from dream.labels import LABELS
 from dream.store.models import write_models
 from dream.store.run import RunFolder
-from dream.workflows.claim_tables import as_tables
+from dream.pipeline.intake import as_tables
 from dream.workflows.publish import publish
-from dream.workflows.verdict_rows import extra_columns
+from dream.pipeline.verdict_rows import extra_columns
 
 _STEPS = {
     "retrieve": [("statement", pa.string()), ("pages", tables.STRINGS)],

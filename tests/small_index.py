@@ -43,7 +43,7 @@ def write_pages(file, pages):
 @contextmanager
 def actors_in_process(mapper=map):
     with ExitStack() as stack:
-        for module in ("dream.workflows.index", "dream.workflows.mining"):
+        for module in ("dream.workflows.index", "dream.workflows.train.mining"):
             for name, stand_in in {
                 "ray_session": lambda settings: nullcontext(Mock()),
                 "require_visible": Mock(),

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dream.errors import InputError
-from dream.workflows.status import status
+from dream.workflows.review.status import status
 from tests.faults import Commits, Job
 from tests.runs import numbered_claims, verdicts, write_jsonl
 from tests.toy_stages import toy_backfill

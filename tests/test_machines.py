@@ -43,8 +43,8 @@ def scenario(folder, weed):
     from dream.workflows.backfill import ClaimRows, run_backfill
     from dream.workflows.full_pipeline import SAMPLE
     from dream.workflows.index import build_index
-    from dream.workflows.pipeline import build_stages
-    from dream.workflows.status import status
+    from dream.pipeline.steps import build_stages
+    from dream.workflows.review.status import status
     from tests.runs import computed, numbered_claims
     from tests.tiny_models import tiny_checkpoint
     from tests.toy_stages import ToyVerify, toy_backfill

@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from dream.runtime.places import lasting
-    from dream.workflows.calibrate import CALIBRATION_FILE, calibrate
+    from dream.workflows.train.calibrate import CALIBRATION_FILE, calibrate
 
     settings, out = settings_from(arguments), lasting(arguments.out)
     result = calibrate(

@@ -32,8 +32,8 @@ def register(commands: options.Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from dream.cli.story import print_story
     from dream.workflows.checker import Checker
-    from dream.workflows.explain import explain, write_page
-    from dream.workflows.report import html_file
+    from dream.workflows.review.explain import explain, write_page
+    from dream.workflows.review.report import html_file
 
     page = arguments.html and html_file(arguments.html)
     checker = Checker(arguments.index, settings=options.settings_from(arguments))

@@ -12,7 +12,7 @@ from dream.cli.options import Commands, add_command
 from dream.cli.printing import metric_rows, print_table
 
 if TYPE_CHECKING:
-    from dream.workflows.compare import Column
+    from dream.workflows.review.compare import Column
 
 _MISSING = "-"
 _LONGEST_VALUE = 48
@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from dream.store.run import RunFolder
-    from dream.workflows.compare import compare
+    from dream.workflows.review.compare import compare
 
     columns = compare({name: [RunFolder.open(name)] for name in arguments.runs})
     if arguments.json:

@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.diff import Diff
+    from dream.workflows.review.diff import Diff
 
     diff = Diff(arguments.before, arguments.after)
     for flip in diff.flips():

@@ -14,7 +14,7 @@ def register(commands: options.Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from dream.workflows.doctor import examine
+    from dream.workflows.machine.doctor import examine
 
     faults = 0
     for finding in examine(options.settings_from(arguments), arguments.index, arguments.out):

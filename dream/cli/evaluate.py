@@ -15,7 +15,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.evaluate import evaluate
+    from dream.workflows.review.evaluate import evaluate
 
     settings_from(arguments)
     metrics = evaluate(arguments.predictions, arguments.gold)

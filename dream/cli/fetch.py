@@ -14,7 +14,7 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.fetch import FEVER_FILES, FEVER_URL, fetch_fever
+    from dream.workflows.machine.fetch import FEVER_FILES, FEVER_URL, fetch_fever
 
     folder = fetch_fever(arguments.out, arguments.url or FEVER_URL)
     files = [folder / name for name in FEVER_FILES]

@@ -34,7 +34,7 @@ def register(commands: options.Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.report import rewrite_report
+    from dream.workflows.review.report import rewrite_report
 
     if (arguments.stances or 0) < 0:
         raise InputError("--stances cannot be negative")

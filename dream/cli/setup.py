@@ -19,7 +19,7 @@ def register(commands: options.Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.setup import cache_folders, fetch
+    from dream.workflows.machine.setup import cache_folders, fetch
 
     settings = options.settings_from(arguments)
     for name, place in fetch(settings, training=arguments.training, allennlp=arguments.allennlp):

@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.status import status
+    from dream.workflows.review.status import status
 
     found = status(arguments.folder)
     if arguments.json:

@@ -68,7 +68,7 @@ def _add_head_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 def _train_on_pairs(arguments: argparse.Namespace) -> None:
     from dream.runtime.places import lasting
-    from dream.workflows.train_pair_model import train_pair_model
+    from dream.workflows.train.pair_model import train_pair_model
 
     settings, out = settings_from(arguments), lasting(arguments.out)
     summary = train_pair_model(arguments.baseline, arguments.train, out, settings)
@@ -89,7 +89,7 @@ def _train_head(arguments: argparse.Namespace) -> None:
     from dream.cli.results import print_results
     from dream.runtime.places import lasting
     from dream.store.run import RunFolder
-    from dream.workflows.train_head import train_head
+    from dream.workflows.train.head import train_head
 
     settings, out = settings_from(arguments), lasting(arguments.out)
     summary = train_head(

@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
     from dream.location import Location
     from dream.workflows.models import training_run
-    from dream.workflows.train_nsmn import train_nsmn
+    from dream.workflows.train.nsmn import train_nsmn
 
     index = Location.of(arguments.index)
     with training_run(arguments.out, settings) as training:

@@ -44,9 +44,9 @@ def run(arguments: argparse.Namespace) -> None:
     from dream.location import Location
     from dream.runtime.checkpoints import Checkpoint
     from dream.runtime.places import lasting
-    from dream.workflows.mining import gold_claims
+    from dream.workflows.train.mining import gold_claims
     from dream.workflows.models import training_run
-    from dream.workflows.train_selector import evidence_scores, train_selector
+    from dream.workflows.train.selector import evidence_scores, train_selector
 
     index, out = Location.of(arguments.index), lasting(arguments.out)
     backbones = list(dict.fromkeys(arguments.backbone or [settings.selector.model]))

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
     from dream.progress import duration
     from dream.runtime.places import lasting
-    from dream.workflows.train_srl import train_srl
+    from dream.workflows.train.srl import train_srl
 
     out = lasting(arguments.out)
     archive = lasting(arguments.archive) if arguments.archive else None

@@ -32,8 +32,8 @@ def add_evidence_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from dream.workflows.models import training_run
-    from dream.workflows.pipeline import evidence_source
-    from dream.workflows.train_verifier import train_verifier
+    from dream.pipeline.steps import evidence_source
+    from dream.workflows.train.verifier import train_verifier
 
     settings = settings_from(arguments)
     index = evidence_source(arguments.index, settings)

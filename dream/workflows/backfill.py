@@ -17,12 +17,12 @@ from dream.runtime.places import lasting
 from dream.stage import Stage
 from dream.store.models import write_models
 from dream.store.run import RunFolder, fresh_speed
-from dream.workflows.claim_tables import as_tables
-from dream.workflows.pipeline import build_stages, evidence_source
+from dream.pipeline.intake import as_tables
+from dream.pipeline.steps import build_stages, evidence_source
 from dream.workflows.publish import publish
-from dream.workflows.report import write_report
+from dream.workflows.review.report import write_report
 from dream.workflows.track import track
-from dream.workflows.verdict_rows import extra_columns, with_paragraph_verdicts
+from dream.pipeline.verdict_rows import extra_columns, with_paragraph_verdicts
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from dream.formats.memory import claims_in_memory
 from dream.isolation import call_isolating, healthy, with_output
 from dream.location import Location
 from dream.tables import REJECT
-from dream.workflows.claim_tables import as_tables
+from dream.pipeline.intake import as_tables
 from dream.workflows.models import resolve_settings
-from dream.workflows.pipeline import build_stages, evidence_source
-from dream.workflows.verdict_rows import extra_columns, verdict_rows, with_pages
+from dream.pipeline.steps import build_stages, evidence_source
+from dream.pipeline.verdict_rows import extra_columns, verdict_rows, with_pages
 
 
 class Checker:

@@ -19,12 +19,12 @@ from dream.tracking.mirror import parameters
 from dream.workflows.backfill import ClaimRows, check_into, run_backfill
 from dream.workflows.index import build_index
 from dream.workflows.models import Training
-from dream.workflows.pipeline import build_stages
-from dream.workflows.report import write_report
+from dream.pipeline.steps import build_stages
+from dream.workflows.review.report import write_report
 from dream.workflows.track import track
-from dream.workflows.train_nsmn import train_nsmn
-from dream.workflows.train_selector import train_selector
-from dream.workflows.train_verifier import train_verifier
+from dream.workflows.train.nsmn import train_nsmn
+from dream.workflows.train.selector import train_selector
+from dream.workflows.train.verifier import train_verifier
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def _data(settings: Settings) -> tuple[str, DataSettings]:
 
 def _fallback(data: DataSettings) -> DataSettings:
     if data.fallback == "fever":
-        from dream.workflows.fetch import fetch_fever
+        from dream.workflows.machine.fetch import fetch_fever
 
         folder = Path(str(fetch_fever()))
         files = ("wiki-pages.zip", "train.jsonl", "shared_task_dev.jsonl", "shared_task_test.jsonl")

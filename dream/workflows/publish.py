@@ -18,8 +18,8 @@ from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.progress import Progress
 from dream.store.run import PREDICTIONS, REJECTS, RunFolder
 from dream.tables import REJECT
-from dream.workflows.claim_tables import submitted_id
-from dream.workflows.verdict_rows import verdict_rows, with_pages
+from dream.pipeline.intake import submitted_id
+from dream.pipeline.verdict_rows import verdict_rows, with_pages
 
 ROWS_A_FILE = 50_000
 

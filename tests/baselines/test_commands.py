@@ -12,7 +12,7 @@ from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES
 from dream.store.run import RunFolder
 from dream.tables import PROBABILITY_COLUMNS
 from dream.tracking.client import connect
-from dream.workflows import doctor
+from dream.workflows.machine import doctor
 from dream.workflows.track import receipt
 from tests.baselines.pairs import ROWS, TOWNS
 from tests.runs import computed, verdicts, write_jsonl

@@ -21,7 +21,7 @@ from dream.engine.session import ray_session
 from dream.engine.trainer import fit
 from dream.location import Location
 from dream.stage import Stage
-from dream.workflows.doctor import examine
+from dream.workflows.machine.doctor import examine
 from tests.namespace import require_namespace, wait_until
 
 ROOT = Path(__file__).parents[2]

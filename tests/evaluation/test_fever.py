@@ -6,7 +6,7 @@ from dream.errors import InputError
 from dream.evaluation import fever
 from dream.formats.submissions import read_predictions
 from dream.location import Location
-from dream.workflows.evaluate import evaluate
+from dream.workflows.review.evaluate import evaluate
 from tests.runs import write_jsonl
 
 DIVIDES_BY_ZERO = "edge/all_evidence_wrong_upstream_divides_by_zero"

@@ -9,7 +9,7 @@ from dream.config import load_settings, with_overrides
 from dream.formats.claim import Reject
 from dream.formats.claims import read_claims
 from dream.report import stances
-from dream.workflows.report import write_report
+from dream.workflows.review.report import write_report
 from tests.made_runs import made_run, page_data, sentence, verdict
 
 SETTINGS = load_settings(None, {"report.stances": 0})

@@ -1,7 +1,7 @@
 import pytest
 
 from dream.report.story import set_stance
-from dream.workflows.report import story_of
+from dream.workflows.review.report import story_of
 from tests.made_runs import made_run, sentence, verdict
 
 

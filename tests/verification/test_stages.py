@@ -135,6 +135,6 @@ def test_a_sentences_stance_is_its_verdict_when_alone(stage):
 
 
 def test_planning_loads_no_torch():
-    modules = "dream.verification.stages, dream.workflows.train_verifier"
+    modules = "dream.verification.stages, dream.workflows.train.verifier"
     check = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

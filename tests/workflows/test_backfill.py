@@ -6,9 +6,9 @@ import pytest
 from dream.errors import InputError
 from dream.location import Location
 from dream.store.run import RunFolder
-from dream.workflows.diff import Diff
-from dream.workflows.evaluate import evaluate
-from dream.workflows.status import status
+from dream.workflows.review.diff import Diff
+from dream.workflows.review.evaluate import evaluate
+from dream.workflows.review.status import status
 from tests.formats.claim_files import every_form
 from tests.runs import computed, numbered_claims, read_jsonl, snapshot, verdicts, write_jsonl
 from tests.toy_stages import toy_backfill

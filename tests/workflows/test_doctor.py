@@ -4,7 +4,7 @@ import pytest
 
 from dream.cli.main import main
 from dream.config import load_settings
-from dream.workflows.doctor import examine
+from dream.workflows.machine.doctor import examine
 from tests.tiny_models import tiny_checkpoint
 
 

@@ -149,7 +149,7 @@ def test_a_mistake_is_one_line_and_leaves_nothing(run, tmp_path, capsys):
 
 def test_the_commands_load_nothing_heavy_until_there_is_work():
     probe = (
-        "import sys, dream.cli.main as cli, dream.workflows.backfill, dream.workflows.diff\n"
+        "import sys, dream.cli.main as cli, dream.workflows.backfill, dream.workflows.review.diff\n"
         "cli.build_parser()\n"
         "print(sorted({'torch', 'jnius', 'ray', 'mlflow', 'spacy'} & set(sys.modules)))"
     )

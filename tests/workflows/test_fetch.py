@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from dream.errors import DreamError
-from dream.workflows import fetch
-from dream.workflows.fetch import fetch_fever
+from dream.workflows.machine import fetch
+from dream.workflows.machine.fetch import fetch_fever
 
 CONTENT = {"pages.zip": bytes(range(256)) * 40, "train.jsonl": b'{"id": 1}\n' * 500}
 FILES = {"pages.zip": hashlib.md5(CONTENT["pages.zip"]).hexdigest(), "train.jsonl": None}

@@ -8,7 +8,7 @@ from dream.formats.claim import Reject
 from dream.location import Location
 from dream.store.run import RunFolder
 from dream.verification.stages import Verify
-from dream.workflows.report import write_report
+from dream.workflows.review.report import write_report
 from tests.made_runs import made_run, page_data, verdict
 from tests.tiny_models import tiny_checkpoint
 

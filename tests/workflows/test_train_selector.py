@@ -8,8 +8,8 @@ from dream.location import Location
 from dream.retrieval.mining import sentence_examples
 from dream.training.job import Job
 from dream.training.loop import train
-from dream.workflows import train_selector as workflow
-from dream.workflows.mining import gold_claims, mine
+from dream.workflows.train import selector as workflow
+from dream.workflows.train.mining import gold_claims, mine
 from tests.runs import write_jsonl
 from tests.small_index import actors_in_process, index_of, write_pages
 from tests.tiny_models import tiny_checkpoint

@@ -13,7 +13,7 @@ from dream.labels import LABELS
 from dream.location import Location
 from dream.store.run import RunFolder
 from dream.training.loop import train
-from dream.workflows.verifier_examples import encoder_examples, labelled_claims
+from dream.workflows.train.examples import encoder_examples, labelled_claims
 from tests.runs import computed, verdicts, write_jsonl
 from tests.small_index import index_of, write_pages
 from tests.tiny_models import tiny_checkpoint

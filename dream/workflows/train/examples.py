@@ -25,9 +25,9 @@ from dream.training.split import validation_rows
 from dream.verification.calibration import GIVEN_PAGE, best_score
 from dream.verification.passage import build_passage, sentences_to_read
 from dream.verification.tasks import ENCODER_EXAMPLES, GRAPH_EXAMPLES, Encode
-from dream.workflows.claim_tables import as_tables
-from dream.workflows.gold_mixing import WANTED, with_gold_mixing
-from dream.workflows.pipeline import build_stages
+from dream.pipeline.intake import as_tables
+from dream.workflows.train.gold_mixing import WANTED, with_gold_mixing
+from dream.pipeline.steps import build_stages
 
 logger = logging.getLogger(__name__)
 

@@ -28,13 +28,13 @@ from dream.training.examples import Examples
 from dream.training.job import TrainingResult, stored_result
 from dream.verification.model_folder import VerifierModel
 from dream.workflows.backfill import ClaimRows, check_into
-from dream.workflows.head_examples import passages_for, training_sides, with_states
+from dream.workflows.train.head_examples import passages_for, training_sides, with_states
 from dream.workflows.models import Training
-from dream.workflows.pipeline import build_stages, evidence_source
-from dream.workflows.report import write_report
+from dream.pipeline.steps import build_stages, evidence_source
+from dream.workflows.review.report import write_report
 from dream.workflows.track import track
-from dream.workflows.train_pair_model import reopen_for_baseline
-from dream.workflows.verifier_examples import labelled_claims
+from dream.workflows.train.pair_model import reopen_for_baseline
+from dream.workflows.train.examples import labelled_claims
 
 
 def train_head(

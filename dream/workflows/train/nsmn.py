@@ -9,7 +9,7 @@ from dream.retrieval.mining import page_examples
 from dream.retrieval.nsmn_task import NsmnTask
 from dream.training.examples import write_examples
 from dream.training.job import TrainingResult
-from dream.workflows.mining import gold_claims, mine
+from dream.workflows.train.mining import gold_claims, mine
 
 
 def train_nsmn(

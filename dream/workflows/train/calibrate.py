@@ -18,7 +18,7 @@ from dream.tables import PROBABILITY_COLUMNS
 from dream.verification.calibration import MIN_CLAIMS, best_score, fit_calibration, probabilities
 from dream.workflows.backfill import ClaimRows, backfill
 from dream.workflows.models import training_run
-from dream.workflows.pipeline import evidence_source
+from dream.pipeline.steps import evidence_source
 
 CALIBRATION_FILE = "calibration.yaml"
 _FOLDS = 5

@@ -20,10 +20,10 @@ from dream.training.examples import Example, Examples, write_examples
 from dream.training.split import validation_rows
 from dream.verification.passage import Passage, Row, sentences_to_read
 from dream.verification.tasks import ENCODED, Encode
-from dream.workflows.claim_tables import as_tables
-from dream.workflows.gold_mixing import with_gold_mixing
-from dream.workflows.pipeline import build_stages
-from dream.workflows.verifier_examples import with_wanted_evidence
+from dream.pipeline.intake import as_tables
+from dream.workflows.train.gold_mixing import with_gold_mixing
+from dream.pipeline.steps import build_stages
+from dream.workflows.train.examples import with_wanted_evidence
 
 # From a row of the pipeline and the positions of the sentences to read.
 PassagesOf = Callable[[Row, Sequence[int]], list[Passage]]

@@ -18,10 +18,10 @@ from dream.store.models import write_models
 from dream.store.run import RunFolder
 from dream.workflows.backfill import ClaimRows, check_into
 from dream.workflows.models import Training
-from dream.workflows.pipeline import build_stages, evidence_source
+from dream.pipeline.steps import build_stages, evidence_source
 from dream.workflows.track import track
-from dream.workflows.train_selector import train_selector
-from dream.workflows.train_verifier import train_verifier
+from dream.workflows.train.selector import train_selector
+from dream.workflows.train.verifier import train_verifier
 
 logger = logging.getLogger(__name__)
 

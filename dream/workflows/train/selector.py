@@ -15,9 +15,9 @@ from dream.retrieval.mining import sentence_examples
 from dream.runtime.checkpoints import Checkpoint
 from dream.selection.task import SelectorTask
 from dream.training.job import TrainingResult
-from dream.workflows.claim_tables import claim_tables
-from dream.workflows.mining import gold_claims, mine
-from dream.workflows.pipeline import build_stages
+from dream.pipeline.intake import claim_tables
+from dream.workflows.train.mining import gold_claims, mine
+from dream.pipeline.steps import build_stages
 
 
 def train_selector(

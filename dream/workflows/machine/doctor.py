@@ -18,7 +18,7 @@ from dream.location import Location
 from dream.retrieval.generation import Generation
 from dream.store.manifest import MANIFEST
 from dream.tracking.client import connect, is_server, tracking_uri
-from dream.workflows.machine import Finding, folder_finding, last_line, machine_findings
+from dream.workflows.machine.findings import Finding, folder_finding, last_line, machine_findings
 
 # A JVM, spaCy and the two default models.
 _WORKER_GIB = 2.5

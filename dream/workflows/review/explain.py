@@ -10,7 +10,7 @@ from dream.report.page import render
 from dream.report.story import Story
 from dream.verification.stages import Verify
 from dream.workflows.checker import Checker
-from dream.workflows.report import story_of
+from dream.workflows.review.report import story_of
 
 
 def _verifier(checker: Checker) -> Verify:

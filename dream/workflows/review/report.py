@@ -19,7 +19,7 @@ from dream.runtime.places import lasting
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
 from dream.workflows.models import with_models
-from dream.workflows.verdict_rows import PUBLISHED
+from dream.pipeline.verdict_rows import PUBLISHED
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from dream.verification.calibration import MIN_CLAIMS, fit_calibration
 from dream.verification.model_folder import ENCODER, FORMAT, GRAPH, KIND, VerifierModel
 from dream.verification.stages import Verify
 from dream.verification.tasks import EncoderTask, GraphTask
-from dream.workflows.verifier_examples import encoder_examples, graph_examples, labelled_claims
+from dream.workflows.train.examples import encoder_examples, graph_examples, labelled_claims
 
 logger = logging.getLogger(__name__)
 

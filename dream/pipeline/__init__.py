@@ -1,0 +1,1 @@
+"""The one way from a row to its verdict: intake, the steps, paragraphs and verdict rows."""

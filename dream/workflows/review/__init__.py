@@ -1,0 +1,1 @@
+"""Looking at runs: scores, comparisons, differences, reports and progress."""
