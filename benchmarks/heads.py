@@ -24,7 +24,6 @@ from dream.baselines.model_folder import WEIGHTS
 from dream.baselines.names import HEADS
 from dream.baselines.networks import network_class
 from dream.baselines.networks.task import fit_in_process
-from dream.baselines.stages import verify_stage
 from dream.cli.printing import print_table
 from dream.config import Settings, load_settings, with_overrides
 from dream.engine.runner import run_stages
@@ -35,6 +34,8 @@ from dream.formats.fever import same_page_key
 from dream.isolation import healthy
 from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.location import Location
+from dream.pipeline.intake import ClaimRows, as_tables
+from dream.pipeline.steps import build_stages, verify_stage
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.offline import silence_telemetry
 from dream.store.run import RunFolder
@@ -44,18 +45,17 @@ from dream.verification.model_folder import ENCODER, GRAPH, VerifierModel
 from dream.verification.passage import build_passage
 from dream.verification.states import from_stored
 from dream.verification.tasks import GRAPH_EXAMPLES, GraphTask
-from dream.pipeline.intake import claim_tables
-from dream.workflows.train.head_examples import (
-    PassagesOf,
-    passage_examples,
-    passages_for,
+from dream.workflows.index import build_index
+from dream.workflows.train.examples import (
+    SEVERAL_PASSAGES,
+    ExampleKind,
+    examples_of,
+    head_examples,
+    labelled_claims,
     training_sides,
     with_states,
 )
-from dream.workflows.index import build_index
-from dream.pipeline.steps import build_stages
 from dream.workflows.train.head import fit_head, frozen_encoder
-from dream.workflows.train.examples import labelled_claims
 
 DATA = Path(os.environ.get("DREAM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 UNTRAINED = "encoder alone"
@@ -76,20 +76,23 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def views(settings: Settings) -> dict[str, PassagesOf]:
+def views(settings: Settings) -> dict[str, ExampleKind]:
     """The three ways in which the encoder reads a claim's evidence."""
 
-    def whole(graph_order: bool) -> PassagesOf:
-        chosen = settings.verifier.model_copy(update={"graph_order": graph_order})
-        return lambda row, positions: [
-            build_passage(row["statement"], row["evidence"], row["graph"], positions, chosen)
-        ]
+    def whole(graph_order: bool) -> ExampleKind:
+        def passages(row, positions, reading):
+            chosen = reading.model_copy(update={"graph_order": graph_order})
+            return [
+                build_passage(row["statement"], row["evidence"], row["graph"], positions, chosen)
+            ]
+
+        return ExampleKind(SEVERAL_PASSAGES, passages)
 
     # `concat` ignores the graph's nodes. With them, it shares DREAM's states where the order does.
     return {
         "DREAM": whole(settings.verifier.graph_order),
         "concat": whole(False),
-        "sentences": passages_for("gear", settings.verifier),
+        "sentences": head_examples("gear"),
     }
 
 
@@ -145,13 +148,13 @@ def claim_scores(dev: pa.Table, verdicts: dict[int, str]) -> np.ndarray:
 
 def time_stage(model: str, rows: pa.Table, settings: Settings) -> tuple[float, list[str]]:
     """Claims/s of the stage that a backfill would run, and its verdicts."""
-    uncalibrated = {"verifier.model": model, "verifier.calibration.model": None}
-    stage = verify_stage(with_overrides(settings, uncalibrated))
+    stage = verify_stage(with_overrides(settings, {"verifier.model": model}))
     stage.setup()
     stage(rows.slice(0, 4))
     started = time.perf_counter()
-    verdicts = stage(rows)["verdict"].to_pylist()
-    return len(rows) / (time.perf_counter() - started), verdicts
+    judged = stage(rows).to_pylist()
+    speed = len(rows) / (time.perf_counter() - started)
+    return speed, [LABELS[np.argmax(r["logits"]) if r["evidence_read"] else -1] for r in judged]
 
 
 def prepare(
@@ -161,23 +164,23 @@ def prepare(
     data, work = arguments.data / "fever-mini", Location.of(arguments.out) / "work"
     index = Location.of(arguments.index or f"{arguments.out}/index")
     claims = labelled_claims(str(data / "train.jsonl"), settings)
-    reading = settings.claims.model_copy(update={"limit": arguments.dev_claims})
+    reading = with_overrides(settings, {"claims.limit": arguments.dev_claims})
     with ray_session(settings.engine):
         if not arguments.index:
             build_index(str(data / "wiki-pages"), index, settings)
         with run_stages(
             build_stages(settings, index, "graph"),
-            claim_tables(str(data / "dev-1200.jsonl"), reading),
+            as_tables(ClaimRows.of_file(str(data / "dev-1200.jsonl"), reading).rows),
             work / "dev",
             settings.engine,
             [RunFolder.open(run).work for run in arguments.reuse],
         ) as outcome:
             dev = pa.concat_tables(outcome.tables())
         states = {}
-        for view, passages_of in views(settings).items():
-            sides = training_sides(claims, index, passages_of, work, settings)
+        for view, kind in views(settings).items():
+            sides = list(training_sides(claims, index, work, settings, kind))
             every = set(range(len(dev)))
-            sides.append(passage_examples([dev], every, passages_of, work, settings.verifier))
+            sides.append(examples_of([dev], every, kind, work, settings))
             states[view] = with_states(sides, encoder, work, settings)
     return dev, states
 

@@ -1,20 +1,28 @@
 """Check claims against a corpus, in bulk, on Ray."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dream.errors import DreamError, InputError
+from dream.moved import MovedModules
 from dream.runtime.loading import spin_briefly
 from dream.runtime.offline import restore_home
 
 if TYPE_CHECKING:
+    from dream.stage import Stage
     from dream.workflows.api import backfill
     from dream.workflows.checker import Checker
 
-__all__ = ["Checker", "DreamError", "InputError", "backfill"]
+__version__ = "0.1.0"
+__all__ = ["Checker", "DreamError", "InputError", "Stage", "backfill"]
 
 # Imported on first use, so that `import dream` and `dream --help` stay instant.
-_LAZY = {"Checker": "dream.workflows.checker", "backfill": "dream.workflows.api"}
+_LAZY = {
+    "Checker": "dream.workflows.checker",
+    "Stage": "dream.stage",
+    "backfill": "dream.workflows.api",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -23,5 +31,6 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(_LAZY[name]), name)
 
 
+sys.meta_path.append(MovedModules())
 restore_home()
 spin_briefly()

@@ -40,12 +40,26 @@ def call_isolating(stage: Stage, table: pa.Table) -> pa.Table:
                 [{REJECT: f"{stage.name} failed: {cause}"}], output_schema(stage)
             )
     else:
-        if len(output) != len(table):
-            raise ValueError(f"{stage.name} gave {len(output)} rows for {len(table)}")
-        columns = [*output.select(stage.writes.names).columns, pa.nulls(len(table), pa.string())]
-        return pa.table(columns, schema=output_schema(stage))
+        return as_declared(stage, output, len(table))
     half = len(table) // 2
     return pa.concat_tables([call_isolating(stage, part) for part in (table[:half], table[half:])])
+
+
+def as_declared(stage: Stage, output: object, rows: int) -> pa.Table:
+    """A stage's `output` with `reject`. One that breaks the contract stops the job."""
+    problem = f"a {type(output).__name__}, not an Arrow table"
+    if isinstance(output, pa.Table | pa.RecordBatch):
+        if missing := [name for name in stage.writes.names if name not in output.schema.names]:
+            problem = f"no column {missing[0]!r}"
+        elif len(output) != rows:
+            problem = f"{len(output)} rows for {rows}"
+        else:
+            columns = [*output.select(stage.writes.names).columns, pa.nulls(rows, pa.string())]
+            try:
+                return pa.table(columns, schema=output_schema(stage))
+            except pa.ArrowException as error:
+                problem = f"other types than it declares ({error})"
+    raise DreamError(f"the stage {stage.name} returned {problem}")
 
 
 def healthy(table: pa.Table) -> pa.Table:

@@ -166,6 +166,19 @@ class Location:
         with self.open() as source, target.create() as copy:
             shutil.copyfileobj(source, copy, 1 << 23)
 
+    def move_to(self, target: Location) -> None:
+        """Move this file or folder, if it is there, within its disk or bucket."""
+        if not self.exists():
+            return
+        if self.is_remote:
+            self.copy_to(target)
+            self.remove()
+            return
+        target.path.parent.mkdir(parents=True, exist_ok=True)
+        if target.is_dir():
+            target.remove()
+        self.path.replace(target.path)
+
     def remove(self) -> None:
         """Delete this file or folder, if it is there."""
         with suppress(FileNotFoundError):

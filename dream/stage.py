@@ -19,6 +19,7 @@ class Stage(ABC):
     """
 
     name: str
+    # The names of the columns that it is given, and the columns that it returns.
     reads: tuple[str, ...]
     writes: pa.Schema
     # Raise it with any change to the code that changes the output.
@@ -55,6 +56,14 @@ class Stage(ABC):
     def counters(self) -> Mapping[str, int]:
         """Running totals since `setup`, such as cache hits. The summary adds them up."""
         return {}
+
+    def former_fingerprints(self) -> list[str]:
+        """Those under which earlier releases stored these very columns, perhaps among others."""
+        return []
+
+    def still_holds(self, row: Mapping[str, Any]) -> bool:
+        """Whether a result stored under one of those is what this row would get today."""
+        return True
 
     @property
     def fingerprint(self) -> str:

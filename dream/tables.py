@@ -8,7 +8,8 @@
     rescore   evidence
     parse     roles
     graph     graph
-    verify    VERDICT
+    verify    JUDGEMENT
+    calibrate PROBABILITIES
 
 `statement` is the claim as the models read it. Every column named `*_flags` ends up in the
 published `flags`. `label` and `gold_evidence` stay with the driver: no stage may read them.
@@ -35,11 +36,25 @@ SENTENCE_FIELDS = [
     pa.field("source", pa.string()),
     # The user's weight for the source, if there is one.
     pa.field("trust", pa.float64()),
+    # Where it stands, if its reader knew: under which heading, and on which page of a PDF.
+    pa.field("heading", pa.string()),
+    pa.field("page_number", pa.int32()),
+    # Its characters in the text that came with the claim.
+    pa.field("start", pa.int32()),
+    pa.field("end", pa.int32()),
 ]
+# Those that format 1 lacks. While null they are no part of a row's key, so its runs stay reusable.
+LATER_FIELDS = frozenset({"heading", "page_number", "start", "end"})
 
 # `title_match` is how well the claim names the page, from 0 to 1. Nothing in a candidate depends
 # on corpus statistics, so an unrelated change to the corpus leaves the models' input as it was.
 CANDIDATES = pa.list_(pa.struct([*SENTENCE_FIELDS, pa.field("title_match", pa.float32())]))
+
+# `via` is the position in `selected` of the sentence that led to it.
+HOP_CANDIDATES = pa.list_(pa.struct([*CANDIDATES.value_type, pa.field("via", pa.int32())]))
+
+# The page of evidence that came with the claim.
+GIVEN_PAGE = "input"
 
 # Best first. `hop` marks a sentence that was reached through another one.
 EVIDENCE = pa.list_(
@@ -80,11 +95,8 @@ GRAPH = pa.struct(
 
 PROBABILITY_COLUMNS = ("p_supports", "p_refutes", "p_not_enough_info")
 
-VERDICT = pa.schema(
+JUDGEMENT = pa.schema(
     [
-        ("verdict", pa.string()),
-        ("confidence", pa.float32()),
-        *[(name, pa.float32()) for name in PROBABILITY_COLUMNS],
         # Before calibration, in the order of LABELS.
         ("logits", pa.list_(pa.float32())),
         # The positions in `evidence` that the verifier read.
@@ -94,3 +106,30 @@ VERDICT = pa.schema(
         ("verify_flags", STRINGS),
     ]
 )
+
+PROBABILITIES = pa.schema(
+    [
+        ("verdict", pa.string()),
+        ("confidence", pa.float32()),
+        *[(name, pa.float32()) for name in PROBABILITY_COLUMNS],
+    ]
+)
+
+VERDICT = pa.unify_schemas([PROBABILITIES, JUDGEMENT])
+
+# What the built-in stages write, other than flags.
+STAGE_COLUMNS = {
+    "statement": pa.string(),
+    "pages": STRINGS,
+    "candidates": CANDIDATES,
+    "selected": EVIDENCE,
+    "hop_pages": STRINGS,
+    "hop_candidates": HOP_CANDIDATES,
+    "evidence": EVIDENCE,
+    "roles": ROLES,
+    "graph": GRAPH,
+    **{field.name: field.type for field in VERDICT},
+}
+
+# Before the name of one of the claims' own columns, on its way to a user's stage that reads it.
+INPUT_PREFIX = "input:"

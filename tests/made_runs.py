@@ -10,11 +10,11 @@ from dream.config import load_settings
 from dream.formats.claim import Claim
 from dream.graph.stages import GraphStage
 from dream.labels import LABELS
+from dream.pipeline.intake import as_tables
+from dream.pipeline.verdict_rows import VerdictRows
 from dream.store.models import write_models
 from dream.store.run import RunFolder
-from dream.pipeline.intake import as_tables
 from dream.workflows.publish import publish
-from dream.pipeline.verdict_rows import extra_columns
 
 _STEPS = {
     "retrieve": [("statement", pa.string()), ("pages", tables.STRINGS)],
@@ -95,8 +95,8 @@ def made_run(folder, rows, *, rejects=(), until="verify", settings=None, verifie
         )
         for number, row in enumerate(rows, 1)
     ]
-    extra = extra_columns()
-    table = pa.concat_tables(list(as_tables([*claims, *rejects], extra)))
+    shape = VerdictRows([], settings)
+    table = pa.concat_tables(list(as_tables([*claims, *rejects], observe=shape.observe)))
     outputs = [row | {"graph": graph} for row, graph in zip(rows, graphs, strict=True)]
     written = pa.schema([field for step in steps for field in _STEPS[step]])
     output = pa.Table.from_pylist(outputs + [{}] * len(rejects), written)
@@ -105,8 +105,9 @@ def made_run(folder, rows, *, rejects=(), until="verify", settings=None, verifie
     stage = {"seconds": 1.5, "rows_computed": len(rows), "rows_reused": 0, "fingerprint": verifier}
     with RunFolder.claim(str(folder)) as run:
         shards = [table[start : start + 50] for start in range(0, len(table), 50)]
-        summary = publish(run, shards, extra, len(table)) | {
+        summary = publish(run, shards, shape, len(table)) | {
             "input": "/somewhere/claims.jsonl",
+            "claim_kind": "fever",
             "seconds": 9.0,
             "stages": dict.fromkeys(steps, stage),
             "models": {},

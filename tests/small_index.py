@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from dream.config import load_settings
 from dream.location import Location
+from dream.pipeline.steps import with_kind
+from dream.retrieval.stages import retrieve_stage
 from dream.workflows.index import build_index
 
 PAGES = {
@@ -69,3 +71,7 @@ def through(stages, *statements, **columns):
         for name in output.column_names:
             table = table.append_column(name, output[name])
     return table.to_pylist()
+
+
+def retrieval_stages(settings, index):
+    return [retrieve_stage(with_kind(settings, index), index)]

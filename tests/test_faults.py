@@ -26,6 +26,8 @@ def test_a_job_finishes_after_sigkill_and_ctrl_c(tmp_path, without_ray):
     command += [
         "--index",
         "unused",
+        "--set",
+        "claims.kind=other",
         "--config",
         "fast",
         "--set",

@@ -38,13 +38,14 @@ def scenario(folder, weed):
     from dream.engine.session import ray_session
     from dream.errors import InputError
     from dream.location import Location
+    from dream.pipeline.intake import ClaimRows
+    from dream.pipeline.steps import build_stages
     from dream.store.lock import locked
-    from dream.store.run import RunFolder
-    from dream.workflows.backfill import ClaimRows, run_backfill
+    from dream.workflows.backfill import check_into
     from dream.workflows.full_pipeline import SAMPLE
     from dream.workflows.index import build_index
-    from dream.pipeline.steps import build_stages
     from dream.workflows.review.status import status
+    from dream.workflows.runs import open_run
     from tests.runs import computed, numbered_claims
     from tests.tiny_models import tiny_checkpoint
     from tests.toy_stages import ToyVerify, toy_backfill
@@ -64,6 +65,7 @@ def scenario(folder, weed):
         tiny_checkpoint(private / "selector", "bert", ["relevant"])
         Location.of(private / "selector").copy_to(bucket / "selector")
         overrides = [f"engine.address={ADDRESS}", "engine.shard_size=4", "report.stances=0"]
+        overrides += ["tracking.enabled=false"]
         settings = load_settings(None, [*overrides, f"selector.model={bucket}/selector"])
 
         with ray_session(settings.engine):
@@ -82,20 +84,18 @@ def scenario(folder, weed):
                 kill_tree(first)
 
             def job(run):
-                run_backfill(
-                    run, ClaimRows.of_file(f"{bucket}/claims.jsonl", settings), stages, settings
-                )
-                return run.summary()
+                check_into(run, ClaimRows.of_file(f"{bucket}/claims.jsonl", settings), stages)
+                return run.summary
 
-            with RunFolder.claim(bucket / "out") as run:
-                with pytest.raises(InputError, match="in use"), locked(run.location):
+            with open_run(bucket / "out", settings, checks=True) as run:
+                with pytest.raises(InputError, match="in use"), locked(run.folder.location):
                     pass
                 threading.Thread(target=replace_the_node, daemon=True).start()
                 job(run)
                 assert first.poll() is not None
                 assert not any(computed(job(run)).values())
 
-        published = [row for table in run.verdict_tables() for row in table.to_pylist()]
+        published = [row for table in run.folder.verdict_tables() for row in table.to_pylist()]
         assert [row["id"] for row in published] == [str(row["id"]) for row in rows]
         assert all(row["evidence"] for row in published)
         assert status(bucket / "out")["state"] == "finished"

@@ -2,9 +2,14 @@ from dream import progress
 
 
 def test_the_time_left_does_not_count_the_start_up(monkeypatch):
-    clock = [0.0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
-    counter = progress.Progress("Checking", 1000, "claims")
-    for clock[0] in range(30, 81, 10):
-        counter.advance(100)
-    assert str(counter) == "Checking: 600/1,000 claims, 10.0/s, 40s left"
+    clock, lines = [0.0], []
+    monkeypatch.setattr("tqdm.std.time", lambda: clock[0])
+    monkeypatch.setattr(progress.logger, "info", lambda text, *values: lines.append(text % values))
+    with progress.Progress("Checking", 1000, "claims") as counter:
+        for clock[0] in (30, 40, 45, 50):
+            counter.advance(100)
+    assert lines == [
+        "Checking: 200/1,000 claims, 10.00 claims/s, 01:20 left",
+        "Checking: 400/1,000 claims, 15.00 claims/s, 00:40 left",
+        "Checking: 400 claims",
+    ]

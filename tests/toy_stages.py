@@ -14,9 +14,11 @@ import pyarrow as pa
 from dream import tables
 from dream.config import load_settings
 from dream.labels import LABELS
+from dream.pipeline.intake import ClaimRows
 from dream.stage import Stage
 from dream.store.run import RunFolder
-from dream.workflows.backfill import ClaimRows, run_backfill
+from dream.workflows.backfill import check_into
+from dream.workflows.runs import open_run
 
 
 class ToyStage(Stage):
@@ -86,6 +88,6 @@ def toy_backfill(claims, out, *, overrides=(), reuse=(), **stage_options):
     settings = load_settings(None, ["tracking.enabled=false", "report.stances=0", *overrides])
     earlier = [RunFolder.open(str(folder)) for folder in reuse]
     rows = ClaimRows.of_file(str(claims), settings)
-    with RunFolder.claim(str(out)) as run:
-        run_backfill(run, rows, toy_stages(**stage_options), settings, earlier)
-        return run.summary()
+    with open_run(str(out), settings, reads=[rows.source], checks=True) as run:
+        check_into(run, rows, toy_stages(**stage_options), earlier)
+    return run.folder.summary()

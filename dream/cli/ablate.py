@@ -32,8 +32,8 @@ def _run(arguments: argparse.Namespace) -> None:
         raise InputError("Table 2's variants must be trained: add --train, or name a --grid")
     if arguments.seeds < 1:
         raise InputError("--seeds must be 1 or more")
-    from dream.workflows.train.ablate import PUBLISHED_TABLE_2, TABLE_2, ablate, grid_variants
     from dream.workflows.review.compare import compare
+    from dream.workflows.train.ablate import PUBLISHED_TABLE_2, TABLE_2, ablate, grid_variants
 
     runs = ablate(
         grid_variants(arguments.grid) if arguments.grid else TABLE_2,

@@ -2,7 +2,14 @@
 
 import argparse
 
-from dream.cli.options import Commands, add_command, add_setting, add_trust, settings_from
+from dream.cli.options import (
+    Commands,
+    add_command,
+    add_reuse,
+    add_setting,
+    add_trust,
+    settings_from,
+)
 
 
 def register(commands: Commands) -> None:
@@ -11,13 +18,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("claims", metavar="CLAIMS", help="a file, folder, glob or s3:// URI")
     parser.add_argument("--index", metavar="DIR", help="an index made by `dream index`")
     parser.add_argument("--out", metavar="DIR", required=True, help="the run folder")
-    parser.add_argument(
-        "--reuse",
-        metavar="OLD_RUN",
-        action="append",
-        default=[],
-        help="take over what this run already computed",
-    )
+    add_reuse(parser)
     parser.add_argument(
         "--until",
         metavar="STAGE",

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Mapping
 from typing import Any
 
-from dream.cli.options import Commands, add_command, settings_from
+from dream.cli.options import Commands, add_command, add_reuse, settings_from
 from dream.cli.printing import print_table
 from dream.cli.train_verifier import add_evidence_arguments
 
@@ -15,19 +15,14 @@ def register(commands: Commands) -> None:
     parser.add_argument("claims", metavar="CLAIMS", help="labelled claims like those to be checked")
     add_evidence_arguments(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")
-    parser.add_argument(
-        "--reuse",
-        metavar="OLD_RUN",
-        action="append",
-        default=[],
-        help="take over what this run already computed",
-    )
+    add_reuse(parser)
     parser.add_argument("--name", help="what summaries call these claims (default: their file)")
 
 
 def _run(arguments: argparse.Namespace) -> None:
     from dream.runtime.places import lasting
-    from dream.workflows.train.calibrate import CALIBRATION_FILE, calibrate
+    from dream.store.run import CALIBRATION
+    from dream.workflows.train.calibrate import calibrate
 
     settings, out = settings_from(arguments), lasting(arguments.out)
     result = calibrate(
@@ -41,7 +36,7 @@ def _run(arguments: argparse.Namespace) -> None:
             *((name, before[name], after[name]) for name in before),
         ]
     )
-    print(f"\nUse it with --models {out}; the numbers are in {out / CALIBRATION_FILE}")
+    print(f"\nUse it with --models {out}; the numbers are in {out / CALIBRATION}")
 
 
 def _cells(quality: Mapping[str, Any]) -> dict[str, str]:

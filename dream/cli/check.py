@@ -23,7 +23,7 @@ def register(commands: options.Commands) -> None:
         metavar="CLAIM",
         help="with none, or with -, a claim a line is read from standard input",
     )
-    parser.add_argument("--index", required=True, metavar="DIR", help="built by `dream index`")
+    parser.add_argument("--index", metavar="DIR", help="built by `dream index`")
     options.add_trust(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a claim")
     parser.add_argument("--html", metavar="FILE", help="also write a page like a run's report")
@@ -37,12 +37,13 @@ def run(arguments: argparse.Namespace) -> None:
 
     page = arguments.html and html_file(arguments.html)
     checker = Checker(arguments.index, settings=options.settings_from(arguments))
-    stories, number, rejects = [], 0, 0
-    for batch in _batches(arguments.claims or ["-"]):
+    stories, number, checked, rejects = [], 0, 0, 0
+    for batch in _batches(arguments.claims or ["-"], checker.settings.claims.limit):
         numbered = [{"id": (number := number + 1), "claim": claim} for claim in batch]
-        for claim, row in zip(batch, checker.check(numbered), strict=True):
+        for row in checker.check(numbered):
+            checked += not row["reject"]
             if arguments.json:
-                print(json.dumps(row | {"claim": row["claim"] or claim}))
+                print(json.dumps(row, default=str))
             if row["reject"]:
                 rejects += 1
                 print(
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
                 if not arguments.json:
                     print_story(story)
         sys.stdout.flush()
-    if rejects == number:
+    if not checked:
         raise InputError(
             "no claim to check; give claims as arguments, or a line each on standard input"
         )
@@ -64,13 +65,14 @@ def run(arguments: argparse.Namespace) -> None:
         print(printable(f"Wrote {page}"), file=sys.stderr)
 
 
-def _batches(given: list[str]) -> Iterator[list[str]]:
+def _batches(given: list[str], limit: int | None) -> Iterator[list[str]]:
     """Someone who types claims gets each answer at once."""
     is_typed = "-" in given and sys.stdin.isatty()
     if is_typed:
         print("Type a claim a line; Ctrl-D ends.", file=sys.stderr)
     claims = chain.from_iterable(_input_lines() if claim == "-" else [claim] for claim in given)
-    while batch := list(islice(claims, 1 if is_typed else _CLAIMS_A_BATCH)):
+    wanted = islice(claims, limit)
+    while batch := list(islice(wanted, 1 if is_typed else _CLAIMS_A_BATCH)):
         yield batch
 
 

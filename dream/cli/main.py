@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+import dream
 from dream.cli.printing import printable
 from dream.errors import DreamError
 
@@ -24,6 +25,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dream", description="Check claims against a corpus, in bulk, on Ray."
     )
+    parser.add_argument("--version", action="version", version=f"dream {dream.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
         import_module(f"dream.cli.{name}").register(commands)

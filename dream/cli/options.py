@@ -49,6 +49,11 @@ def add_setting(parser: argparse._ActionsContainer, flag: str, key: str, **optio
     parser.add_argument(flag, dest=_SETTING + key, **options)
 
 
+def add_reuse(parser: argparse.ArgumentParser) -> None:
+    meaning = "take over what this run already computed"
+    parser.add_argument("--reuse", metavar="OLD_RUN", action="append", default=[], help=meaning)
+
+
 def add_trust(parser: argparse.ArgumentParser) -> None:
     meaning = "a table of sources and their weights, from 0 (shut out) to 1"
     add_setting(parser, "--trust", "trust.table", metavar="FILE", help=meaning)

@@ -37,13 +37,15 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
                 f"at confidence {threshold['confidence']:.2f} or more, which is "
                 f"{threshold['coverage']:.0%} of verdicts",
             )
+    if kind := summary.get("claim_kind"):
+        yield "Kind of claims", f"{'FEVER' if kind == 'fever' else 'not FEVER'} (claims.kind)"
     if verify := summary["stages"].get("verify"):
         yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
         if not summary.get("metrics"):
             yield "Confidence calibrated on", verify.get("calibrated_on") or "nothing"
     if (hit_rate := summary["stages"].get("parse", {}).get("cache_hit_rate")) is not None:
         yield "Parses shared", f"{hit_rate:.0%}"
-    last = list(summary["stages"].values())[-1]
+    last = verify or list(summary["stages"].values())[-1]
     reused = f", {last['rows_reused']:,} results reused" if last["rows_reused"] else ""
     yield "Time", duration(summary.get("total_seconds", summary["seconds"])) + reused
 

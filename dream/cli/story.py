@@ -25,8 +25,9 @@ Node = Mapping[str, Any]
 def print_story(story: Story) -> None:
     verdict = story["verdict"]
     _show(f"{verdict} ({_percent(story['confidence'])})  {story['claim']}", 0, _COLOURS[verdict])
-    chances = zip(LABELS, story["probabilities"], strict=True)
-    _show(", ".join(f"{label.lower()} {_percent(chance)}" for label, chance in chances), 2, _DIM)
+    if None not in story["probabilities"]:
+        chances = zip(LABELS, story["probabilities"], strict=True)
+        _show(", ".join(f"{name.lower()} {_percent(share)}" for name, share in chances), 2, _DIM)
     for line in _tuples(story["graph"]["claim"]["nodes"]):
         _show(line, 2, _DIM)
     if story["flags"]:
@@ -57,12 +58,14 @@ def print_story(story: Story) -> None:
 
 def _heading(position: int, sentence: Mapping[str, Any]) -> str:
     stance = sentence["stance"]
-    notes = [f"{_STANCES[stance['verdict']]} {_percent(stance['confidence'])}"]
+    notes = [f"{_STANCES[stance['verdict']]} {_percent(stance['confidence'])}"] if stance else []
     notes += ["conflicts"] * sentence["conflicts"] + ["second hop"] * sentence["hop"]
     notes += [f"trust {sentence['trust']:g}"] if sentence["trust"] else []
-    notes += ["unread"] * (not sentence["read"])
+    notes += ["unread"] * (sentence["read"] is False)
     title = sentence["title"] or sentence["page"]
-    return f"{position + 1}. {title}, line {sentence['line']}  ({', '.join(notes)})"
+    return f"{position + 1}. {title}, line {sentence['line']}" + f"  ({', '.join(notes)})" * bool(
+        notes
+    )
 
 
 def _tuples(nodes: Sequence[Node]) -> Iterator[str]:

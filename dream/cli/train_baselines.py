@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dream.baselines.names import HEADS, PAIR_MODELS
-from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.options import Commands, add_command, add_reuse, add_setting, settings_from
 from dream.cli.printing import metric_rows, print_table
 from dream.cli.train_verifier import add_evidence_arguments
 
@@ -56,13 +56,7 @@ def _add_head_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     add_evidence_arguments(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")
     parser.add_argument("--dev", metavar="CLAIMS", help="check these into the same folder")
-    parser.add_argument(
-        "--reuse",
-        metavar="OLD_RUN",
-        action="append",
-        default=[],
-        help="take over what this run already computed for the dev claims",
-    )
+    add_reuse(parser)
     add_setting(parser, "--backbone", "verifier.model", metavar="MODEL", help="the frozen encoder")
 
 

@@ -16,12 +16,10 @@ def register(models: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
     from dream.location import Location
-    from dream.workflows.models import training_run
+    from dream.workflows.runs import open_run
     from dream.workflows.train.nsmn import train_nsmn
 
     index = Location.of(arguments.index)
-    with training_run(arguments.out, settings) as training:
-        folder, work = training.folder("nsmn"), training.work("nsmn")
-        result = train_nsmn(arguments.train, index, folder, work, settings)
-        training.adopt("nsmn", result)
-    print_training(result, training.run.models.parent)
+    with open_run(arguments.out, settings, reads=[arguments.train], trains=["nsmn"]) as run:
+        result = run.train("nsmn", train_nsmn, arguments.train, index)
+    print_training(result, run.folder)

@@ -44,8 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
     from dream.location import Location
     from dream.runtime.checkpoints import Checkpoint
     from dream.runtime.places import lasting
+    from dream.workflows.runs import open_run
     from dream.workflows.train.mining import gold_claims
-    from dream.workflows.models import training_run
     from dream.workflows.train.selector import evidence_scores, train_selector
 
     index, out = Location.of(arguments.index), lasting(arguments.out)
@@ -59,13 +59,13 @@ def run(arguments: argparse.Namespace) -> None:
         for backbone in backbones:
             place = out / re.sub(r"[^\w-]+", "-", backbone).strip("-") if backbones[1:] else out
             chosen = with_overrides(settings, {"selector.model": backbone})
-            with training_run(place, chosen) as training:
-                folder, work = training.folder("selector"), training.work("selector")
-                result = train_selector(arguments.train, index, folder, work, chosen)
-                training.adopt("selector", result)
+            reads = (arguments.train, arguments.dev)
+            with open_run(place, chosen, reads=reads, trains=["selector"]) as job:
+                result = job.train("selector", train_selector, arguments.train, index)
                 if arguments.dev:
-                    scores = evidence_scores(arguments.dev, index, work / "dev", training.settings)
-                    training.results["selector"] = {**result, "dev": scores}
+                    work = job.work("selector") / "dev"
+                    scores = evidence_scores(arguments.dev, index, work, job.settings)
+                    job.trained["selector"] = {**result, "dev": scores}
                     rows.append((backbone, *(f"{100 * s:.2f}" for s in scores.values())))
             print_training(result, place)
     if arguments.dev:

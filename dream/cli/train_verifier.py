@@ -2,7 +2,7 @@
 
 import argparse
 
-from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.options import Commands, add_command, add_reuse, add_setting, settings_from
 from dream.cli.printing import print_table
 
 
@@ -14,6 +14,7 @@ def register(models: Commands) -> None:
     )
     add_evidence_arguments(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")
+    add_reuse(parser)
     add_setting(
         parser, "--backbone", "verifier.model", metavar="MODEL", help="the model to start from"
     )
@@ -31,16 +32,16 @@ def add_evidence_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.models import training_run
     from dream.pipeline.steps import evidence_source
+    from dream.store.run import RunFolder
+    from dream.workflows.runs import open_run
     from dream.workflows.train.verifier import train_verifier
 
     settings = settings_from(arguments)
     index = evidence_source(arguments.index, settings)
-    with training_run(arguments.out, settings) as training:
-        folder, work = training.folder("verifier"), training.work("verifier")
-        result = train_verifier(arguments.train, index, folder, work, settings)
-        training.adopt("verifier", result)
+    earlier = list(map(RunFolder.open, arguments.reuse))
+    with open_run(arguments.out, settings, reads=[arguments.train], trains=["verifier"]) as run:
+        result = run.train("verifier", train_verifier, arguments.train, index, reuse=earlier)
     rows = [
         (
             f"{name.capitalize()} step",
@@ -56,6 +57,6 @@ def _run(arguments: argparse.Namespace) -> None:
             *rows,
             ("Trained parts", ", ".join(result["trained"]) or "none"),
             ("Calibrated on", result["calibrated_on"] or "nothing; see `dream calibrate`"),
-            ("Use it with", f"--models {training.run}"),
+            ("Use it with", f"--models {run.folder}"),
         ]
     )

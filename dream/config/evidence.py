@@ -20,11 +20,11 @@ class RetrievalSettings(Section):
     pages: int = Field(10, ge=1, le=1000)
     """Pages retrieved for a claim."""
     candidates: PositiveInt | None = 8
-    """Sentences that word overlap passes on to the selector: this many from FEVER's dump, twice as
-    many from other documents. Null passes all of them."""
+    """Sentences that word overlap passes on to the selector: this many for FEVER's claims, twice
+    as many for others. Null passes all of them."""
     candidate_margin: NonNegativeFloat | None = 0.6
     """Past the first `selector.sentences`, a candidate's word overlap must lie within this of the
-    best one's, or twice this in other documents. Null turns that off."""
+    best one's, or twice this for claims that are not FEVER's. Null turns that off."""
     hop_candidates: NonNegativeInt = 4
     """The most sentences taken from pages that the best evidence links to. 0 turns the hop off."""
     nsmn: str | None = None

@@ -30,6 +30,9 @@ class ClaimSettings(Section):
     """The column with a topic or the preceding sentence, if it is not `context`. Empty: none."""
     evidence_column: str | None = None
     """A column with each claim's own evidence text, which then takes the place of an index."""
+    kind: Literal["auto", "fever", "other"] = "auto"
+    """Whether these are FEVER's claims, each written from a page's introduction. Others get more
+    evidence. `auto` is `fever` where most of the index's pages have FEVER's layout."""
     split: Literal["none", "sentences"] = "none"
     """With `sentences`, each row is a paragraph that is checked sentence by sentence."""
     limit: PositiveInt | None = None

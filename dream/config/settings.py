@@ -7,6 +7,7 @@ from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSett
 from dream.config.execution import EngineSettings, TrackingSettings
 from dream.config.inputs import ClaimSettings, DocumentSettings
 from dream.config.report import ReportSettings
+from dream.config.stages import PipelineSettings
 from dream.config.structure import GraphSettings, SrlSettings
 from dream.config.training import TrainSettings
 from dream.config.verifier import VerifierSettings
@@ -23,6 +24,7 @@ class Settings(Section):
     srl: SrlSettings = SrlSettings()
     graph: GraphSettings = GraphSettings()
     verifier: VerifierSettings = VerifierSettings()
+    pipeline: PipelineSettings = PipelineSettings()
     train: TrainSettings = TrainSettings()
     baselines: BaselineSettings = BaselineSettings()
     report: ReportSettings = ReportSettings()

@@ -32,8 +32,8 @@ class Calibration(Section):
     score_scale: PositiveFloat = 1
     """How far from the center a score must be to count fully."""
     shift_outside_fever: PerVerdict | None = None
-    """If set, it is added to `bias`, and the score is left out, for evidence that is not from
-    FEVER's dump."""
+    """If set, it is added to `bias`, and the score is left out, for claims that are not
+    FEVER's."""
 
 
 class VerifierSettings(Section):
@@ -43,7 +43,7 @@ class VerifierSettings(Section):
     """The most evidence sentences that the verifier reads."""
     score_margin: NonNegativeFloat | None = 2
     """It reads only sentences that score within this of the best one, or four times this for
-    evidence that is not from FEVER's dump. Null reads them all."""
+    claims that are not FEVER's. Null reads them all."""
     max_tokens: int = Field(256, ge=16)
     """The most tokens in a claim and its evidence together."""
     titles: bool = True

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -21,13 +21,13 @@ from dream.engine.shard_worker import ShardTask, ShardWorker, row_keys
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
 from dream.hashing import fingerprint
-from dream.isolation import healthy, with_output, with_reject_column
+from dream.isolation import healthy, output_schema, with_output, with_reject_column
 from dream.location import Location
 from dream.progress import Progress
 from dream.stage import Stage
 from dream.store.donors import Donors
 from dream.store.plan import Plan, pipeline_fingerprint, shard_named, shards_in
-from dream.store.shard import Marker
+from dream.store.shard import Marker, Shard
 
 
 @dataclass
@@ -57,6 +57,8 @@ class Outcome:
     ) -> None:
         self.stages = {stage.name: StageTotals() for stage in stages}
         self.rows = 0
+        # What the run's summary says about the engine.
+        self.notes: dict[str, Any] = {}
         self._stages, self._work, self._settings = stages, work, settings
         self._spool, self._title = spool, title
         self._job = uuid.uuid4().hex[:12]
@@ -70,6 +72,10 @@ class Outcome:
     def data_fingerprint(self) -> str:
         """Covers everything that the stages read."""
         return fingerprint(self._shards)
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [shard_named(self._work, name) for name, _ in self._shards]
 
     @property
     def fingerprint(self) -> str:
@@ -157,16 +163,9 @@ class Outcome:
             table, shard = pa.Table.from_batches([batch]), shard_named(self._work, name)
             if not (markers := shard.finished(self._pipeline)):
                 raise DreamError(f"{shard.folder} changed while the job ran; run it again")
-            for marker in markers:
-                table = with_output(table, shard.read(marker))
+            for stage, marker in zip(self._stages, markers, strict=True):
+                table = with_output(table, shard.read(marker).cast(output_schema(stage)))
             yield table
-
-    def remove_other_shards(self) -> None:
-        """Delete the shards of inputs that this folder held earlier."""
-        current = {name for name, _ in self._shards}
-        for shard in shards_in(self._work):
-            if shard.folder.name not in current:
-                shard.folder.remove()
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,8 +16,8 @@ from dream.hashing import checksum, fingerprint
 from dream.isolation import call_isolating, healthy, output_schema, with_output, with_reject_column
 from dream.runtime.loading import without_collecting
 from dream.stage import Stage
-from dream.store.shard import ROW_KEY, Marker, Shard, file_stem, to_parquet
-from dream.tables import REJECT
+from dream.store.shard import ROW_KEY, Marker, Shard, file_prefix, file_stem, to_parquet
+from dream.tables import LATER_FIELDS, REJECT
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,27 @@ class ShardTask:
 
 
 def row_keys(table: pa.Table) -> list[str]:
-    columns = [column.to_pylist() for column in table.columns]
-    return [fingerprint(*values) for values in zip(*columns, strict=True)]
+    return [
+        checksum(json.dumps(values, sort_keys=True, separators=(",", ":"), default=str).encode())
+        for values in zip(*map(_key_values, table.columns), strict=True)
+    ]
+
+
+def _key_values(column: pa.ChunkedArray) -> list[Any]:
+    values = column.to_pylist()
+    items = column.type.value_type if pa.types.is_list(column.type) else column.type
+    if items != column.type and pa.types.is_struct(items):
+        later = LATER_FIELDS.intersection(items.names)
+        for item in (item for row in values for item in row or () if item):
+            for name in later:
+                if item[name] is None:
+                    del item[name]
+    return values
+
+
+def _stored_schema(stage: Stage) -> pa.Schema:
+    """What an earlier release stored is cast to this, which adds the fields that it lacks."""
+    return output_schema(stage).append(pa.field(ROW_KEY, pa.string()))
 
 
 class ShardWorker:
@@ -43,6 +64,7 @@ class ShardWorker:
     def __init__(self, stages: Sequence[Stage], job: str, finishes: str | None) -> None:
         self.stages, self.job, self.finishes = stages, job, finishes
         self._codes = {stage.name: stage.fingerprint for stage in stages}
+        self._former = {stage.name: stage.former_fingerprints() for stage in stages}
         self._ready: set[str] = set()
 
     def __call__(self, task: ShardTask) -> ShardTask:
@@ -69,9 +91,9 @@ class ShardWorker:
         if (marker := shard.marker(stem)) and (marker.job == self.job or not marker.rejects):
             committed = shard.read_if_intact(marker)
             if committed is not None:
-                return marker, committed
+                return marker, committed.cast(_stored_schema(stage))
 
-        known = self._reusable(stage, keys, donors)
+        known = self._reusable(stage, rows, keys, donors)
         reused = set(known[ROW_KEY].to_pylist())
         missing = {key: position for position, key in enumerate(keys) if key not in reused}
         seconds, counters = 0.0, dict[str, int]()
@@ -96,17 +118,33 @@ class ShardWorker:
         shard.commit(data, marker)
         return marker, output
 
-    def _reusable(self, stage: Stage, keys: list[str], donors: list[Shard]) -> pa.Table:
-        schema = output_schema(stage).append(pa.field(ROW_KEY, pa.string()))
+    def _reusable(
+        self, stage: Stage, rows: pa.Table, keys: list[str], donors: list[Shard]
+    ) -> pa.Table:
+        schema = _stored_schema(stage)
         found, wanted = [schema.empty_table()], set(keys)
-        for donor in donors:
-            if not wanted:
-                break
-            for table in map(healthy, donor.outputs(stage.name, self._codes[stage.name])):
-                theirs = table[ROW_KEY].to_pylist()
-                found.append(table.filter(pa.array([k in wanted for k in theirs], pa.bool_())))
-                wanted.difference_update(theirs)
-        return pa.concat_tables([table.cast(schema) for table in found])
+
+        def take(code: str) -> None:
+            for donor in donors:
+                if not wanted:
+                    break
+                for table in map(healthy, donor.outputs(stage.name, code)):
+                    theirs = table[ROW_KEY].to_pylist()
+                    found.append(table.filter(pa.array([k in wanted for k in theirs], pa.bool_())))
+                    wanted.difference_update(theirs)
+
+        take(self._codes[stage.name])
+        former = [
+            code
+            for code in self._former[stage.name]
+            if wanted and any(d.marker_stems(file_prefix(stage.name, code)) for d in donors)
+        ]
+        if former:
+            pairs = zip(keys, rows.to_pylist(), strict=True)
+            wanted.difference_update(key for key, row in pairs if not stage.still_holds(row))
+        for code in former:
+            take(code)
+        return pa.concat_tables([table.select(schema.names).cast(schema) for table in found])
 
     def _compute(self, stage: Stage, rows: pa.Table) -> tuple[pa.Table, float, dict[str, int]]:
         if stage.name not in self._ready:

@@ -1,11 +1,14 @@
 """FEVER's official metrics (Thorne et al. 2018), one claim at a time.
 
 They agree with the official scorer, except that F1 is 0 where that one divides by zero.
+Submissions spell accents decomposed, as FEVER's gold does. Where a gold file of your own composes
+them, either spelling counts.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dream.formats.fever import same_page_key
 from dream.labels import NOT_ENOUGH_INFO
 
 MAX_EVIDENCE = 5
@@ -62,7 +65,12 @@ class FeverScore:
     def add(
         self, label: str, predicted_label: str, gold: GoldEvidence, predicted: Sequence[SentenceId]
     ) -> None:
-        predicted = predicted[: self.max_evidence]
+        spelt = {page for group in gold for page, _ in group if page}
+        either = {page: same_page_key(page) for page in spelt}
+        gold = [[(either.get(page, page), line) for page, line in group] for group in gold]
+        predicted = [(either.get(page, page), line) for page, line in predicted][
+            : self.max_evidence
+        ]
         self.claims += 1
         self._correct += labels_match(label, predicted_label)
         self._strictly_correct += is_strictly_correct(label, predicted_label, gold, predicted)

@@ -14,7 +14,7 @@ class Claim:
     row: int
     context: str | None = None
     given_evidence: str | None = None
-    # One of LABELS.
+    # One of LABELS. A sentence that was split from a paragraph carries the paragraph's.
     label: str | None = None
     # Alternative sets of (page, line); None where the file has no evidence column.
     gold_evidence: list[list[tuple[str, int]]] | None = None
@@ -32,3 +32,6 @@ class Reject:
     id: ClaimId | None = None
     label: str | None = None
     gold_evidence: list[list[tuple[str, int]]] | None = None
+    # What could be read of it.
+    text: str | None = None
+    extra: dict[str, Any] = field(default_factory=dict)

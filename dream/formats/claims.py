@@ -1,6 +1,5 @@
 """Streams the claims of a file, folder, zip, glob or S3 URI."""
 
-import dataclasses
 import itertools
 import logging
 import re
@@ -16,7 +15,6 @@ from dream.formats.columns import ColumnFinder, Role, as_id, as_text
 from dream.formats.files import InputFile, find_files
 from dream.formats.gold import gold_evidence, gold_label
 from dream.formats.records import TABLE_SUFFIXES, BadRow, Reading, Record, read_records
-from dream.formats.sentences import split_sentences
 
 CLAIM_NAMES = (
     "claim",
@@ -34,14 +32,13 @@ LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict")
 
 _NOT_CLAIMS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
-_LEANS_ON_EARLIER = re.compile(r"\b(?:he|she|it|they|his|her|its|their)\b", re.IGNORECASE)
 _LONGEST_ID = 2000
 
 _log = logging.getLogger(__name__)
 
 
 def read_claims(source: str, settings: ClaimSettings) -> Generator[Claim | Reject, None, None]:
-    """One item for each row that is not blank, in order; with `split`, one for each sentence.
+    """One item for each row that is not blank, in order.
 
     A file that cannot be used at all raises `InputError`.
     """
@@ -53,10 +50,7 @@ def read_claims(source: str, settings: ClaimSettings) -> Generator[Claim | Rejec
             for file in files
         )
         for item in itertools.islice(rows, settings.limit):
-            if settings.split == "sentences" and isinstance(item, Claim):
-                yield from _sentence_claims(item)
-            else:
-                yield item
+            yield item
     if item is None:
         raise InputError(f"{source}: it holds no claims")
 
@@ -135,6 +129,9 @@ def _read_row(
     context = None if typed_context is None else (as_text(typed_context) or "").strip() or None
     evidence = "" if typed_evidence is None else as_text(typed_evidence)
 
+    values.pop(claim_column, None)
+    values.pop(id_column, None)
+
     if claim_column is None:
         reason = "the row has no claim"
     elif text is None:
@@ -154,25 +151,6 @@ def _read_row(
     else:
         if claim_id is None:
             claim_id = ids.make((text, context, evidence), file, row)
-        del values[claim_column]
-        values.pop(id_column, None)
         given = evidence.strip() or None
         return Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
-    return Reject(file, row, reason, claim_id, label, gold)
-
-
-def _sentence_claims(paragraph: Claim) -> Iterator[Claim]:
-    """A sentence's context is the preceding one, after the last that named its subject."""
-    previous = anchor = None
-    for number, sentence in enumerate(split_sentences(paragraph.text) or [paragraph.text], 1):
-        lines = dict.fromkeys(filter(None, (paragraph.context, anchor, previous)))
-        yield dataclasses.replace(
-            paragraph,
-            id=f"{paragraph.id}#{number}",
-            text=sentence,
-            context="\n".join(lines) or None,
-            parent_id=paragraph.id,
-        )
-        previous = sentence
-        if not _LEANS_ON_EARLIER.search(" ".join(sentence.split()[:4])):
-            anchor = sentence
+    return Reject(file, row, reason, claim_id, label, gold, text, values)

@@ -77,7 +77,10 @@ def documents_from_records(
         found: Document | str
         page, lines = values.get("id"), values.get("lines")
         if type(page) is str and type(lines) is str and _is_fever(lines, values):
-            found = _fever_page(page, lines)
+            # Most dumps have no column but these, and are read too fast to look for others.
+            is_bare = len(values) == 2 + ("text" in values)
+            source = None if is_bare else as_text(values.get(finder.find(tuple(values))[3]))
+            found = _fever_page(page, lines, (source or "").strip() or None)
         else:
             found = _document(values, finder.find(tuple(values)), file, made_ids)
         if settings.trust_column and isinstance(found, Document):
@@ -96,10 +99,10 @@ def _is_fever(lines: str, values: dict[str, Any]) -> bool:
     )
 
 
-def _fever_page(page: str, lines: str) -> Document | str:
+def _fever_page(page: str, lines: str, source: str | None) -> Document | str:
     if not page:
         return "it has no id"
-    return Document(page, clean_title(page), lines, None, True) if lines else _NO_TEXT
+    return Document(page, clean_title(page), lines, source, True) if lines else _NO_TEXT
 
 
 def _document(

@@ -13,16 +13,18 @@ from dream.formats.records import TypedValues
 MAX_COLUMNS = 2000
 
 # What a column's values have in common: a Python type, a list with the shape of its items, a
-# dictionary with the shape of each field, or one of the two names below.
+# dictionary with the shape of each field, or one of the names below.
 Shape = Any
 _MIXED = "mixed"
 _LARGE_INTEGERS = "integers that a float would round"
+_MOMENTS = "times that have a zone"
 _NOTHING = type(None)
 
 _ARROW_TYPES = {
     _NOTHING: pa.null(),
     _MIXED: pa.string(),
     _LARGE_INTEGERS: pa.int64(),
+    _MOMENTS: pa.timestamp("us", "UTC"),
     int: pa.int64(),
     datetime.datetime: pa.timestamp("us"),
     str: pa.string(),
@@ -119,8 +121,9 @@ def _shape_of_alike(kind: type, values: list[Any], depth: int) -> Shape:
     if kind is int:
         largest = max(map(abs, values))
         return int if largest <= 2**53 else _LARGE_INTEGERS if largest < 2**63 else _MIXED
-    if kind is datetime.datetime and not any(value.tzinfo for value in values):
-        return kind
+    if issubclass(kind, datetime.datetime):
+        zoned = sum(value.tzinfo is not None for value in values)
+        return _MOMENTS if zoned == len(values) else _MIXED if zoned else datetime.datetime
     if kind is list and depth < _DEEPEST:
         items = _shape([item for value in values for item in value], depth + 1)
         return _MIXED if items == _MIXED else [items]

@@ -2,7 +2,6 @@
 
 import io
 import json
-import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -25,11 +24,6 @@ class Gold(NamedTuple):
     id: ClaimId | None
     label: str
     evidence: list[list[tuple[str, int]]]
-
-
-def submitted_page(page: str) -> str:
-    """FEVER's gold evidence spells accents decomposed, and its scorer compares exactly."""
-    return unicodedata.normalize("NFD", page)
 
 
 def submission_line(claim_id: ClaimId, label: str, evidence: list[tuple[str, int]]) -> bytes:

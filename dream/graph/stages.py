@@ -5,7 +5,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from dream.config import Settings
 from dream.config.structure import GraphSettings
 from dream.graph.edges import build_edges
 from dream.graph.nodes import sentence_nodes
@@ -46,7 +45,3 @@ class GraphStage(Stage):
             "evidence": {"nodes": nodes, "edges": edges},
             "order": evidence_order(len(evidence), nodes, edges),
         }
-
-
-def graph_stages(settings: Settings) -> list[Stage]:
-    return [GraphStage(settings.graph)]

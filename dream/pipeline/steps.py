@@ -1,45 +1,150 @@
 """The stages, in order."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from os import PathLike
+from typing import NamedTuple
 
-from dream.baselines.stages import verify_stage
-from dream.config import Settings
+from dream.baselines.judge import Baseline
+from dream.baselines.model_folder import is_baseline
+from dream.config import Settings, with_overrides
 from dream.errors import InputError
-from dream.graph.stages import graph_stages
+from dream.graph.stages import GraphStage
 from dream.location import Location
-from dream.retrieval.stages import hop_stages, retrieval_stages
-from dream.screening.stages import screening_stages
-from dream.selection.stages import selection_stages
-from dream.srl.stages import parse_stages
+from dream.pipeline.own_stages import check_columns, own_stages
+from dream.retrieval.generation import Generation
+from dream.retrieval.layout import fever_share
+from dream.retrieval.stages import hop_stage, retrieve_stage
+from dream.screening.stages import Screen
+from dream.selection.stages import Rescore, Select
+from dream.srl.stages import ParseStage
 from dream.stage import Stage
+from dream.verification.judge import Dream
+from dream.verification.stages import Calibrate, Verify
 
-STEPS = ("retrieve", "select", "parse", "graph", "verify")
-
-
-def evidence_source(
-    index: str | PathLike[str] | Location | None, settings: Settings
-) -> Location | None:
-    """The index to search, or None where claims bring their evidence. Exactly one must be named."""
-    if (index is None) == (settings.claims.evidence_column is None):
-        raise InputError(
-            "name either an index (--index, built by `dream index`) or the column that holds "
-            "each claim's own evidence (--evidence-column)"
-        )
-    return None if index is None else Location.of(index)
+_NO_SOURCE = (
+    "name either an index (--index, built by `dream index`) or the column that holds "
+    "each claim's own evidence (--evidence-column)"
+)
 
 
-def build_stages(settings: Settings, index: Location | None, until: str = "verify") -> list[Stage]:
-    """The stages up to the step `until`. With no `index`, each claim brings its own evidence.
+@dataclass
+class _Plan:
+    settings: Settings
+    index: Location | None
+    hops: bool
+    # Those so far, by name.
+    stages: dict[str, Stage]
 
-    The step `select` includes the second hop. Later steps' models are not even looked up.
+
+class _Step(NamedTuple):
+    name: str
+    # The `--until` that it belongs to.
+    until: str
+    # The column that it works towards. It is left out if a user's stage has written that.
+    result: str
+    build: Callable[[_Plan], Stage | None]
+
+
+def _retrieve(plan: _Plan) -> Stage:
+    if not (plan.index or plan.settings.claims.evidence_column):
+        raise InputError(_NO_SOURCE)
+    return retrieve_stage(plan.settings, plan.index)
+
+
+def _select(plan: _Plan) -> Stage:
+    return Select(plan.settings.selector, "selected" if plan.hops else "evidence")
+
+
+def _hop(plan: _Plan) -> Stage | None:
+    return hop_stage(plan.settings, plan.index) if plan.hops and plan.index else None
+
+
+def _rescore(plan: _Plan) -> Stage | None:
+    return Rescore(plan.settings.selector) if plan.hops else None
+
+
+def _verify(plan: _Plan) -> Stage:
+    return verify_stage(plan.settings)
+
+
+def _calibrate(plan: _Plan) -> Stage:
+    verify = plan.stages.get("verify")
+    if isinstance(verify, Verify):
+        return Calibrate(verify.judge.model.name, verify.judge.model.calibration, plan.settings)
+    theirs = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
+    return Calibrate(theirs.fingerprint, None, plan.settings)
+
+
+_STEPS = (
+    _Step("screen", "retrieve", "statement", lambda plan: Screen()),
+    _Step("retrieve", "retrieve", "candidates", _retrieve),
+    _Step("select", "select", "evidence", _select),
+    _Step("hop", "select", "evidence", _hop),
+    _Step("rescore", "select", "evidence", _rescore),
+    _Step("parse", "parse", "roles", lambda plan: ParseStage(plan.settings.srl)),
+    _Step("graph", "graph", "graph", lambda plan: GraphStage(plan.settings.graph)),
+    _Step("verify", "verify", "logits", _verify),
+    _Step("calibrate", "verify", "verdict", _calibrate),
+)
+STEPS = tuple(dict.fromkeys(step.until for step in _STEPS))
+
+
+def build_stages(
+    settings: Settings, index: Location | None, until: str = "verify", own: Iterable[Stage] = ()
+) -> list[Stage]:
+    """The stages up to `until`. Later steps' models are not even looked up.
+
+    Of the user's stages, `own` and those in the settings, one with a step's name takes its place,
+    and the others come last. With no `index`, each claim brings its own evidence.
     """
     if until not in STEPS:
         raise InputError(f"cannot stop after {until!r}; choose from {', '.join(STEPS)}")
-    steps = (
-        lambda: [*screening_stages(settings), *retrieval_stages(settings, index)],
-        lambda: selection_stages(settings, hop_stages(settings, index)),
-        lambda: parse_stages(settings),
-        lambda: graph_stages(settings),
-        lambda: [verify_stage(settings)],
-    )
-    return [stage for step in steps[: STEPS.index(until) + 1] for stage in step()]
+    theirs = own_stages(settings, own)
+    hops = "hop" in theirs or bool(index and settings.retrieval.hop_candidates)
+    plan = _Plan(with_kind(settings, index), index, hops, {})
+    written: set[str] = set()
+    for step in _STEPS:
+        if STEPS.index(step.until) > STEPS.index(until):
+            break
+        if replacement := theirs.pop(step.name, None):
+            plan.stages[step.name] = replacement
+            written.update(replacement.writes.names)
+        elif step.result not in written and (stage := step.build(plan)):
+            plan.stages[step.name] = stage
+    stages = [*plan.stages.values(), *(theirs.values() if until == STEPS[-1] else ())]
+    check_columns(stages)
+    return stages
+
+
+def verify_stage(settings: Settings) -> Verify:
+    """The stage that runs `verifier.model`, whichever kind of model that is."""
+    judge = Baseline if is_baseline(settings.verifier.model) else Dream
+    return Verify(judge(settings.verifier), settings)
+
+
+def judging_stages(settings: Settings) -> list[Stage]:
+    """The built-in stages that follow once the evidence is settled. `claims.kind` must be too."""
+    plan = _Plan(settings, None, False, {})
+    for step in _STEPS[[step.name for step in _STEPS].index("parse") :]:
+        if stage := step.build(plan):
+            plan.stages[step.name] = stage
+    return list(plan.stages.values())
+
+
+def evidence_source(
+    index: str | PathLike[str] | Location | None, settings: Settings, own: Sequence[Stage] = ()
+) -> Location | None:
+    """The index to search, or None where claims bring their evidence or a user's stage finds it."""
+    sources = (index is not None) + (settings.claims.evidence_column is not None)
+    if sources > 1 or not (sources or own or settings.pipeline.stages):
+        raise InputError(_NO_SOURCE)
+    return None if index is None else Location.of(index)
+
+
+def with_kind(settings: Settings, index: Location | None) -> Settings:
+    """`settings` with `claims.kind` decided."""
+    if settings.claims.kind != "auto":
+        return settings
+    is_fever = index and fever_share(Generation.open(index)) > 0.5
+    return with_overrides(settings, {"claims.kind": "fever" if is_fever else "other"})

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from dream.hashing import fingerprint
 from dream.location import Location
+from dream.pipeline.in_process import InProcess
 from dream.report.story import Story, may_conflict, set_stance
-from dream.verification.stages import Verify
 
 # A sentence's three probabilities, by its question's key.
 Answers = dict[str, list[float]]
@@ -23,7 +23,8 @@ class Question(NamedTuple):
 
     @property
     def key(self) -> str:
-        return fingerprint(self.story["statement"], self.sentence["title"], self.sentence["text"])
+        read = (self.sentence[name] for name in ("title", "text", "score"))
+        return fingerprint(self.story["statement"], *read)
 
 
 def questions(stories: Sequence[Story]) -> list[Question]:
@@ -38,15 +39,14 @@ def questions(stories: Sequence[Story]) -> list[Question]:
     return sorted(every, key=lambda question: not may_conflict(question.story, question.sentence))
 
 
-def ask(verifier: Verify, asked: Sequence[Question]) -> Answers:
-    """`verifier` has been set up."""
+def ask(runner: InProcess, asked: Sequence[Question]) -> Answers:
     if not asked:
         return {}
     statements = [question.story["statement"] for question in asked]
-    stances = verifier.stances(statements, [[question.sentence] for question in asked])
+    stances = runner.stances(statements, [question.sentence for question in asked])
     return {
         question.key: [round(chance, 4) for chance in chances]
-        for question, [chances] in zip(asked, stances, strict=True)
+        for question, chances in zip(asked, stances, strict=True)
     }
 
 

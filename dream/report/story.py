@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from dream.evaluation.fever import MAX_EVIDENCE, has_whole_set, is_verifiable
 from dream.evaluation.tally import has_whole_page_set
-from dream.formats.submissions import submitted_page
+from dream.formats.fever import same_page_key
 from dream.graph.nodes import WHOLE_SENTENCE
 from dream.labels import LABELS, REFUTES, SUPPORTS
 from dream.screening.stages import normalise
@@ -31,7 +31,7 @@ _FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
-def tell(row: Row, own_columns: Collection[str]) -> Story:
+def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Story:
     """`own_columns` tells ours from the user's. A run stopped early lacks some of ours."""
     graph, statement = row.get("graph"), row.get("statement") or row["claim"]
     # FEVER's own columns only repeat what the page says about the label and the gold sentences.
@@ -52,14 +52,14 @@ def tell(row: Row, own_columns: Collection[str]) -> Story:
         "error": _error(row),
         "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
         "evidence": [
-            _sentence(row, position) for position in range(len(row.get("evidence") or []))
+            _sentence(row, position, is_fever) for position in range(len(row.get("evidence") or []))
         ],
         "conflict": False,
         "graph": graph and _graphs(graph),
         "attention": _strongest(row.get("attention") or []),
         "columns": [[clip(name), clip(value)] for name, value in theirs[:_MOST_COLUMNS]],
     }
-    if len(read := row.get("evidence_read") or []) == 1:
+    if len(read := row.get("evidence_read") or []) == 1 and None not in story["probabilities"]:
         set_stance(story, read[0], story["probabilities"])
     return story
 
@@ -102,7 +102,7 @@ def clip(value: object, characters: int = _VALUE_CHARACTERS) -> str:
     return text if len(text) <= characters else f"{text[:characters]}…"
 
 
-def _sentence(row: Row, position: int) -> dict[str, Any]:
+def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
     sentence = row["evidence"][position]
     nodes = row["graph"]["evidence"]["nodes"] if row.get("graph") else []
     text = clip(sentence["text"], _SENTENCE_CHARACTERS)
@@ -113,22 +113,23 @@ def _sentence(row: Row, position: int) -> dict[str, Any]:
         "title": clip(sentence["title"] or ""),
         "text": text,
         "source": sentence["source"] and clip(sentence["source"]),
-        "link": _link(sentence),
+        "link": _link(sentence, is_fever),
         "trust": sentence.get("trust"),
-        "hop": sentence["hop"],
-        "read": position in row["evidence_read"] if "evidence_read" in row else None,
-        "gold": (submitted_page(sentence["page"]), sentence["line"]) in gold,
+        "score": sentence.get("score") or 0.0,
+        "hop": bool(sentence["hop"]),
+        "read": position in row["evidence_read"] if row.get("evidence_read") is not None else None,
+        "gold": (same_page_key(sentence["page"]), sentence["line"]) in gold,
         "spans": _spans([node for node in nodes if node["sentence"] == position], text),
         "stance": None,
         "conflicts": False,
     }
 
 
-def _link(sentence: Row) -> str | None:
-    """Only web addresses become links. A titled page with no source is from FEVER's Wikipedia."""
+def _link(sentence: Row, is_fever: bool) -> str | None:
+    """Only web addresses become links. FEVER's pages are Wikipedia's."""
     if sentence["source"]:
         return sentence["source"] if _WEB_ADDRESS.fullmatch(sentence["source"]) else None
-    if not sentence["title"]:
+    if not (is_fever and sentence["title"]):
         return None
     return f"https://en.wikipedia.org/wiki/{quote(sentence['title'].replace(' ', '_'), safe='()')}"
 
@@ -180,7 +181,7 @@ def _strongest(attention: Sequence[Sequence[float]]) -> list[list[float]]:
 
 def _gold(row: Row) -> list[list[tuple[str, int]]]:
     return [
-        [(submitted_page(sentence["page"]), sentence["line"]) for sentence in group]
+        [(same_page_key(sentence["page"]), sentence["line"]) for sentence in group]
         for group in row.get("gold_evidence") or []
     ]
 
@@ -189,10 +190,8 @@ def _error(row: Row) -> str | None:
     """Which of the summary's `errors` the claim is, where its gold evidence can tell."""
     if not (row.get("verdict") and row.get("gold_label") and (gold := _gold(row))):
         return None
-    found = [
-        (submitted_page(each["page"]), each["line"]) for each in row["evidence"][:MAX_EVIDENCE]
-    ]
+    found = [(same_page_key(each["page"]), each["line"]) for each in row["evidence"][:MAX_EVIDENCE]]
     if is_verifiable(row["gold_label"]) and not has_whole_set(gold, found):
-        pages = set(map(submitted_page, row["pages"]))
+        pages = set(map(same_page_key, row["pages"]))
         return "sentence_missed" if has_whole_page_set(gold, pages) else "page_missed"
     return None if row["verdict"] == row["gold_label"] else "wrong_verdict"

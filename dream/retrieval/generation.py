@@ -37,6 +37,8 @@ class Generation:
     sentences: int
     skipped: int
     content: SealedFolder
+    # Those in FEVER's layout. The first release did not count them.
+    fever_pages: int | None = None
 
     @classmethod
     def current(cls, index: Location) -> Generation | None:
@@ -45,7 +47,7 @@ class Generation:
             return None
         try:
             content = SealedFolder(index / stored["folder"], stored["files"])
-            return cls(content=content, **{name: stored[name] for name in _PLAIN_FIELDS})
+            return cls(content=content, **{n: stored[n] for n in _PLAIN_FIELDS if n in stored})
         except (KeyError, TypeError):
             raise InputError(f"{index / MANIFEST} is damaged; index into a new folder") from None
 

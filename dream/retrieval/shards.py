@@ -38,12 +38,13 @@ class Shard:
     pages: int = 0
     sentences: int = 0
     skipped: int = 0
+    # Unknown for a shard of the first release.
+    fever_pages: int | None = None
 
     def commit(self, marker: Location) -> Shard:
         counts = {"pages": self.pages, "sentences": self.sentences, "skipped": self.skipped}
-        marker.write_json(
-            {"folder": self.content.folder.name, "files": self.content.files, **counts}
-        )
+        files = {"folder": self.content.folder.name, "files": self.content.files}
+        marker.write_json({**files, **counts, "fever_pages": self.fever_pages})
         return self
 
     @classmethod
@@ -87,7 +88,7 @@ class ShardJob:
     def run(self) -> Shard:
         with _attempt(self.marker) as folder, staging(folder) as path:
             rows: list[tuple[int, int, int]] = []
-            counts = {"sentences": 0, "skipped": 0}
+            counts = {"sentences": 0, "skipped": 0, "fever_pages": 0}
             with (path / SKIPPED).open("w") as skipped:
                 lucene.write(path, self._entries(rows, counts, skipped))
             np.save(path / LEDGER, np.array(rows, ROW))
@@ -119,6 +120,7 @@ class ShardJob:
                 page = xxh3_64_intdigest(document.id.encode())
                 rows.append((page, content, key_hash(passages[0].name)))
                 counts["sentences"] += sentences
+                counts["fever_pages"] += document.escaped
                 yield from passages
 
 

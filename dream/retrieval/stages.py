@@ -19,34 +19,31 @@ from dream.location import Location
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
 from dream.retrieval.generation import Generation
 from dream.retrieval.hop import follow_links
+from dream.retrieval.layout import fever_share
 from dream.retrieval.passages import Passage
 from dream.retrieval.search import Page, Ranker, open_index, trusted
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
-
-GIVEN_PAGE = "input"
-HOP_CANDIDATES = pa.list_(pa.struct([*tables.CANDIDATES.value_type, pa.field("via", pa.int32())]))
+from dream.tables import GIVEN_PAGE, HOP_CANDIDATES
 
 # Of a long context, the end lies nearest to the claim.
 _CONTEXT_CHARACTERS = 300
 _CONTEXT_WEIGHT = 0.3
-# FEVER's pages, which have no `source`, are introductions. In whole documents many more sentences
-# share a claim's words, so word overlap must pass more of them on.
+# FEVER's pages are introductions. In whole documents many more sentences share a claim's words, so
+# word overlap must pass more of them on.
 _DOCUMENT_FACTOR = 2
 _DEEPEST_SEARCH = 1000
 
 
-def retrieval_stages(settings: Settings, index: Location | None) -> list[Stage]:
+def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
     if index is None:
-        return [GivenEvidence(settings.retrieval)]
-    generation, least = Generation.open(index), settings.selector.sentences
-    return [Retrieve(settings.retrieval, generation, _trust(settings), least)]
+        return GivenEvidence(settings.retrieval)
+    least, is_fever = settings.selector.sentences, settings.claims.kind != "other"
+    return Retrieve(settings.retrieval, Generation.open(index), _trust(settings), least, is_fever)
 
 
-def hop_stages(settings: Settings, index: Location | None) -> list[Stage]:
-    if index is None or not settings.retrieval.hop_candidates:
-        return []
-    return [Hop(settings.retrieval, Generation.open(index), _trust(settings))]
+def hop_stage(settings: Settings, index: Location) -> Stage:
+    return Hop(settings.retrieval, Generation.open(index), _trust(settings))
 
 
 def _trust(settings: Settings) -> Trust:
@@ -75,11 +72,19 @@ class Retrieve(_IndexStage):
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
     def __init__(
-        self, settings: RetrievalSettings, generation: Generation, trust: Trust, least: int = 5
+        self,
+        settings: RetrievalSettings,
+        generation: Generation,
+        trust: Trust,
+        least: int = 5,
+        is_fever: bool = True,
     ) -> None:
         """`least` candidates are passed on however poor they look, if the pages have as many."""
         super().__init__(settings, generation, trust)
         self.least = min(least, settings.candidates or 0)
+        self.factor = 1 if is_fever else _DOCUMENT_FACTOR
+        # Where every page agrees with it, the index's identity already tells the factor.
+        self._is_implied = fever_share(generation) == is_fever
         self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
 
     def identity(self) -> Mapping[str, Any]:
@@ -87,6 +92,7 @@ class Retrieve(_IndexStage):
             **super().identity(),
             "nsmn": self.nsmn and self.nsmn.revision,
             "least": self.least,
+            **({} if self._is_implied else {"factor": self.factor}),
             **self.settings.model_dump(
                 include={"method", "pages", "candidates", "candidate_margin"}
             ),
@@ -120,14 +126,14 @@ class Retrieve(_IndexStage):
                 page.passages = self.index.passages(page.id, query, whole=True)
         weights = word_weights(context, self.index.rarity, total=_CONTEXT_WEIGHT)
         weights |= word_weights(statement, self.index.rarity)
-        candidates = self._candidates(pages, first_pass(pages, weights))
+        candidates = self._candidates(first_pass(pages, weights))
         return {"pages": [page.id for page in pages], "candidates": candidates}
 
-    def _candidates(self, pages: list[Page], scored: list[Scored]) -> list[Candidate]:
+    def _candidates(self, scored: list[Scored]) -> list[Candidate]:
         count, margin = self.settings.candidates, self.settings.candidate_margin
         if count is None or not scored:
             return best_candidates(scored, None)
-        factor = _DOCUMENT_FACTOR if any(page.document.source for page in pages) else 1
+        factor = self.factor
         floor = -math.inf if margin is None else max(s.score for s in scored) - factor * margin
         return best_candidates(scored, factor * count, floor=floor, least=self.least)
 

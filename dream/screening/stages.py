@@ -5,7 +5,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from dream.config import Settings
 from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
@@ -21,10 +20,6 @@ SEVERAL_SENTENCES = "several_sentences"
 _PLAIN_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
 # Less than this after a full stop is more likely the rest of a name than a sentence.
 _FEWEST_WORDS = 3
-
-
-def screening_stages(settings: Settings) -> list[Stage]:
-    return [Screen()]
 
 
 class Screen(Stage):

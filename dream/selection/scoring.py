@@ -49,7 +49,7 @@ def share(claim: set[str], covered: set[str]) -> float:
 def lexical_bonus(statement: str, sentence: Sentence) -> float:
     return (
         _OVERLAP_WEIGHT * share(stems(statement), stems(model_text(sentence)))
-        + _TITLE_MATCH_WEIGHT * sentence["title_match"]
+        + _TITLE_MATCH_WEIGHT * (sentence["title_match"] or 0)
         + _FIRST_LINE_WEIGHT * (sentence["line"] == 0)
     )
 
@@ -65,7 +65,7 @@ def hop_score(
     anchor, top = selected[sentence["via"]], selected[0]["score"]
     claim, own = stems(statement), stems(model_text(sentence))
     unanswered = claim - stems(model_text(anchor))
-    subject = stems(anchor["title"].partition(" (")[0])
+    subject = stems((anchor["title"] or "").partition(" (")[0])
     features = {
         "relevance beyond the anchor's score": relevance - anchor["score"],
         "anchor's distance from the top": top - anchor["score"],

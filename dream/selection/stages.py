@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from dream import tables
-from dream.config import Settings
 from dream.config.evidence import SelectorSettings
 from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
@@ -26,19 +25,11 @@ from dream.stage import Stage
 logger = logging.getLogger(__name__)
 
 
-def selection_stages(settings: Settings, hop: list[Stage]) -> list[Stage]:
-    checkpoint = Checkpoint.resolve(settings.selector.model)
-    if not hop:
-        return [Select(settings.selector, checkpoint, "evidence")]
-    select = Select(settings.selector, checkpoint, "selected")
-    return [select, *hop, Rescore(settings.selector, checkpoint)]
-
-
 class _SelectorStage(Stage):
     wants_gpu = True
 
-    def __init__(self, settings: SelectorSettings, checkpoint: Checkpoint) -> None:
-        self.settings, self.checkpoint = settings, checkpoint
+    def __init__(self, settings: SelectorSettings) -> None:
+        self.settings, self.checkpoint = settings, Checkpoint.resolve(settings.model)
         self.pairs = 0
 
     def identity(self) -> Mapping[str, Any]:
@@ -75,8 +66,8 @@ class Select(_SelectorStage):
     version = 2
     reads = ("statement", "candidates")
 
-    def __init__(self, settings: SelectorSettings, checkpoint: Checkpoint, column: str) -> None:
-        super().__init__(settings, checkpoint)
+    def __init__(self, settings: SelectorSettings, column: str) -> None:
+        super().__init__(settings)
         self.writes = pa.schema([(column, tables.EVIDENCE)])
 
     def __call__(self, table: pa.Table) -> pa.Table:

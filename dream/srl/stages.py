@@ -6,7 +6,6 @@ from typing import Any
 import pyarrow as pa
 from cachetools import LRUCache
 
-from dream.config import Settings
 from dream.config.structure import SrlSettings
 from dream.location import Location
 from dream.srl.engines import EngineChoice
@@ -79,7 +78,3 @@ def _character_roles(sentence: ParsedSentence) -> Roles:
         for number, frame in enumerate(tuples)
         for span in frame.spans
     )
-
-
-def parse_stages(settings: Settings) -> list[Stage]:
-    return [ParseStage(settings.srl)]

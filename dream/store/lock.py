@@ -1,6 +1,5 @@
 """One job at a time in a folder. A job that was killed holds nothing."""
 
-import fcntl
 import os
 import socket
 import threading
@@ -9,14 +8,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import psutil
+from filelock import FileLock, Timeout
 
 from dream.errors import InputError
 from dream.location import Location
 
 _LOCK_FILE = ".lock"
+_HOLDER_FILE = ".holder"
 _LEASES = ".leases"
 LEASE_SECONDS = 45
 
@@ -31,9 +32,14 @@ def holder(folder: Location) -> str | None:
     """The live job that holds `folder`, in words."""
     if folder.is_remote:
         return next((_name(lease) for _, lease in _leases(folder) if _is_live(lease)), None)
-    with suppress(FileNotFoundError), (folder.path / _LOCK_FILE).open() as file:
-        if not _try_lock(file, fcntl.LOCK_SH):
-            return file.read() or "another job"
+    try:
+        # A folder that cannot be written to may be somebody else's run.
+        if (folder / _LOCK_FILE).exists():
+            with suppress(PermissionError), FileLock(folder.path / _LOCK_FILE, timeout=0):
+                pass
+    except Timeout:
+        name = folder / _HOLDER_FILE
+        return name.read_bytes().decode() if name.exists() else "another job"
     return None
 
 
@@ -55,29 +61,19 @@ def _name(process: dict[str, Any]) -> str:
     return f"process {process['pid']} on {process['host']}"
 
 
-def _try_lock(file: IO[str], mode: int) -> bool:
-    try:
-        fcntl.flock(file, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 @contextmanager
 def _file_lock(folder: Location) -> Iterator[None]:
     """The kernel releases this lock when its process ends, however it ends."""
-    folder.path.mkdir(parents=True, exist_ok=True)
-    with (folder.path / _LOCK_FILE).open("a+") as file:
-        for _ in range(10):  # `holder` takes the lock for an instant
-            if _try_lock(file, fcntl.LOCK_EX):
-                break
-            time.sleep(0.05)
-        else:
-            raise _in_use(folder, holder(folder) or "another job")
-        file.truncate(0)
-        file.write(_name(_this_process()))
-        file.flush()
-        yield
+    try:
+        held = FileLock(folder.path / _LOCK_FILE).acquire(0.5)  # `holder` takes it for an instant
+    except Timeout:
+        raise _in_use(folder, holder(folder) or "another job") from None
+    with held:
+        (folder / _HOLDER_FILE).write_bytes(_name(_this_process()).encode())
+        try:
+            yield
+        finally:
+            (folder / _HOLDER_FILE).remove()
 
 
 def _leases(folder: Location) -> Iterator[tuple[Location, dict[str, Any]]]:

@@ -40,4 +40,14 @@ def read_models(folder: Location) -> dict[str, Any]:
     """The settings, by dotted key, that bring these models back."""
     manifest = read_manifest(folder, _KIND, MODELS_FORMAT)
     inside = {PART_SETTINGS[part]: str(folder / part) for part in manifest["parts"]}
-    return manifest["settings"] | inside
+    # Nothing else is taken, so that no folder can name code to run.
+    stored = {k: v for k, v in manifest["settings"].items() if k.partition(".")[0] in _SECTIONS}
+    return stored | inside
+
+
+def copy_models_manifest(folder: Location, other: Location) -> None:
+    """Make `other` name the same models, which stay where they are."""
+    if (folder / MANIFEST).exists():
+        (other / MANIFEST).write_json(
+            {"kind": _KIND, "format": MODELS_FORMAT, "settings": read_models(folder), "parts": []}
+        )

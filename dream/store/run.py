@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dream import __version__
 from dream.errors import InputError
 from dream.location import PARTIAL_SUFFIX, Location
 from dream.store.lock import locked
@@ -25,6 +25,10 @@ PREDICTIONS = "predictions.jsonl"
 SUBMISSION = "submission.jsonl"
 REJECTS = "rejects.jsonl"
 REPORT = "report.html"
+CALIBRATION = "calibration.yaml"
+RECEIPT = "mlflow.json"
+# What a job that checks claims publishes, and replaces when it runs again.
+RESULTS = (PREDICTIONS, SUBMISSION, REJECTS, REPORT)
 
 _ROWS_A_TABLE = 2048
 
@@ -89,16 +93,22 @@ class RunFolder:
         check_format(summary.get("format"), RUN_FORMAT, self / SUMMARY)
         return summary
 
+    @property
+    def last_summary(self) -> Location:
+        """The summary of the last job that finished, even while another job is under way."""
+        return self / SUMMARY if self.is_finished else self.work / "last-summary.json"
+
     def reopen(self) -> None:
         """Mark the run as unfinished, before anything that it published changes."""
-        (self / SUMMARY).remove()
+        (self / SUMMARY).move_to(self.work / "last-summary.json")
 
     def finish(self, summary: dict[str, Any]) -> None:
         """Write the summary, last of all. From here on the run counts as finished."""
         finished = datetime.now(UTC).isoformat(timespec="seconds")
         (self / SUMMARY).write_json(
-            {"format": RUN_FORMAT, "dream": version("dream"), "finished": finished, **summary}
+            {"format": RUN_FORMAT, "dream": __version__, "finished": finished, **summary}
         )
+        (self.work / "last-summary.json").remove()
 
     def verdict_file(self, number: int) -> Location:
         return self.verdicts / f"part-{number:05d}.parquet"
@@ -127,6 +137,6 @@ class RunFolder:
         """Delete what an earlier job published or half wrote, and nothing else."""
         nearby = [*self.location.children(), *self.verdicts.children()]
         partial = [file for file in nearby if file.name.endswith(PARTIAL_SUFFIX)]
-        published = [self / name for name in (SUMMARY, PREDICTIONS, REJECTS, REPORT)]
+        published = [self / name for name in (SUMMARY, *RESULTS)]
         for file in (*published, *self.verdict_files(), *partial):
             file.remove()

@@ -7,9 +7,7 @@ import numpy as np
 
 from dream.config.verifier import Calibration
 from dream.labels import LABELS
-
-# The page of evidence that came with the claim. Nobody searched for it, so its score says nothing.
-GIVEN_PAGE = "input"
+from dream.tables import GIVEN_PAGE
 
 # With fewer labelled claims than this, a fit would be mostly noise.
 MIN_CLAIMS = 50
@@ -24,20 +22,13 @@ _SCORE_PRIOR = 20.0
 
 
 def best_score(evidence: Sequence[Mapping[str, Any]]) -> float:
-    """NaN where there is no score to go by."""
+    """NaN where there is none to go by: nobody searched for evidence that came with the claim."""
     return max((s["score"] for s in evidence if s["page"] != GIVEN_PAGE), default=np.nan)
 
 
-def is_from_fever(evidence: Sequence[Mapping[str, Any]]) -> bool:
-    """Only FEVER's pages have no `source`."""
-    return not any(s.get("source") or s.get("page") == GIVEN_PAGE for s in evidence)
-
-
-def for_evidence(
-    calibration: Calibration | None, evidence: Sequence[Mapping[str, Any]]
-) -> Calibration | None:
-    """`calibration` as it applies to this evidence."""
-    if not (calibration and calibration.shift_outside_fever) or is_from_fever(evidence):
+def outside_fever(calibration: Calibration) -> Calibration:
+    """`calibration` as it applies to claims that are not FEVER's."""
+    if not calibration.shift_outside_fever:
         return calibration
     bias = tuple(np.add(calibration.bias, calibration.shift_outside_fever))
     return calibration.model_copy(update={"bias": bias, "score_weights": (0.0, 0.0, 0.0)})

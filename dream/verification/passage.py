@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from dream.config import Settings
 from dream.config.verifier import VerifierSettings
 from dream.text import with_title
-from dream.verification.calibration import is_from_fever
 
 Row = Mapping[str, Any]
 
@@ -33,6 +33,14 @@ class Passage(TypedDict):
     evidence_graph: SpanGraph
 
 
+def reading_settings(settings: Settings) -> VerifierSettings:
+    """The verifier's settings, as they apply to this kind of claims."""
+    margin = settings.verifier.score_margin
+    if settings.claims.kind != "other" or margin is None:
+        return settings.verifier
+    return settings.verifier.model_copy(update={"score_margin": margin * _DOCUMENT_FACTOR})
+
+
 def passage_identity(settings: VerifierSettings) -> dict[str, Any]:
     """The settings that decide which tokens the encoder reads."""
     return settings.model_dump(
@@ -44,8 +52,7 @@ def sentences_to_read(evidence: Sequence[Row], settings: VerifierSettings) -> li
     """Positions in `evidence`, best first."""
     usable = [position for position, sentence in enumerate(evidence) if sentence["text"].strip()]
     if usable and settings.score_margin is not None:
-        margin = settings.score_margin * (1 if is_from_fever(evidence) else _DOCUMENT_FACTOR)
-        floor = max(evidence[position]["score"] for position in usable) - margin
+        floor = max(evidence[position]["score"] for position in usable) - settings.score_margin
         usable = [position for position in usable if evidence[position]["score"] >= floor]
     return usable[: settings.sentences]
 

@@ -1,42 +1,28 @@
 """Checks a file of claims and publishes the verdicts."""
 
+import logging
+import pickle
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Sequence
 from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.engine.runner import Outcome, planned_stages
 from dream.errors import InputError
-from dream.formats.claim import Claim, Reject
-from dream.formats.claims import read_claims
 from dream.formats.export import check_export_path, export
 from dream.location import Location
+from dream.pipeline.intake import ClaimRows, as_tables
+from dream.pipeline.own_stages import OwnStage
+from dream.pipeline.steps import build_stages, evidence_source, with_kind
+from dream.pipeline.verdict_rows import VerdictRows
 from dream.runtime.places import lasting
 from dream.stage import Stage
-from dream.store.models import write_models
-from dream.store.run import RunFolder, fresh_speed
-from dream.pipeline.intake import as_tables
-from dream.pipeline.steps import build_stages, evidence_source
+from dream.store.replaced import clear_shards, place_for_earlier, replaced_runs, set_aside
+from dream.store.run import RESULTS, RunFolder, fresh_speed
 from dream.workflows.publish import publish
-from dream.workflows.review.report import write_report
-from dream.workflows.track import track
-from dream.pipeline.verdict_rows import extra_columns, with_paragraph_verdicts
+from dream.workflows.runs import Run, open_run, refuse_landing_on
 
-
-@dataclass(frozen=True)
-class ClaimRows:
-    """Claims to check, and what to call them in messages and in the summary."""
-
-    name: str
-    rows: Iterable[Claim | Reject]
-
-    @classmethod
-    def of_file(cls, source: str, settings: Settings) -> "ClaimRows":
-        """Reads the first row at once, so that a wrong name or column shows before any work."""
-        rows = read_claims(source, settings.claims)
-        return cls(source, chain(list(islice(rows, 1)), rows))
+logger = logging.getLogger(__name__)
 
 
 def backfill(
@@ -48,75 +34,63 @@ def backfill(
     reuse: Sequence[str | Location] = (),
     until: str = "verify",
     export_to: str | Location | None = None,
+    own: Sequence[Stage] = (),
 ) -> dict[str, Any]:
     """Check `claims` into the run folder `out`, resuming it if need be. Returns the summary."""
-    index = evidence_source(index, settings)
+    index, out = evidence_source(index, settings, own), lasting(out)
+    if isinstance(claims, str):
+        claims = ClaimRows.of_file(claims, settings)
+    reads = [claims.source, settings.trust.table]
     if export_to is not None:
         if until != "verify":
             raise InputError("--export needs verdicts, so it cannot be used with --until")
         check_export_path(export_to := lasting(export_to))
-    if isinstance(claims, str):
-        if export_to == Location.of(claims):
-            raise InputError(f"--export would overwrite the claims in {claims}; name another file")
-        claims = ClaimRows.of_file(claims, settings)
+        refuse_landing_on(export_to, "--export", [*reads, str(index or "")])
+        if export_to in [out / name for name in RESULTS]:
+            raise InputError(f"--export {export_to} is one of the run's own files; name another")
     earlier = [RunFolder.open(folder) for folder in reuse]
     settings = with_overrides(settings, {"data.index": index and str(index)})
-    stages = build_stages(settings, index, until)
-    with RunFolder.claim(lasting(out)) as run:
-        run_backfill(run, claims, stages, settings, earlier)
-        if export_to is not None:
-            export(run.verdict_tables(), export_to)
-        track(run, settings.tracking)
-        return run.summary()
-
-
-def run_backfill(
-    run: RunFolder,
-    claims: ClaimRows,
-    stages: Sequence[Stage],
-    settings: Settings,
-    reuse: Sequence[RunFolder] = (),
-) -> None:
-    summary = check_into(run, claims, stages, settings, reuse)
-    write_models(run.models, settings)
-    write_report(run, summary, settings)
-    run.finish(summary)
+    stages = build_stages(settings, index, until, own)
+    pickle.dumps([stage for stage in stages if isinstance(stage, OwnStage)])  # or it says why not
+    with open_run(out, settings, reads=reads, checks=True) as run:
+        check_into(run, claims, stages, earlier)
+    if export_to is not None:
+        export(run.folder.verdict_tables(), export_to)
+    return run.folder.summary()
 
 
 def check_into(
-    run: RunFolder,
-    claims: ClaimRows,
-    stages: Sequence[Stage],
-    settings: Settings,
-    reuse: Sequence[RunFolder] = (),
-) -> dict[str, Any]:
-    """Compute and publish all but the summary, which is returned.
+    run: Run, claims: ClaimRows, stages: Sequence[Stage], reuse: Sequence[RunFolder] = ()
+) -> None:
+    """Compute and publish the verdicts, and tell the run's summary about them.
 
     What the folder published before stays untouched until the new input has been found usable.
     """
-    started = time.monotonic()
-    split = settings.claims.split == "sentences"
-    extra = extra_columns(split=split)
+    started, folder, settings = time.monotonic(), run.folder, run.settings
+    shape = VerdictRows(stages, settings)
     with planned_stages(
         stages,
-        as_tables(claims.rows, extra),
-        run.work,
+        as_tables(claims.rows, stages, shape.observe),
+        folder.work,
         settings.engine,
-        reuse=[earlier.work for earlier in reuse],
+        reuse=[earlier.work for earlier in (*reuse, *replaced_runs(folder))],
     ) as outcome:
         if not outcome.rows:
             raise InputError(f"{claims.name} holds no claims")
-        earlier_speed = _earlier_speed(run, outcome.fingerprint)
-        run.reopen()
+        earlier_speed = _earlier_speed(folder, outcome.fingerprint)
+        if place := place_for_earlier(folder, outcome.shards, outcome.data_fingerprint):
+            logger.warning("%s holds the results of other claims; they move to %s", folder, place)
+            set_aside(folder, place)
+        folder.reopen()
         outcome.compute()
-        tables = outcome.tables()
-        if split and "verdict" in stages[-1].writes.names:
-            tables = with_paragraph_verdicts(tables)
-        results = publish(run, tables, extra, outcome.rows)
-        outcome.remove_other_shards()
+        results = publish(folder, outcome.tables(), shape, outcome.rows)
+        clear_shards(folder, outcome.shards)
+    index = Location.of(settings.data.index) if settings.data.index else None
     summary = {
         **results,
+        **outcome.notes,
         "input": claims.name,
+        "claim_kind": with_kind(settings, index).claims.kind,
         "seconds": round(time.monotonic() - started, 2),
         "stages": _stage_summaries(stages, outcome),
         "models": {name: revision for s in stages for name, revision in s.revisions().items()},
@@ -124,7 +98,7 @@ def check_into(
         "data_fingerprint": outcome.data_fingerprint,
         "fingerprint": outcome.fingerprint,
     }
-    return summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
+    run.summary |= summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
 
 
 def _earlier_speed(run: RunFolder, fingerprint: str) -> float | None:
@@ -150,4 +124,6 @@ def _stage_summaries(stages: Sequence[Stage], outcome: Outcome) -> dict[str, Any
         }
         if lookups := totals.counters["cache_hits"] + totals.counters["cache_misses"]:
             summary["cache_hit_rate"] = totals.counters["cache_hits"] / lookups
+    if "verify" in summaries:
+        summaries["verify"]["calibrated_on"] = summaries.get("calibrate", {}).get("calibrated_on")
     return summaries

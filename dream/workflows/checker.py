@@ -7,15 +7,12 @@ from typing import Any
 import pyarrow as pa
 
 from dream.config import Settings
-from dream.engine.sharding import into_shards
-from dream.formats.memory import claims_in_memory
-from dream.isolation import call_isolating, healthy, with_output
 from dream.location import Location
-from dream.tables import REJECT
-from dream.pipeline.intake import as_tables
+from dream.pipeline.in_process import InProcess
+from dream.pipeline.intake import ClaimRows
+from dream.pipeline.steps import build_stages, evidence_source, with_kind
+from dream.stage import Stage
 from dream.workflows.models import resolve_settings
-from dream.pipeline.steps import build_stages, evidence_source
-from dream.pipeline.verdict_rows import extra_columns, verdict_rows, with_pages
 
 
 class Checker:
@@ -26,42 +23,28 @@ class Checker:
 
     def __init__(
         self,
-        index: str | PathLike[str] | Location | None,
+        index: str | PathLike[str] | Location | None = None,
         *,
         config: str | None = None,
         models: str | PathLike[str] | None = None,
         overrides: Mapping[str, Any] | Iterable[str] = (),
         settings: Settings | None = None,
+        stages: Iterable[Stage] = (),
     ) -> None:
-        self.settings = resolve_settings(settings or config, models, overrides)
-        self.stages = build_stages(self.settings, evidence_source(index, self.settings))
-        self._is_ready = False
+        settings, own = resolve_settings(settings or config, models, overrides), list(stages)
+        index = evidence_source(index, settings, own)
+        self.settings = with_kind(settings, index)
+        self.stages = build_stages(self.settings, index, own=own)
+        self.runner = InProcess(self.stages)
 
     def check(self, claims: Any) -> list[dict[str, Any]]:
         """A result for each of `claims`: texts, dictionaries, or a pandas or Arrow table.
 
         A result has the columns of a run's verdicts, and `reject`: why it has no verdict, or None.
+        With `claims.split`, there is one for each sentence.
         """
         return self(claims).to_pylist()
 
     def __call__(self, claims: Any) -> pa.Table:
         """Like `check`, as an Arrow table."""
-        extra = extra_columns()
-        tables = list(as_tables(claims_in_memory(claims, self.settings.claims), extra))
-        results = []
-        for table in into_shards(tables, self.settings.engine.shard_size):
-            table = with_pages(self._run_stages(table))
-            published = verdict_rows(table, extra)
-            published = published.append_column(REJECT, pa.nulls(len(published), pa.string()))
-            rows = with_output(table.select(["id", REJECT]), published.drop_columns("id"))
-            results.append(rows)
-        return pa.concat_tables(results) if results else pa.table({})
-
-    def _run_stages(self, table: pa.Table) -> pa.Table:
-        if not self._is_ready:
-            for stage in self.stages:
-                stage.setup()
-            self._is_ready = True
-        for stage in self.stages:
-            table = with_output(table, call_isolating(stage, healthy(table).select(stage.reads)))
-        return table
+        return self.runner.check(ClaimRows.in_memory(claims, self.settings), self.settings)

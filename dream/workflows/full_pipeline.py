@@ -2,26 +2,23 @@
 
 import logging
 import re
-import time
 from pathlib import Path
-from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.config.data import DataSettings
+from dream.config.loading import flatten
 from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.hashing import fingerprint
 from dream.location import Location
-from dream.runtime.places import lasting
-from dream.store.models import write_models
-from dream.store.run import PREDICTIONS, SUBMISSION, RunFolder
-from dream.tracking.mirror import parameters
-from dream.workflows.backfill import ClaimRows, check_into, run_backfill
-from dream.workflows.index import build_index
-from dream.workflows.models import Training
+from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages
-from dream.workflows.review.report import write_report
-from dream.workflows.track import track
+from dream.runtime.places import lasting
+from dream.store.models import PART_SETTINGS
+from dream.store.run import PREDICTIONS, SUBMISSION, RunFolder
+from dream.workflows.backfill import check_into
+from dream.workflows.index import build_index
+from dream.workflows.runs import Run, open_run
 from dream.workflows.train.nsmn import train_nsmn
 from dream.workflows.train.selector import train_selector
 from dream.workflows.train.verifier import train_verifier
@@ -33,37 +30,31 @@ SAMPLE = Path(__file__).parent.parent / "sample"
 
 def full_pipeline(settings: Settings, out: str | Location | None = None) -> RunFolder:
     """The dev claims' results lie at the top of `out`, and the test claims' in `out/test`."""
-    started = time.monotonic()
     name, data = _data(settings)
     settings = with_overrides(settings, {"data": data.model_dump()})
-    # The same command finds its folder again and resumes; other settings get another.
-    key = fingerprint(parameters({"settings": settings.model_dump(mode="json")}))
-    out = lasting(out or f"runs/{name}-{key[:8]}")
+    out = lasting(out) if out else _default_folder(name, settings)
     index = lasting(data.index or f"indexes/{name}-{fingerprint(data.corpus)[:8]}")
     settings = with_overrides(settings, {"data.index": str(index)})
-    with RunFolder.claim(out) as run, ray_session(settings.engine):
+    reads, trains = (data.train, data.dev, data.test), PART_SETTINGS if data.train else ()
+    with (
+        open_run(out, settings, reads=reads, trains=trains, checks=True) as run,
+        ray_session(settings.engine),
+    ):
         if data.corpus:
             build_index(data.corpus, index, settings)
-        training = Training(run, settings)
         if data.train:
-            run.reopen()
-            _train(training, data.train, index)
-        summary = _check(run, data, index, training.settings)
-        if training.results:
-            training.record()
-        else:
-            write_models(run.models, settings)
-        write_report(run, summary, training.settings)
-        run.finish(
-            {
-                **summary,
-                "training": training.results,
-                "total_seconds": round(time.monotonic() - started, 2),
-                "settings": settings.model_dump(mode="json"),
-            }
-        )
-        track(run, settings.tracking)
-    return run
+            run.withdraw()
+            _train(run, data.train, index)
+        _check(run, data, index)
+    return run.folder
+
+
+def _default_folder(name: str, settings: Settings) -> Location:
+    """The same command finds its folder again and resumes; other settings get another."""
+    flat = flatten(settings.model_dump(mode="json", exclude={"engine", "tracking", "report"}))
+    defaults = flatten(Settings().model_dump(mode="json"))
+    key = fingerprint({key: value for key, value in flat.items() if value != defaults.get(key)})
+    return lasting(f"runs/{name}-{key[:8]}")
 
 
 def _data(settings: Settings) -> tuple[str, DataSettings]:
@@ -100,37 +91,27 @@ def _fallback(data: DataSettings) -> DataSettings:
     return data.model_copy(update=dict(zip(("corpus", "train", "dev", "test"), paths, strict=True)))
 
 
-def _train(training: Training, claims: str, index: Location) -> None:
+def _train(run: Run, claims: str, index: Location) -> None:
     """Each model learns from what the models before it find."""
-    steps = training.settings.train
+    steps = run.settings.train
     for part, is_wanted, train in (
         ("nsmn", steps.nsmn.enabled, train_nsmn),
         ("selector", steps.selector.enabled, train_selector),
         ("verifier", steps.encoder.enabled or steps.graph.enabled, train_verifier),
     ):
         if is_wanted:
-            folder, work = training.folder(part), training.work(part)
-            training.adopt(part, train(claims, index, folder, work, training.settings))
+            run.train(part, train, claims, index)
 
 
-def _check(
-    run: RunFolder, data: DataSettings, index: Location, settings: Settings
-) -> dict[str, Any]:
+def _check(run: Run, data: DataSettings, index: Location) -> None:
+    settings, checked = run.settings, run.folder
     stages = build_stages(settings, index)
-    first = str(data.dev or data.test)
-    summary = check_into(run, ClaimRows.of_file(first, settings), stages, settings)
-    (run / SUBMISSION).remove()
-    if not data.test:
-        return summary
-    predictions = run / PREDICTIONS
-    if data.dev:
-        with RunFolder.claim(run / "test") as test:
-            claims = ClaimRows.of_file(data.test, settings)
-            run_backfill(
-                test, claims, stages, with_overrides(settings, ["report.stances=0"]), [run]
-            )
-        tested = test.summary()
-        summary["test"] = {name: tested[name] for name in ("claims", "verdicts", "rejects")}
-        predictions = test / PREDICTIONS
-    predictions.copy_to(run / SUBMISSION)
-    return summary
+    check_into(run, ClaimRows.of_file(str(data.dev or data.test), settings), stages)
+    if data.dev and data.test:
+        quiet = with_overrides(settings, {"report.stances": 0, "tracking.enabled": False})
+        with open_run(run.folder / "test", quiet, reads=[data.test], checks=True) as test:
+            check_into(test, ClaimRows.of_file(data.test, settings), stages, [run.folder])
+        run.summary["test"] = {key: test.summary[key] for key in ("claims", "verdicts", "rejects")}
+        checked = test.folder
+    if data.test:
+        (checked / PREDICTIONS).copy_to(run.folder / SUBMISSION)

@@ -129,6 +129,7 @@ class _Build:
         if not filled:
             raise InputError(f"{corpus} holds no usable document{_first_reason(skipped)}")
         documents = np.concatenate([ledger.read_ledger(shard.folder) for shard in filled])
+        counts = [shard.fever_pages for shard in shards]
         generation = Generation(
             number=self.number,
             identity=fingerprint(self.method, ledger.content_digest(documents)),
@@ -139,6 +140,7 @@ class _Build:
             sentences=sum(shard.sentences for shard in shards),
             skipped=sum(shard.skipped for shard in shards),
             content=_with_tables(self._merged(filled), documents, skipped),
+            fever_pages=None if None in counts else sum(filter(None, counts)),
         )
         before = ledger.read_ledger(previous.content.folder) if previous else None
         publish(self.index, generation, self.settings.index.keep_hours)

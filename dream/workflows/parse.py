@@ -7,12 +7,12 @@ from typing import Any
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.formats.files import find_files
 from dream.location import Location
 from dream.progress import Progress
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import Frame, ParsedSentence
 from dream.srl.rows import read_rows
+from dream.workflows.runs import refuse_landing_on
 
 # Each verb gets a tag for each word, so the output grows with the square of a sentence.
 MAX_CHARACTERS = 20_000
@@ -21,8 +21,9 @@ _BATCH_SENTENCES = 256
 
 def parse_file(source: str, out: Location, settings: Settings) -> int:
     """A line of `out` for each sentence of `source`, in order. Returns their number."""
-    if out.is_dir() or out in [file.location for file in find_files(source)]:
-        raise InputError(f"--out {out} is a folder or the input itself; name a new file")
+    if out.is_dir():
+        raise InputError(f"--out {out} is a folder; name a new file")
+    refuse_landing_on(out, "--out", [source])
     total = sum(1 for _ in _sentences(source))  # a bad row is met before any time is spent
     parser = EngineChoice(settings.srl).load()
     rows = _sentences(source)

@@ -1,25 +1,26 @@
 """Writes a run's results, streaming, from the shards that its stages committed."""
 
 import json
+import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from itertools import groupby, zip_longest
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dream.evaluation.fever import MAX_EVIDENCE
 from dream.evaluation.tally import Tally
-from dream.formats.passthrough import ExtraColumns
-from dream.formats.submissions import submission_line, submitted_page
+from dream.formats.fever import same_page_key
+from dream.formats.submissions import submission_line
+from dream.isolation import healthy
 from dream.labels import LABELS, NOT_ENOUGH_INFO
+from dream.pipeline.intake import submitted_id
+from dream.pipeline.paragraphs import Row, by_input_row, submitted_evidence
+from dream.pipeline.verdict_rows import VerdictRows
 from dream.progress import Progress
 from dream.store.run import PREDICTIONS, REJECTS, RunFolder
 from dream.tables import REJECT
-from dream.pipeline.intake import submitted_id
-from dream.pipeline.verdict_rows import verdict_rows, with_pages
 
 ROWS_A_FILE = 50_000
 
@@ -28,11 +29,9 @@ _SCORED_COLUMNS = (
     *("verdict", "confidence", "parent_verdict", "parent_confidence", "evidence", "pages"),
 )
 
-Row = dict[str, Any]
-
 
 def publish(
-    run: RunFolder, tables: Iterable[pa.Table], extra: ExtraColumns, rows: int
+    run: RunFolder, tables: Iterable[pa.Table], shape: VerdictRows, rows: int
 ) -> dict[str, Any]:
     """Write verdicts, predictions and rejects; return what the summary says about them."""
     run.remove_results()
@@ -41,14 +40,15 @@ def publish(
     flags: Counter[str] = Counter()
     columns: list[str] = []
     with (
-        (run / PREDICTIONS).create() as predictions,
+        tempfile.TemporaryFile() as spool,
         (run / REJECTS).create() as rejects,
         Progress("Publishing", rows, "rows") as progress,
         _VerdictFiles(run) as files,
     ):
-        for table in map(with_pages, tables):
+        predictions = _Predictions(spool)
+        for table in shape.completed(tables):
             columns = table.column_names
-            published = verdict_rows(table, extra)
+            published = shape.published(healthy(table))
             files.write(published)
             flags.update(flag for row in published["flags"].to_pylist() for flag in row)
             records = table.select(
@@ -59,9 +59,11 @@ def publish(
                     verdicts[record.get("verdict")] += 1
                 else:
                     rejects.write(_reject_line(record))
-            for sentences in _input_rows(records):
+            for sentences in by_input_row(records):
                 _submit(sentences, predictions, tally)
             progress.advance(len(table))
+        with (run / PREDICTIONS).create() as stream:
+            predictions.write_to(stream)
     return {
         "claims": rows,
         "verdicts": verdicts.total(),
@@ -79,29 +81,46 @@ def _reject_line(record: Row) -> bytes:
     return json.dumps(reject).encode() + b"\n"
 
 
-def _input_rows(records: list[Row]) -> Iterator[list[Row]]:
-    """Each row alone, but for the sentences of a paragraph."""
-    for parent, group in groupby(records, key=lambda record: record["parent_id"]):
-        sentences = list(group)
-        yield from ([record] for record in sentences) if parent is None else [sentences]
+class _Predictions:
+    """A line for each id. A rejected row gives way to any other row that has its id."""
+
+    def __init__(self, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._rejected: set[bytes] = set()
+
+    def add(self, claim_id: object, line: bytes, *, is_rejected: bool) -> None:
+        key = json.dumps(str(claim_id)).encode()
+        if is_rejected:
+            self._rejected.add(key)
+        self._spool.write(b"%d\t%b\t%b" % (is_rejected, key, line))
+
+    def write_to(self, stream: IO[bytes]) -> None:
+        if self._rejected:
+            self._rejected.difference_update(key for mark, key, _ in self._read() if mark == b"0")
+        for mark, key, line in self._read():
+            if mark == b"0" or key in self._rejected:
+                self._rejected.discard(key)
+                stream.write(line)
+
+    def _read(self) -> Iterable[list[bytes]]:
+        self._spool.seek(0)
+        return (line.split(b"\t", 2) for line in self._spool)
 
 
-def _submit(sentences: list[Row], predictions: IO[bytes], tally: Tally) -> None:
+def _submit(sentences: Sequence[Row], predictions: _Predictions, tally: Tally) -> None:
     first = sentences[0]
     prefix = "parent_" if "parent_verdict" in first else ""
     verdict, confidence = first.get(f"{prefix}verdict"), first.get(f"{prefix}confidence")
-    # A paragraph submits each sentence's best evidence, then each one's second best, and so on.
-    ranked = zip_longest(*(sentence.get("evidence") or [] for sentence in sentences))
-    found = [(submitted_page(e["page"]), e["line"]) for rank in ranked for e in rank if e]
-    evidence = list(dict.fromkeys(found))[:MAX_EVIDENCE]
+    evidence = submitted_evidence(sentences)
     if (claim_id := submitted_id(first)) is not None:
-        predictions.write(submission_line(claim_id, verdict or NOT_ENOUGH_INFO, evidence))
+        line = submission_line(claim_id, verdict or NOT_ENOUGH_INFO, evidence)
+        predictions.add(claim_id, line, is_rejected=all(row[REJECT] for row in sentences))
     if first["label"]:
         gold = [
-            [(submitted_page(sentence["page"]), sentence["line"]) for sentence in group]
+            [(same_page_key(sentence["page"]), sentence["line"]) for sentence in group]
             for group in first["gold_evidence"] or []
         ]
-        pages = {submitted_page(page) for sentence in sentences for page in sentence["pages"]}
+        pages = {same_page_key(page) for sentence in sentences for page in sentence["pages"]}
         tally.add(first["label"], gold, verdict, confidence, evidence, pages)
 
 

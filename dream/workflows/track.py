@@ -6,18 +6,16 @@ from typing import Any
 
 from dream.config.execution import TrackingSettings
 from dream.hashing import fingerprint
-from dream.store.run import RunFolder
+from dream.store.run import RECEIPT, RunFolder
 from dream.tracking.client import tracking_uri
 from dream.tracking.mirror import mirror, run_key
 
 logger = logging.getLogger(__name__)
 
-_RECEIPT = "mlflow.json"
-
 
 def receipt(run: RunFolder, settings: TrackingSettings) -> dict[str, Any] | None:
     """The MLflow run and model, if this very result has been mirrored to this very store."""
-    file = run / _RECEIPT
+    file = run / RECEIPT
     found = file.read_json() if file.exists() else None
     return found if found and found["key"] == _key(run, settings) else None
 
@@ -28,7 +26,7 @@ def _key(run: RunFolder, settings: TrackingSettings) -> str:
 
 def mirror_run(run: RunFolder, settings: TrackingSettings) -> dict[str, Any]:
     logged = {"key": _key(run, settings), **mirror(run, settings)}
-    (run / _RECEIPT).write_json(logged)
+    (run / RECEIPT).write_json(logged)
     return logged
 
 

@@ -236,17 +236,5 @@ def test_another_encoding_can_be_named(save):
 
 
 def test_limit_counts_rows_of_input(save):
-    items = read(save("c.csv", "id,claim\n1,One is. Two is.\n2,\n3,C."), limit=2, split="sentences")
-    assert [type(item) for item in items] == [Claim, Claim, Reject]
-
-
-def test_a_paragraph_is_split_with_what_each_sentence_needs(save):
-    text = "Marie Curie was a physicist. She was born in Warsaw. She won two prizes."
-    row = {"id": 5, "claim": text, "context": "Science", "label": "true"}
-    claims = read(save("c.jsonl", json_lines([row])), split="sentences")
-    assert [(c.id, c.parent_id, c.label) for c in claims] == [
-        (f"5#{number}", 5, "SUPPORTS") for number in (1, 2, 3)
-    ]
-    assert " ".join(c.text for c in claims) == text
-    assert claims[0].context == "Science"
-    assert claims[2].context == "Science\nMarie Curie was a physicist.\nShe was born in Warsaw."
+    items = read(save("c.csv", "id,claim\n1,One is. Two is.\n2,\n3,C."), limit=2)
+    assert [type(item) for item in items] == [Claim, Reject]

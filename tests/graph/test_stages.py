@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 
 from dream.config import Settings
-from dream.graph.stages import graph_stages
-from dream.srl.stages import parse_stages
+from dream.graph.stages import GraphStage
+from dream.srl.stages import ParseStage
 from dream.tables import EVIDENCE
 
 FIGURE_1 = (
@@ -29,7 +29,7 @@ MEDAL = "Congressional Space Medal of Honor"
 
 @pytest.fixture(scope="module")
 def graph_of():
-    stages = [*parse_stages(Settings()), *graph_stages(Settings())]
+    stages = [ParseStage(Settings().srl), GraphStage(Settings().graph)]
     for stage in stages:
         stage.setup()
 

@@ -9,7 +9,7 @@ from tests.made_runs import made_run, sentence, verdict
 def stories(tmp_path):
     def told(*rows):
         [table] = made_run(tmp_path, list(rows)).verdict_tables()
-        return list(map(story_of, table.to_pylist()))
+        return [story_of(row, "fever") for row in table.to_pylist()]
 
     return told
 

@@ -9,11 +9,10 @@ from dream.retrieval.mining import GoldClaim, page_examples
 from dream.retrieval.nsmn import Nsmn, NsmnRanker
 from dream.retrieval.nsmn_task import NsmnTask
 from dream.retrieval.search import open_index
-from dream.retrieval.stages import retrieval_stages
 from dream.training.examples import write_examples
 from dream.training.job import Job
 from dream.training.loop import train
-from tests.small_index import through
+from tests.small_index import retrieval_stages, through
 
 PAIRS = [
     ("Savages is a film.", "Savages (band) a rock band from London"),

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.config import load_settings
-from dream.retrieval.stages import hop_stages, retrieval_stages
+from dream.retrieval.stages import hop_stage
 from tests.runs import write_jsonl
-from tests.small_index import PAGES, index_of, through, write_pages
+from tests.small_index import PAGES, index_of, retrieval_stages, through, write_pages
 
 FILM, BAND = "Savages_-LRB-2012_film-RRB-", "Savages_-LRB-band-RRB-"
 
@@ -21,7 +21,7 @@ def retrieve(index, claim, *overrides, **columns):
 def hop(index, claim, page, line):
     candidates = retrieve(index, claim)["candidates"]
     anchor = next(c for c in candidates if (c["page"], c["line"]) == (page, line))
-    stages = hop_stages(load_settings(), index)
+    stages = [hop_stage(load_settings(), index)]
     return through(stages, claim, selected=[[anchor | {"score": 9.0, "hop": False}]])[0]
 
 
@@ -170,7 +170,6 @@ def test_given_evidence_needs_no_index():
     cat, nothing = through(stages, "A black cat.", "A dog.", given_evidence=[text, None])
     assert cat["candidates"][-1]["text"] == "The cat is black."
     assert (cat["pages"], nothing["pages"], nothing["candidates"]) == (["input"], [], [])
-    assert hop_stages(load_settings(), None) == []
 
 
 def test_building_the_stages_loads_neither_java_nor_torch(index):
@@ -194,14 +193,14 @@ def test_java_gets_its_fault_handler_back_before_a_search(index):
 import faulthandler, signal, sys
 from dream.config import load_settings
 from dream.location import Location
-from dream.retrieval.stages import retrieval_stages
+from dream.retrieval.stages import retrieve_stage
 from dream.runtime.fault_handlers import FaultHandlers
 from tests.small_index import through
 
 def handler():
     return FaultHandlers()._actions[signal.SIGSEGV].raw[:8]
 
-stages = retrieval_stages(load_settings(), Location.of(sys.argv[1]))
+stages = [retrieve_stage(load_settings(), Location.of(sys.argv[1]))]
 through(stages, "Lil Wayne is a rapper.")
 javas = handler()
 faulthandler.enable()  # as ray.init does

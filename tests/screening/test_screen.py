@@ -5,9 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dream.config import Settings
-from dream.screening.rollup import roll_up
-from dream.screening.stages import screen, screening_stages
+from dream.screening.stages import Screen, screen
 
 
 @pytest.mark.parametrize(
@@ -77,7 +75,7 @@ def test_text_that_looks_the_same_reads_the_same():
 
 @given(st.lists(st.tuples(st.text() | st.just("He is."), st.none() | st.text()), max_size=3))
 def test_the_stage_gives_a_row_for_any_row(rows):
-    (stage,) = screening_stages(Settings())
+    stage = Screen()
     schema = pa.schema([(name, pa.string()) for name in stage.reads])
     table = pa.Table.from_pylist([dict(zip(stage.reads, r, strict=True)) for r in rows], schema)
     result = stage(table)
@@ -87,11 +85,3 @@ def test_the_stage_gives_a_row_for_any_row(rows):
 def test_real_english_claims_are_hardly_ever_flagged(data):
     lines = (data / "fever-mini" / "dev-1200.jsonl").read_text().splitlines()
     assert sum(bool(screen(json.loads(line)["claim"])[1]) for line in lines) <= 6
-
-
-def test_a_paragraph_is_as_good_as_its_worst_sentence():
-    supported = [("SUPPORTS", 0.9), ("SUPPORTS", 0.7)]
-    unknown = [*supported, ("NOT ENOUGH INFO", 0.8)]
-    assert roll_up(supported) == ("SUPPORTS", 0.7)
-    assert roll_up(unknown) == ("NOT ENOUGH INFO", 0.8)
-    assert roll_up([*unknown, ("REFUTES", 0.5), ("REFUTES", 0.6)]) == ("REFUTES", 0.6)

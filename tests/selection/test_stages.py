@@ -3,8 +3,8 @@ import pytest
 
 from dream import tables
 from dream.config import load_settings
-from dream.retrieval.stages import hop_stages, retrieval_stages
-from dream.selection.stages import selection_stages
+from dream.pipeline.steps import build_stages
+from dream.selection.stages import Select
 from tests.small_index import PAGES, index_of, through, write_pages
 from tests.tiny_models import NLI_LABELS, tiny_checkpoint
 
@@ -20,7 +20,9 @@ def candidates(*rows):
 
 
 def select(model, *rows, overrides=()):
-    stages = selection_stages(load_settings(None, [f"selector.model={model}", *overrides]), [])
+    stages = [
+        Select(load_settings(None, [f"selector.model={model}", *overrides]).selector, "evidence")
+    ]
     found = through(stages, *[CLAIM] * len(rows), candidates=candidates(*rows))
     stages[0].encoder._remembered.clear()
     return [row["evidence"] for row in found]
@@ -57,8 +59,7 @@ def test_the_hop_adds_a_sentence_that_the_claim_alone_cannot_reach(tmp_path):
     index = index_of(write_pages(tmp_path / "wiki.jsonl", PAGES), tmp_path / "index").index
     model = tiny_checkpoint(tmp_path / "model", labels=("score",))
     settings = load_settings(None, [f"selector.model={model}", "retrieval.pages=1"])
-    stages = retrieval_stages(settings, index)
-    stages += selection_stages(settings, hop_stages(settings, index))
+    stages = build_stages(settings, index, "select")[1:]
     found, empty = through(stages, "A Milli is a song by a rapper.", "Chess")
     assert [stage.name for stage in stages] == ["retrieve", "select", "hop", "rescore"]
     assert stages[1].encoder is stages[3].encoder

@@ -10,7 +10,8 @@ import requests
 from dream.config import load_settings
 from dream.store.run import RunFolder
 from dream.tracking.client import connect
-from dream.workflows.models import training_run, with_models
+from dream.workflows.models import with_models
+from dream.workflows.runs import open_run
 from dream.workflows.track import receipt, track
 from tests.runs import numbered_claims, write_jsonl
 from tests.toy_stages import toy_backfill
@@ -79,11 +80,11 @@ def test_a_registered_model_comes_back_by_alias(server, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server)
     monkeypatch.setenv("DREAM_CACHE", str(tmp_path / "cache"))
     settings = load_settings(None, ["tracking.experiment=served", "retrieval.pages=3"])
-    with training_run(str(tmp_path / "run"), settings) as training:
-        (training.folder("selector") / "weights").write_bytes(b"learned")
+    with open_run(str(tmp_path / "run"), settings, trains=["selector"]) as training:
+        (training.model("selector") / "weights").write_bytes(b"learned")
         training.adopt("selector", FIT)
     client = connect(settings.tracking)
-    version = receipt(training.run, settings.tracking)["model"].rpartition("/")[2]
+    version = receipt(training.folder, settings.tracking)["model"].rpartition("/")[2]
     client.set_registered_model_alias("dream", "champion", version)
 
     for reference in ("models:/dream@champion", str(tmp_path / "run")):

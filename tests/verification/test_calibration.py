@@ -4,7 +4,7 @@ import pytest
 from dream.config import load_settings
 from dream.evaluation.calibration import confidence_summary
 from dream.labels import LABELS
-from dream.verification.calibration import fit_calibration, for_evidence, probabilities
+from dream.verification.calibration import fit_calibration, outside_fever, probabilities
 
 
 def simulated(count, seed):
@@ -46,11 +46,8 @@ def test_balance_takes_the_labels_shares_out_of_the_fit():
 
 def test_the_preset_s_calibration_shifts_outside_fever_and_a_user_s_does_not():
     preset = load_settings().verifier.calibration
-    from_fever, from_a_file = [{"page": "Rome", "source": None}], [{"page": "a", "source": "a.md"}]
-
-    assert for_evidence(preset, from_fever) == preset
-    shifted = for_evidence(preset, from_a_file)
+    shifted = outside_fever(preset)
     assert shifted.bias[2] < preset.bias[2]
     assert not any(shifted.score_weights)
     own = preset.model_copy(update={"shift_outside_fever": None})
-    assert for_evidence(own, from_a_file) == own
+    assert outside_fever(own) == own

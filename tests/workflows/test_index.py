@@ -12,12 +12,11 @@ from dream.config import load_settings
 from dream.errors import DreamError, InputError
 from dream.location import Location
 from dream.retrieval.generation import Generation
-from dream.retrieval.stages import retrieval_stages
 from dream.runtime.java import java_home
 from dream.workflows import index as workflow
 from tests.namespace import kill_tree, wait_until
 from tests.runs import read_jsonl, snapshot
-from tests.small_index import PAGES, index_of, through, write_pages
+from tests.small_index import PAGES, index_of, retrieval_stages, through, write_pages
 
 A_SHARD_A_FILE = "documents.part_size=2000"
 CLAIMS = ("Savages is a band.", "Lil Wayne is a singer.", "It is a bird.", "Chess is a game.")

@@ -6,6 +6,8 @@ from dream.cli.main import main
 from dream.config import load_settings
 from dream.formats.claim import Reject
 from dream.location import Location
+from dream.pipeline.in_process import InProcess
+from dream.pipeline.steps import judging_stages, verify_stage
 from dream.store.run import RunFolder
 from dream.verification.stages import Verify
 from dream.workflows.review.report import write_report
@@ -24,7 +26,7 @@ def settings(tmp_path):
 @pytest.fixture
 def run(tmp_path, settings):
     return made_run(
-        tmp_path / "run", ROWS, settings=settings, verifier=Verify(settings).fingerprint
+        tmp_path / "run", ROWS, settings=settings, verifier=verify_stage(settings).fingerprint
     )
 
 
@@ -39,9 +41,9 @@ def test_a_job_pays_for_few_stances_and_the_command_for_the_rest_once(run, setti
     assert main(["report", str(run)]) == 0
     assert has_stance(run) == [[True] * 3] * 4
 
-    verifier = Verify(settings)
-    verifier.setup()
-    [[alone]] = verifier.stances([ROWS[3]["claim"]], [ROWS[3]["evidence"][2:]])
+    [alone] = InProcess(judging_stages(settings)).stances(
+        [ROWS[3]["claim"]], [ROWS[3]["evidence"][2] | {"score": 0}]
+    )
     stance = page_data(run / "report.html")["claims"][3]["evidence"][2]["stance"]
     assert stance["confidence"] == pytest.approx(max(alone), abs=1e-4)
 

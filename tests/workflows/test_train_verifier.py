@@ -13,8 +13,8 @@ from dream.labels import LABELS
 from dream.location import Location
 from dream.store.run import RunFolder
 from dream.training.loop import train
-from dream.workflows.train.examples import encoder_examples, labelled_claims
-from tests.runs import computed, verdicts, write_jsonl
+from dream.workflows.train.examples import DREAM_EXAMPLES, labelled_claims, training_sides
+from tests.runs import computed, snapshot, verdicts, write_jsonl
 from tests.small_index import index_of, write_pages
 from tests.tiny_models import tiny_checkpoint
 
@@ -89,7 +89,9 @@ def summary(folder):
 def test_gold_is_mixed_into_training_alone_and_no_page_is_on_both_sides(world, fits, tmp_path):
     settings = load_settings(world / "tiny.yaml")
     claims = labelled_claims(str(world / "train.jsonl"), settings)
-    sides = encoder_examples(claims, Location.of(world / "index"), Location.of(tmp_path), settings)
+    sides = training_sides(
+        claims, Location.of(world / "index"), Location.of(tmp_path), settings, DREAM_EXAMPLES
+    )
     training, held_out = ([row | json.loads(row["passage"]) for row in side] for side in sides)
     assert all((GOLD in row["evidence"]) == (row["label"] != LABELS[2]) for row in training)
     assert not any(GOLD in row["evidence"] for row in held_out)
@@ -144,3 +146,24 @@ def test_a_calibration_reaches_a_backfill_by_models(dream, world):
     assert result["after"]["label_accuracy"] > result["before"]["label_accuracy"]
     assert summary("run")["stages"]["verify"]["calibrated_on"] == "ours"
     assert load_settings("fitted/calibration.yaml").verifier.calibration.fitted_on == "ours"
+
+
+def test_no_command_drops_what_another_left_in_a_folder(dream, world, fits):
+    dev, labelled = world / "dev.jsonl", world / "train.jsonl"
+    dream("backfill", dev, "--out", "run", index=False)
+    dream("calibrate", labelled, "--out", "fitted", index=False)
+    before = snapshot(".")
+    dream("calibrate", labelled, "--out", "run", index=False, status=2)
+    dream("train", "verifier", "--train", labelled, "--out", "run", index=False, status=2)
+    dream("train", "verifier", "--train", labelled, "--out", "fitted", index=False, status=2)
+    dream("backfill", dev, "--out", "fitted", index=False, status=2)
+    assert snapshot(".") == before and not fits
+
+    dream("calibrate", labelled, "--out", "fitted", "--name", "again", index=False)
+    for _ in range(2):
+        dream("backfill", dev, "--models", "fitted", "--out", "fitted", index=False)
+        assert summary("fitted")["stages"]["verify"]["calibrated_on"] == "again"
+    dream("backfill", dev, "--out", "fitted", index=False, status=2)
+
+    dream("backfill", dev, "--models", "fitted", "--out", "run", index=False)
+    assert {name for name, rows in computed(summary("run")).items() if rows} == {"calibrate"}

@@ -3,23 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from statistics import mean
 from typing import Any
 
 import numpy as np
 
 from dream.evaluation.comparison import ClaimScore, Difference, paired_differences, score_claim
-from dream.evaluation.fever import MAX_EVIDENCE
 from dream.formats.fever import same_page_key
 from dream.labels import NOT_ENOUGH_INFO
+from dream.pipeline.paragraphs import by_input_row, submitted_evidence
 from dream.store.run import RunFolder, fresh_speed
 from dream.tracking.mirror import parameters
 
-_COLUMNS = (
-    *("id", "claim", "verdict", "evidence", "pages", "gold_label", "gold_evidence"),
-    *("parent_id", "parent_verdict"),
-)
+_COLUMNS = ("id", "claim", "verdict", "evidence", "pages", "gold_label", "gold_evidence")
+_PARAGRAPH_COLUMNS = ("parent_id", "parent_verdict", "parent_gold_label")
 
 Row = dict[str, Any]
 
@@ -98,36 +95,27 @@ def _mean_scores(runs: Sequence[RunFolder]) -> dict[object, np.ndarray]:
 def _claim_scores(run: RunFolder) -> Iterator[tuple[object, ClaimScore]]:
     """Claims pair up by text and label: ids may have been made, or differ between two files."""
     seen: Counter[object] = Counter()
-    for sentences in _input_rows(run):
+    for sentences in by_input_row(_rows(run)):
         first = sentences[0]
-        if not first["gold_label"]:
+        if not (label := first.get("parent_gold_label") or first["gold_label"]):
             continue
-        claim = (first["gold_label"], *(sentence["claim"] for sentence in sentences))
+        claim = (label, *(sentence["claim"] for sentence in sentences))
         seen[claim] += 1
-        ranked = zip_longest(*(sentence.get("evidence") or [] for sentence in sentences))
-        found = (_place(evidence) for rank in ranked for evidence in rank if evidence)
         score = score_claim(
-            first["gold_label"],
+            label,
             first.get("parent_verdict") or first.get("verdict") or NOT_ENOUGH_INFO,
             [list(map(_place, gold)) for gold in first["gold_evidence"] or []],
-            list(dict.fromkeys(found))[:MAX_EVIDENCE],
+            submitted_evidence(sentences),
             {same_page_key(page) for sentence in sentences for page in sentence["pages"]},
         )
         yield (claim, seen[claim]), score
 
 
-def _input_rows(run: RunFolder) -> Iterator[list[Row]]:
-    """Each row alone, but for the sentences of a paragraph."""
-    group: list[Row] = []
-    for table in run.verdict_tables(_COLUMNS):
-        for row in table.to_pylist():
-            parent = row["parent_id"] if "parent_verdict" in row else None
-            if group and (parent is None or parent != group[0]["parent_id"]):
-                yield group
-                group = []
-            group.append(row)
-    if group:
-        yield group
+def _rows(run: RunFolder) -> Iterator[Row]:
+    """Where nothing was split, a `parent_id` is the user's own."""
+    is_split = run.summary()["settings"]["claims"]["split"] == "sentences"
+    for table in run.verdict_tables([*_COLUMNS, *_PARAGRAPH_COLUMNS * is_split]):
+        yield from table.to_pylist()
 
 
 def _place(sentence: Row) -> tuple[str, int]:

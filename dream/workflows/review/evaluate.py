@@ -1,14 +1,20 @@
 """Scores a submission against gold labels."""
 
+import logging
+import unicodedata
 from collections.abc import Sequence
 
 from dream.errors import InputError
 from dream.evaluation.fever import MAX_EVIDENCE, FeverScore
 from dream.formats.submissions import Gold, Prediction, read_gold, read_predictions
+from dream.labels import NOT_ENOUGH_INFO, read_label
 from dream.location import Location
 from dream.store.run import PREDICTIONS
 
+logger = logging.getLogger(__name__)
+
 _IDS_SHOWN = 5
+_UNANSWERED = Prediction(0, None, NOT_ENOUGH_INFO, [])
 
 
 def evaluate(
@@ -25,7 +31,12 @@ def evaluate(
     for prediction, truth in zip(
         _pair(predicted, expected, predictions, gold), expected, strict=True
     ):
-        score.add(truth.label, prediction.label, truth.evidence, prediction.evidence)
+        score.add(
+            read_label(truth.label) or truth.label,
+            prediction.label,
+            truth.evidence,
+            prediction.evidence,
+        )
     return score.metrics()
 
 
@@ -33,8 +44,7 @@ def _pair(
     predicted: list[Prediction], expected: list[Gold], predictions: Location, gold: Location
 ) -> list[Prediction]:
     """The prediction for each gold row: by id where both files have ids, else by position."""
-    gold_ids = [str(row.id) for row in expected]
-    predicted_ids = [str(row.id) for row in predicted]
+    gold_ids, predicted_ids = list(map(_id, expected)), list(map(_id, predicted))
     # Some published gold files blank their ids by giving every row the same one.
     blanked = len(expected) > 1 and len(set(gold_ids)) == 1
     rows: list[Prediction | Gold] = [*predicted, *expected]
@@ -46,17 +56,24 @@ def _pair(
             )
         return predicted
     _refuse_repeats(predicted, predictions)
-    _refuse_repeats(expected, gold)
     by_id = dict(zip(predicted_ids, predicted, strict=True))
     if missing := [name for name in gold_ids if name not in by_id]:
         raise InputError(f"{predictions} lacks {len(missing):,} ids of {gold}: {_some(missing)}")
-    return [by_id[name] for name in gold_ids]
+    if repeats := len(gold_ids) - len(set(gold_ids)):
+        logger.warning(
+            "%s repeats %d ids; as in a run, only the first has a verdict", gold, repeats
+        )
+    return [by_id.pop(name, _UNANSWERED) for name in gold_ids]
 
 
-def _refuse_repeats(rows: Sequence[Prediction | Gold], file: Location) -> None:
+def _id(row: Prediction | Gold) -> str:
+    return unicodedata.normalize("NFC", str(row.id))
+
+
+def _refuse_repeats(rows: Sequence[Prediction], file: Location) -> None:
     first_row: dict[str, int] = {}
     for row in rows:
-        if (first := first_row.setdefault(str(row.id), row.row)) != row.row:
+        if (first := first_row.setdefault(_id(row), row.row)) != row.row:
             raise InputError(f"{file} row {row.row}: id {row.id} is already used in row {first}")
 
 

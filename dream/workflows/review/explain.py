@@ -8,20 +8,16 @@ from dream.location import Location
 from dream.report import stances
 from dream.report.page import render
 from dream.report.story import Story
-from dream.verification.stages import Verify
 from dream.workflows.checker import Checker
 from dream.workflows.review.report import story_of
 
 
-def _verifier(checker: Checker) -> Verify:
-    return next(stage for stage in checker.stages if isinstance(stage, Verify))
-
-
 def explain(checker: Checker, row: Mapping[str, Any]) -> Story:
     """`row` is one of `checker`'s results, and has a verdict."""
-    story = story_of(row)
-    questions = stances.questions([story])
-    stances.settle(questions, stances.ask(_verifier(checker), questions))
+    story = story_of(row, checker.settings.claims.kind)
+    if checker.runner.has_stances:
+        questions = stances.questions([story])
+        stances.settle(questions, stances.ask(checker.runner, questions))
     return story
 
 
@@ -35,6 +31,6 @@ def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: L
         ),
         selection=f"{len(stories):,} checked.{left_out}",
         models={name: code for stage in checker.stages for name, code in stage.revisions().items()},
-        trained_parts=_verifier(checker).trained_parts(),
+        trained_parts=checker.runner.stages["verify"].notes().get("trained_parts", ()),
     )
     file.write_bytes(page)

@@ -1,33 +1,41 @@
 """Writes a run's report: at the end of its job, or again later with other claims."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from dream.baselines.stages import verify_stage
 from dream.config import Settings, with_overrides
 from dream.errors import DreamError, InputError
+from dream.hashing import fingerprint
 from dream.location import Location
+from dream.pipeline.in_process import InProcess
+from dream.pipeline.steps import judging_stages
+from dream.pipeline.verdict_rows import PUBLISHED
 from dream.progress import Progress
 from dream.report import stances
 from dream.report.overview import describe, last_name, overview
 from dream.report.page import render
 from dream.report.selection import select
 from dream.report.story import Story, tell
-from dream.runtime.loading import without_collecting
 from dream.runtime.places import lasting
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
 from dream.workflows.models import with_models
-from dream.pipeline.verdict_rows import PUBLISHED
 
 logger = logging.getLogger(__name__)
 
 _QUESTIONS_A_STEP = 64
 
 
-def story_of(row: Mapping[str, Any]) -> Story:
-    return tell(row, (*PUBLISHED, REJECT))
+def story_of(row: Mapping[str, Any], kind: str) -> Story:
+    return tell(row, (*PUBLISHED, REJECT), is_fever=kind == "fever")
+
+
+def _claim_kind(summary: Mapping[str, Any], rows: Iterable[Mapping[str, Any]]) -> str:
+    """The first release did not record it, but gave a source to every page that was not FEVER's."""
+    found = (sentence for row in rows for sentence in row.get("evidence") or [])
+    is_fever = summary["settings"]["data"]["index"] and not any(s["source"] for s in found)
+    return summary.get("claim_kind") or ("fever" if is_fever else "other")
 
 
 class _Report:
@@ -44,13 +52,18 @@ class _Report:
         self._overview = overview(run, summary, selection)
         self._selection = describe(selection, where, ids)
         is_part = len(selection.claims) < selection.matching
+        self._kind = _claim_kind(summary, (claim.row for claim in selection.claims))
         self.stories = [
-            story_of(row) | {"number": number, "sampled": is_part and "sample" in groups}
+            story_of(row, self._kind)
+            | {"number": number, "sampled": is_part and "sample" in groups}
             for row, number, groups in selection.claims
         ]
         self._verify = summary["stages"].get("verify", {})
-        self._kept = stances.KeptAnswers(run.work, self._verify.get("fingerprint", ""))
-        self._questions = stances.questions(self.stories)
+        judging = [summary["stages"].get(n, {}) for n in ("parse", "graph", "verify", "calibrate")]
+        codes = [stage.get("fingerprint") for stage in judging]
+        self._kept = stances.KeptAnswers(run.work, fingerprint(codes))
+        is_theirs = any("class" in stage for stage in judging)
+        self._questions = [] if is_theirs else stances.questions(self.stories)
 
     def open_questions(self, most: int | None) -> list[stances.Question]:
         """Those of the first `most` questions that no earlier report has answered."""
@@ -59,15 +72,19 @@ class _Report:
     def answer(self, questions: Sequence[stances.Question], settings: Settings) -> None:
         """A verifier that is gone or has changed costs the stances, not the report."""
         try:
-            verifier = verify_stage(settings)
-            if verifier.fingerprint != self._verify["fingerprint"]:
+            runner = InProcess(
+                judging_stages(with_overrides(settings, {"claims.kind": self._kind}))
+            )
+            verify = runner.stages["verify"]
+            if self._verify["fingerprint"] not in (
+                verify.fingerprint,
+                *verify.former_fingerprints(),
+            ):
                 raise InputError(f"{settings.verifier.model} has changed since the run")
-            with without_collecting():
-                verifier.setup()
             with Progress("Sentence stances", len(questions), "sentences") as progress:
                 for start in range(0, len(questions), _QUESTIONS_A_STEP):
                     asked = questions[start : start + _QUESTIONS_A_STEP]
-                    self._kept.add(stances.ask(verifier, asked))
+                    self._kept.add(stances.ask(runner, asked))
                     progress.advance(len(asked))
         except (DreamError, MemoryError) as error:
             logger.warning("Some sentences in the report have no stance: %s", error)

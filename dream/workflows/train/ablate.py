@@ -3,7 +3,6 @@
 import itertools
 import logging
 import re
-import time
 from collections.abc import Mapping, Sequence
 
 from dream.config import Settings, with_overrides
@@ -11,15 +10,15 @@ from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.hashing import fingerprint
 from dream.location import Location
+from dream.pipeline.intake import ClaimRows
+from dream.pipeline.steps import build_stages, evidence_source
 from dream.runtime.places import lasting
 from dream.store.lock import locked
 from dream.store.manifest import claim_folder
-from dream.store.models import write_models
+from dream.store.models import PART_SETTINGS
 from dream.store.run import RunFolder
-from dream.workflows.backfill import ClaimRows, check_into
-from dream.workflows.models import Training
-from dream.pipeline.steps import build_stages, evidence_source
-from dream.workflows.track import track
+from dream.workflows.backfill import check_into
+from dream.workflows.runs import Run, open_run
 from dream.workflows.train.selector import train_selector
 from dream.workflows.train.verifier import train_verifier
 
@@ -117,41 +116,27 @@ def _run(
     shared: Location,
     earlier: Sequence[RunFolder],
 ) -> RunFolder:
-    started = time.monotonic()
-    with RunFolder.claim(folder) as run:
-        training = Training(run, settings)
-        if settings.data.train:
-            run.reopen()
-            _train(training, settings.data.train, index, shared)
-        stages = build_stages(training.settings, index)
-        claims = ClaimRows.of_file(str(settings.data.dev), settings)
-        summary = check_into(run, claims, stages, training.settings, earlier)
-        if training.results:
-            training.record()
-        else:
-            write_models(run.models, settings)
-        run.finish(
-            {
-                **summary,
-                "training": training.results,
-                "total_seconds": round(time.monotonic() - started, 2),
-                "settings": settings.model_dump(mode="json"),
-            }
-        )
-        track(run, settings.tracking)
-    return run
+    data = settings.data
+    reads, trains = (data.train, data.dev), PART_SETTINGS if data.train else ()
+    with open_run(folder, settings, reads=reads, trains=trains, checks=True, report=False) as run:
+        if data.train:
+            run.withdraw()
+            _train(run, data.train, index, shared)
+        claims = ClaimRows.of_file(str(data.dev), settings)
+        check_into(run, claims, build_stages(run.settings, index), earlier)
+    return run.folder
 
 
-def _train(training: Training, claims: str, index: Location | None, shared: Location) -> None:
-    settings = training.settings
+def _train(run: Run, claims: str, index: Location | None, shared: Location) -> None:
+    settings = run.settings
     if index and settings.train.selector.enabled:
         # Only which variants meet in a folder: training itself checks what it finds there.
         relevant = settings.model_dump(mode="json", include={"retrieval", "selector", "train"})
         del relevant["train"]["encoder"], relevant["train"]["graph"]
         folder = shared / "selectors" / fingerprint(relevant)
-        training.results["selector"] = train_selector(claims, index, folder, shared, settings)
-        training.settings = settings = with_overrides(settings, {"selector.model": str(folder)})
+        run.trained["selector"] = train_selector(claims, index, folder, shared, settings)
+        run.settings = settings = with_overrides(settings, {"selector.model": str(folder)})
     if settings.train.encoder.enabled or settings.train.graph.enabled:
-        folder = training.folder("verifier")
+        folder = run.model("verifier")
         result = train_verifier(claims, index, folder, shared, settings, share_encoder=True)
-        training.adopt("verifier", result)
+        run.adopt("verifier", result)

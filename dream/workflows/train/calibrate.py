@@ -6,21 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from dream.baselines.stages import verify_stage
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
 from dream.evaluation.calibration import confidence_summary
 from dream.formats.claim import Claim
 from dream.labels import LABELS
 from dream.location import Location
-from dream.store.run import RunFolder
+from dream.pipeline.intake import ClaimRows
+from dream.pipeline.steps import build_stages, evidence_source
+from dream.store.run import CALIBRATION, RunFolder
 from dream.tables import PROBABILITY_COLUMNS
 from dream.verification.calibration import MIN_CLAIMS, best_score, fit_calibration, probabilities
-from dream.workflows.backfill import ClaimRows, backfill
-from dream.workflows.models import training_run
-from dream.pipeline.steps import evidence_source
+from dream.verification.stages import Calibrate, selector_name
+from dream.workflows.backfill import backfill
+from dream.workflows.runs import open_run
+from dream.workflows.train.examples import unsplit
 
-CALIBRATION_FILE = "calibration.yaml"
 _FOLDS = 5
 
 
@@ -46,29 +47,31 @@ def calibrate(
     The result compares the probabilities `before` with those `after`, which are cross-validated.
     `name` is what summaries will call these claims.
     """
-    evidence_source(index, settings)
+    index, settings = evidence_source(index, settings), unsplit(settings)
+    stage = next((s for s in build_stages(settings, index) if isinstance(s, Calibrate)), None)
+    if not stage:
+        raise InputError("a stage of your own gives the verdicts, so there is nothing to calibrate")
     rows = list(ClaimRows.of_file(claims, settings).rows)
     _require_enough(sum(isinstance(row, Claim) and bool(row.label) for row in rows), claims, "")
-    with training_run(out, settings) as training:
-        checked = training.run / "checked"
+    with open_run(out, settings, reads=[claims], trains=["calibration"]) as run:
+        checked = run.folder / "checked"
         plain = with_overrides(settings, {"tracking.enabled": False, "report.stances": 0})
         backfill(ClaimRows(claims, rows), index, checked, plain, reuse=reuse)
         data = _labelled(RunFolder(checked))
         _require_enough(len(data.labels), claims, " and evidence")
-        stage = verify_stage(settings)
         calibration = fit_calibration(
             data.logits,
             data.scores,
             data.labels.tolist(),
-            model=stage.model.name,
-            selector=stage.selector_name,
+            model=stage.model,
+            selector=selector_name(settings),
             fitted_on=name or f"{len(data.labels):,} claims of {Location.of(claims).name}",
         )
         changes = {"verifier": {"calibration": calibration.model_dump(mode="json")}}
         text = yaml.safe_dump(changes, sort_keys=False, default_flow_style=None, allow_unicode=True)
-        (training.run / CALIBRATION_FILE).write_bytes(text.encode())
-        training.settings = with_overrides(settings, changes)
-        training.results["calibration"] = result = {
+        (run.folder / CALIBRATION).write_bytes(text.encode())
+        run.settings = with_overrides(settings, changes)
+        run.trained["calibration"] = result = {
             "claims": len(data.labels),
             "fitted": changes["verifier"]["calibration"],
             "before": _quality(data.probabilities, data.labels),
@@ -92,7 +95,7 @@ def _labelled(run: RunFolder) -> _Labelled:
         row
         for table in run.verdict_tables(columns)
         for row in table.to_pylist()
-        if row["gold_label"] and row["evidence_read"]
+        if row["gold_label"] and row["evidence_read"] != []
     ]
     return _Labelled(
         np.array([row["gold_label"] for row in rows]),

@@ -1,43 +1,83 @@
-"""The verifier's examples: labelled claims with the evidence that the pipeline finds for them."""
+"""Examples for the verifier and its rival heads: labelled claims, with the pipeline's evidence."""
 
 import json
 import logging
 import math
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from dream.config import Settings
+from dream.baselines.pairs import Pair, titled_sentences
+from dream.baselines.passages import head_passages
+from dream.config import Settings, with_overrides
 from dream.config.training import TrainSettings
 from dream.config.verifier import VerifierSettings
 from dream.engine.runner import run_stages
 from dream.errors import InputError
 from dream.formats.claim import Claim
-from dream.formats.claims import read_claims
 from dream.formats.fever import same_page_key
-from dream.isolation import healthy
 from dream.location import Location
+from dream.pipeline.intake import ClaimRows, as_tables
+from dream.pipeline.steps import build_stages, with_kind
 from dream.runtime.checkpoints import Checkpoint
-from dream.tables import GOLD_EVIDENCE, REJECT
+from dream.store.run import RunFolder
+from dream.tables import GIVEN_PAGE, GOLD_EVIDENCE, REJECT
 from dream.training.examples import Example, Examples, write_examples
 from dream.training.split import validation_rows
-from dream.verification.calibration import GIVEN_PAGE, best_score
-from dream.verification.passage import build_passage, sentences_to_read
-from dream.verification.tasks import ENCODER_EXAMPLES, GRAPH_EXAMPLES, Encode
-from dream.pipeline.intake import as_tables
+from dream.verification.calibration import best_score
+from dream.verification.passage import (
+    Passage,
+    Row,
+    build_passage,
+    reading_settings,
+    sentences_to_read,
+)
+from dream.verification.tasks import ENCODED, ENCODER_EXAMPLES, GRAPH_EXAMPLES, Encode
 from dream.workflows.train.gold_mixing import WANTED, with_gold_mixing
-from dream.pipeline.steps import build_stages
 
 logger = logging.getLogger(__name__)
 
-# A claim's states take some 50 kB.
-_STATES_A_SHARD = 512
+# `row` is the claim's place in its input. `passages` are Passages as JSON.
+_FOR_HEADS = [("row", pa.int32()), ("label", pa.string()), ("length", pa.int32())]
+SEVERAL_PASSAGES = pa.schema([*_FOR_HEADS, ("passages", pa.list_(pa.string()))])
+_SEVERAL_STATES = pa.schema([*_FOR_HEADS, ("encoded", pa.list_(ENCODED))])
+# A passage's states take some 50 kB, and a head reads up to five for a claim.
+_STATES_A_SHARD = {GRAPH_EXAMPLES: 512, _SEVERAL_STATES: 256}
+
+
+class ExampleKind(NamedTuple):
+    schema: pa.Schema
+    # What the encoder reads, of a row of the pipeline and the positions of its chosen sentences.
+    passages: Callable[[Row, Sequence[int], VerifierSettings], list[Passage]]
+
+
+DREAM_EXAMPLES = ExampleKind(
+    ENCODER_EXAMPLES,
+    lambda row, *how: [build_passage(row["statement"], row["evidence"], row["graph"], *how)],
+)
+
+
+def head_examples(head: str) -> ExampleKind:
+    def passages(row: Row, positions: Sequence[int], settings: VerifierSettings) -> list[Passage]:
+        sentences = titled_sentences(row["evidence"], positions, settings)
+        return head_passages(head, Pair(row["statement"], sentences))
+
+    return ExampleKind(SEVERAL_PASSAGES, passages)
+
+
+def unsplit(settings: Settings) -> Settings:
+    """For learning from labels: a paragraph's says nothing about any one of its sentences."""
+    if settings.claims.split != "none":
+        logger.info("A label belongs to its whole row, so these rows are not split")
+    return with_overrides(settings, {"claims.split": "none"})
 
 
 def labelled_claims(source: str, settings: Settings) -> list[Claim]:
     """A seeded sample, in a seeded order."""
-    rows = list(read_claims(source, settings.claims))
+    rows = list(ClaimRows.of_file(source, unsplit(settings)).rows)
     claims = [row for row in rows if isinstance(row, Claim) and row.label]
     if not claims:
         raise InputError(
@@ -50,19 +90,26 @@ def labelled_claims(source: str, settings: Settings) -> list[Claim]:
     return claims[: settings.train.max_claims]
 
 
-def encoder_examples(
-    claims: Sequence[Claim], index: Location | None, work: Location, settings: Settings
+def training_sides(
+    claims: Sequence[Claim],
+    index: Location | None,
+    work: Location,
+    settings: Settings,
+    kind: ExampleKind,
+    reuse: Sequence[RunFolder] = (),
 ) -> tuple[Examples, Examples]:
     """Training examples, with missing gold mixed in, and validation examples, without."""
+    settings = with_kind(settings, index)
     pages = [_gold_pages(claim) for claim in claims]
     with_gold = [row for row, named in enumerate(pages) if named]
     held_out = _held_out(with_gold, pages, len(claims), settings.train)
     stages = build_stages(settings, index, "graph")
     if index and with_gold:
         stages = with_gold_mixing(stages, index, settings)
-    tables = with_wanted_evidence(as_tables(claims), held_out)
+    tables = _with_wanted_evidence(as_tables(claims, stages), held_out)
+    earlier = [w for run in reuse for w in (run.work, run.work / "train-verifier" / "evidence")]
     with run_stages(
-        stages, tables, work / "evidence", settings.engine, title="training claims"
+        stages, tables, work / "evidence", settings.engine, earlier, "training claims"
     ) as outcome:
         # A claim with no gold evidence is about the page of its best sentence.
         for row, record in enumerate(_records(outcome.tables(), ["evidence"])):
@@ -71,40 +118,71 @@ def encoder_examples(
                 claims[row].text if best == GIVEN_PAGE else same_page_key(best)
             ]
         held_out |= _held_out_without_gold(set(with_gold), held_out, pages, settings.train)
-
-        def side(is_validation: bool) -> Examples:
-            columns = ["statement", "evidence", "graph", "label", REJECT]
-            examples = (
-                example
-                for row, record in enumerate(_records(outcome.tables(), columns))
-                if (row in held_out) == is_validation
-                and (example := _example(record, settings.verifier))
-            )
-            return write_examples(examples, work / "examples", ENCODER_EXAMPLES)
-
-        return side(False), side(True)
+        training = set(range(len(claims))) - held_out
+        return (
+            examples_of(outcome.tables(), training, kind, work, settings),
+            examples_of(outcome.tables(), held_out, kind, work, settings),
+        )
 
 
-def graph_examples(
-    sides: tuple[Examples, Examples], encoder: Checkpoint, work: Location, settings: Settings
-) -> tuple[Examples, Examples]:
-    """The same examples as the frozen `encoder` sees them."""
+def examples_of(
+    tables: Iterable[pa.Table],
+    rows: Collection[int],
+    kind: ExampleKind,
+    work: Location,
+    settings: Settings,
+) -> Examples:
+    """Of `rows`, those that have evidence: no other claim reaches a model."""
+    reading = reading_settings(settings)
+
+    def examples() -> Iterator[Example]:
+        columns = ["statement", "evidence", "graph", "label", REJECT]
+        for row, record in enumerate(_records(tables, columns)):
+            if row not in rows or record[REJECT]:
+                continue
+            if positions := sentences_to_read(record["evidence"], reading):
+                passages = kind.passages(record, positions, reading)
+                texts, score = list(map(json.dumps, passages)), best_score(record["evidence"])
+                yield {
+                    "row": row,
+                    "label": record["label"],
+                    "length": len(record["statement"]) + sum(len(p["evidence"]) for p in passages),
+                    "score": None if math.isnan(score) else score,
+                    "passage": texts[0],
+                    "passages": texts,
+                }
+
+    return write_examples(examples(), work / "examples", kind.schema)
+
+
+def with_states(
+    sides: Sequence[Examples], encoder: Checkpoint, work: Location, settings: Settings
+) -> list[Examples]:
+    """The same examples as `encoder` sees them. No passage is encoded twice in `work`."""
+
+    def passages(example: Example) -> list[str]:
+        return example.get("passages") or [example["passage"]]
+
     tables = (
-        table.append_column("side", pa.repeat(side, len(table)))
-        for side, examples in enumerate(sides)
-        for table in map(examples.table, range(len(examples.shards)))
+        pa.table({"passage": [text for row in side.table(n).to_pylist() for text in passages(row)]})
+        for side in sides
+        for n in range(len(side.shards))
     )
     stages = [Encode(encoder, settings.verifier)]
-    with run_stages(
-        stages, tables, work / "states", settings.engine, title="claims for the graph step"
-    ) as outcome:
+    is_single = "passage" in next(iter(sides[0]))
+    with run_stages(stages, tables, work / "states", settings.engine, title="passages") as outcome:
+        states = (state for table in outcome.tables() for state in table["encoded"].to_pylist())
 
-        def side(number: int) -> Examples:
-            records = _records(map(healthy, outcome.tables()), [*GRAPH_EXAMPLES.names, "side"])
-            examples = (record for record in records if record["side"] == number)
-            return write_examples(examples, work / "examples", GRAPH_EXAMPLES, _STATES_A_SHARD)
+        def examples(side: Examples) -> Iterator[Example]:
+            for example in side:
+                if all(encoded := list(islice(states, len(passages(example))))):
+                    yield example | {"encoded": encoded[0] if is_single else encoded}
 
-        return side(0), side(1)
+        schema = GRAPH_EXAMPLES if is_single else _SEVERAL_STATES
+        return [
+            write_examples(examples(side), work / "examples", schema, _STATES_A_SHARD[schema])
+            for side in sides
+        ]
 
 
 def _gold_pages(claim: Claim) -> list[str]:
@@ -131,7 +209,7 @@ def _held_out_without_gold(
     return following | _held_out(undecided, pages, len(pages), settings)
 
 
-def with_wanted_evidence(tables: Iterable[pa.Table], held_out: set[int]) -> Iterator[pa.Table]:
+def _with_wanted_evidence(tables: Iterable[pa.Table], held_out: set[int]) -> Iterator[pa.Table]:
     first = 0
     for table in tables:
         numbered = enumerate(table["gold_evidence"].to_pylist(), first)
@@ -143,19 +221,3 @@ def with_wanted_evidence(tables: Iterable[pa.Table], held_out: set[int]) -> Iter
 def _records(tables: Iterable[pa.Table], columns: list[str]) -> Iterator[Example]:
     for table in tables:
         yield from table.select(columns).to_pylist()
-
-
-def _example(record: Example, settings: VerifierSettings) -> Example | None:
-    """None for a claim with no evidence, which never reaches the verifier."""
-    if record[REJECT] or not (positions := sentences_to_read(record["evidence"], settings)):
-        return None
-    passage = build_passage(
-        record["statement"], record["evidence"], record["graph"], positions, settings
-    )
-    score = best_score(record["evidence"])
-    return {
-        "label": record["label"],
-        "length": len(passage["claim"]) + len(passage["evidence"]),
-        "score": None if math.isnan(score) else score,
-        "passage": json.dumps(passage),
-    }

@@ -1,4 +1,4 @@
-"""Stages for training alone: they put the gold sentences that retrieval missed into the evidence.
+"""A stage for training alone: it puts the gold sentences that retrieval missed into the evidence.
 
 Otherwise a verifier would be taught to answer SUPPORTS or REFUTES from sentences that do neither.
 """
@@ -18,7 +18,7 @@ from dream.location import Location
 from dream.retrieval.generation import Generation
 from dream.retrieval.search import open_index
 from dream.stage import Stage
-from dream.verification.passage import sentences_to_read
+from dream.verification.passage import reading_settings, sentences_to_read
 
 # A copy of `gold_evidence`, for those claims whose evidence is to be completed.
 WANTED = "wanted_evidence"
@@ -29,8 +29,8 @@ Sentence = dict[str, Any]
 def with_gold_mixing(stages: Sequence[Stage], index: Location, settings: Settings) -> list[Stage]:
     """`stages`, with the mixing right after the one that settles the evidence."""
     at = next(number for number, stage in enumerate(stages) if "evidence" in stage.writes.names)
-    mixing = MixGold(Generation.open(index), settings.verifier)
-    return [*stages[:at], _AsRetrieved(stages[at]), mixing, *stages[at + 1 :]]
+    mixing = MixGold(Generation.open(index), reading_settings(settings))
+    return [*stages[: at + 1], mixing, *stages[at + 1 :]]
 
 
 def mixed_evidence(
@@ -68,7 +68,7 @@ def mixed_evidence(
 
 class MixGold(Stage):
     name = "mix_gold"
-    reads = ("statement", "retrieved", WANTED)
+    reads = ("statement", "evidence", WANTED)
     writes = pa.schema([("evidence", tables.EVIDENCE)])
 
     def __init__(self, generation: Generation, settings: VerifierSettings) -> None:
@@ -107,25 +107,3 @@ class MixGold(Stage):
                             "source": document.source,
                         }
         return None
-
-
-class _AsRetrieved(Stage):
-    """A stage whose `evidence` column is called `retrieved`."""
-
-    writes = pa.schema([("retrieved", tables.EVIDENCE)])
-
-    def __init__(self, stage: Stage) -> None:
-        self.stage = stage
-        self.name, self.reads, self.wants_gpu = stage.name, stage.reads, stage.wants_gpu
-
-    def identity(self) -> Mapping[str, Any]:
-        return {"renamed": self.stage.fingerprint}
-
-    def locations(self) -> list[Location]:
-        return self.stage.locations()
-
-    def setup(self) -> None:
-        self.stage.setup()
-
-    def __call__(self, table: pa.Table) -> pa.Table:
-        return self.stage(table).rename_columns(self.writes.names)

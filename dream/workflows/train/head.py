@@ -1,6 +1,5 @@
 """Trains one of the rival ways to combine evidence, as a head over the frozen encoder."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,23 +17,24 @@ from dream.config import Settings, with_overrides
 from dream.engine.session import ray_session
 from dream.engine.trainer import fit
 from dream.errors import InputError
-from dream.hashing import fingerprint
 from dream.labels import LABELS
 from dream.location import Location
+from dream.pipeline.intake import ClaimRows
+from dream.pipeline.steps import build_stages, evidence_source
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.places import lasting
 from dream.store.run import RunFolder
 from dream.training.examples import Examples
 from dream.training.job import TrainingResult, stored_result
 from dream.verification.model_folder import VerifierModel
-from dream.workflows.backfill import ClaimRows, check_into
-from dream.workflows.train.head_examples import passages_for, training_sides, with_states
-from dream.workflows.models import Training
-from dream.pipeline.steps import build_stages, evidence_source
-from dream.workflows.review.report import write_report
-from dream.workflows.track import track
-from dream.workflows.train.pair_model import reopen_for_baseline
-from dream.workflows.train.examples import labelled_claims
+from dream.workflows.backfill import check_into
+from dream.workflows.runs import open_run
+from dream.workflows.train.examples import (
+    head_examples,
+    labelled_claims,
+    training_sides,
+    with_states,
+)
 
 
 def train_head(
@@ -51,7 +51,6 @@ def train_head(
 
     With `dev` claims it is their backfill too, and takes over what the runs `reuse` computed.
     """
-    started = time.monotonic()
     index, out = evidence_source(index, settings), lasting(out)
     settings = with_overrides(
         settings, {"data": {"index": index and str(index), "train": claims, "dev": dev}}
@@ -59,43 +58,26 @@ def train_head(
     labelled, earlier = labelled_claims(claims, settings), list(map(RunFolder.open, reuse))
     dev_rows = ClaimRows.of_file(dev, settings) if dev else None
     encoder = frozen_encoder(settings)
-    with RunFolder.claim(out) as run, ray_session(settings.engine):
-        training = Training(run, settings)
-        folder, work = training.folder("verifier"), training.work("verifier")
+    with (
+        open_run(out, settings, reads=(claims, dev), trains=["verifier"], baseline=name) as run,
+        ray_session(settings.engine),
+    ):
+        folder, work = run.model("verifier"), run.work("verifier")
         if encoder.folder in (folder, folder / ENCODER):
             raise InputError(f"{out} holds the encoder to start from; name another folder")
-        reopen_for_baseline(run)
-        sides = training_sides(
-            labelled, index, passages_for(name, settings.verifier), work, settings
-        )
+        run.withdraw()
+        sides = training_sides(labelled, index, work, settings, head_examples(name))
         if not all(sides):
             raise InputError(f"{claims}: too few claims with evidence to hold some out")
         states = with_states(sides, encoder, work, settings)
         result = fit_head(name, states, encoder, folder, work, settings, fit)
-        training.adopt("verifier", result)
-        training.record()
-        summary: dict[str, Any] = {
-            "metrics": {f"validation_{result['metric_name']}": result["best_metric"]},
-            "seconds": round(time.monotonic() - started, 2),
-            "fingerprint": fingerprint(result),
-        }
+        run.adopt("verifier", result)
         if dev_rows:
-            stages = build_stages(training.settings, index)
-            summary = check_into(run, dev_rows, stages, training.settings, earlier)
-            write_report(run, summary, training.settings)
+            check_into(run, dev_rows, build_stages(run.settings, index), earlier)
         else:
-            run.remove_results()
-        run.finish(
-            {
-                **summary,
-                "baseline": name,
-                "training": training.results,
-                "total_seconds": round(time.monotonic() - started, 2),
-                "settings": settings.model_dump(mode="json"),
-            }
-        )
-        track(run, settings.tracking)
-        return run.summary()
+            run.folder.remove_results()
+            run.summary["metrics"] = {f"validation_{result['metric_name']}": result["best_metric"]}
+    return run.folder.summary()
 
 
 def frozen_encoder(settings: Settings) -> Checkpoint:

@@ -1,6 +1,5 @@
 """Trains one of the SimpleLSTM paper's models into a run folder, with its test rows' verdicts."""
 
-import time
 from typing import Any
 
 import pyarrow as pa
@@ -11,13 +10,10 @@ from dream.baselines.pair_files import read_pairs
 from dream.baselines.training import Trained, checked_split, train_on_pairs
 from dream.config import Settings, with_overrides
 from dream.engine.trainer import fit
-from dream.errors import InputError
 from dream.hashing import fingerprint
 from dream.location import Location
-from dream.runtime.places import lasting
 from dream.store.run import RunFolder
-from dream.workflows.models import Training
-from dream.workflows.track import track
+from dream.workflows.runs import open_run
 
 # What `dream compare` pairs two runs by.
 _TEST_ROWS = pa.schema(
@@ -33,39 +29,23 @@ def train_pair_model(
     name: str, source: str, out: str | Location, settings: Settings
 ) -> dict[str, Any]:
     """Makes `out` a run folder for `--models` and `dream compare`, and returns its summary."""
-    started = time.monotonic()
     split = checked_split(name, read_pairs(source, settings), settings)
-    with RunFolder.claim(lasting(out)) as run:
-        training = Training(run, with_overrides(settings, {"data.train": source}))
-        folder, work = training.folder("verifier"), training.work("verifier")
-        reopen_for_baseline(run)
+    settings = with_overrides(settings, {"data.train": source})
+    with open_run(out, settings, reads=[source], trains=["verifier"], baseline=name) as run:
+        run.withdraw()
+        folder, work = run.model("verifier"), run.work("verifier")
         trained = train_on_pairs(name, split, folder, work, settings, fit)
-        training.adopt("verifier", trained.result)
-        training.record()
-        _write_test_rows(run, trained)
-        run.finish(
-            {
-                "baseline": name,
-                "input": source,
-                "labels": list(trained.labels),
-                "pairs": {side: len(pairs) for side, pairs in split._asdict().items()},
-                "metrics": trained.metrics,
-                "training": training.results,
-                "seconds": round(time.monotonic() - started, 2),
-                "settings": training.settings.model_dump(mode="json"),
-                "data_fingerprint": fingerprint(split),
-                "fingerprint": fingerprint(training.results, split),
-            }
-        )
-        track(run, settings.tracking)
-        return run.summary()
-
-
-def reopen_for_baseline(run: RunFolder) -> None:
-    """A slip in `--out` must not cost another kind of run its results."""
-    if run.is_finished and "baseline" not in run.summary():
-        raise InputError(f"{run} holds another run; name a new folder, or a baseline's")
-    run.reopen()
+        run.adopt("verifier", trained.result)
+        _write_test_rows(run.folder, trained)
+        run.summary = {
+            "input": source,
+            "labels": list(trained.labels),
+            "pairs": {side: len(pairs) for side, pairs in split._asdict().items()},
+            "metrics": trained.metrics,
+            "data_fingerprint": fingerprint(split),
+            "fingerprint": fingerprint(run.trained, split),
+        }
+    return run.folder.summary()
 
 
 def _write_test_rows(run: RunFolder, trained: Trained) -> None:

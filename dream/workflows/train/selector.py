@@ -11,13 +11,14 @@ from dream.evaluation.fever import FeverScore
 from dream.formats.fever import same_page_key
 from dream.labels import SUPPORTS
 from dream.location import Location
+from dream.pipeline.intake import ClaimRows, as_tables
+from dream.pipeline.steps import build_stages
 from dream.retrieval.mining import sentence_examples
 from dream.runtime.checkpoints import Checkpoint
 from dream.selection.task import SelectorTask
 from dream.training.job import TrainingResult
-from dream.pipeline.intake import claim_tables
+from dream.workflows.train.examples import unsplit
 from dream.workflows.train.mining import gold_claims, mine
-from dream.pipeline.steps import build_stages
 
 
 def train_selector(
@@ -39,9 +40,8 @@ def evidence_scores(
     """FEVER's precision, recall and F1 of the top five sentences, as in the paper's Table 4."""
     score = FeverScore()
     stages = build_stages(settings, index, until="select")
-    with run_stages(
-        stages, claim_tables(claims, settings.claims), work, settings.engine
-    ) as outcome:
+    tables = as_tables(ClaimRows.of_file(claims, unsplit(settings)).rows, stages)
+    with run_stages(stages, tables, work, settings.engine) as outcome:
         for table in outcome.tables():
             for row in table.select(["gold_evidence", "evidence"]).to_pylist():
                 if gold := [_ids(group) for group in row["gold_evidence"] or []]:

@@ -8,7 +8,7 @@ from dream.srl.archive import pack
 from dream.srl.propbank import read_gold
 from dream.srl.task import TaggerTask
 from dream.training.job import TrainingResult
-from dream.workflows.models import training_run
+from dream.workflows.runs import open_run, refuse_landing_on
 
 
 def train_srl(
@@ -20,11 +20,13 @@ def train_srl(
     sentences = list(read_gold(data))
     if len({tuple(words) for words, frames in sentences if frames}) < 2:
         raise InputError(f"{data}: training needs at least two sentences that have verbs")
-    with training_run(out, settings) as training:
-        model, work = training.folder("srl"), training.work("srl")
+    if archive:
+        refuse_landing_on(archive, "--archive", [data])
+    with open_run(out, settings, reads=[data], trains=["srl"]) as run:
+        model, work = run.model("srl"), run.work("srl")
         task = TaggerTask(sentences, settings, work)
         result = fit(task, settings.train.srl, settings, model, work)
-        training.adopt("srl", result, {"srl.engine": "bert"})
+        run.adopt("srl", result, {"srl.engine": "bert"})
         if archive:
             pack(model, archive)
     return result

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,21 @@ from dream.errors import InputError
 from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
 from dream.store.manifest import MANIFEST, claim_folder
-from dream.training.examples import Examples
+from dream.store.run import RunFolder
 from dream.training.job import OUTCOMES, Job, TrainingResult, stored_result
 from dream.verification.calibration import MIN_CLAIMS, fit_calibration
+from dream.verification.judge import Dream
 from dream.verification.model_folder import ENCODER, FORMAT, GRAPH, KIND, VerifierModel
-from dream.verification.stages import Verify
+from dream.verification.stages import calibration_for, selector_name
 from dream.verification.tasks import EncoderTask, GraphTask
-from dream.workflows.train.examples import encoder_examples, graph_examples, labelled_claims
+from dream.workflows.train.examples import (
+    DREAM_EXAMPLES,
+    labelled_claims,
+    training_sides,
+    with_states,
+)
 
 logger = logging.getLogger(__name__)
-
-Sides = tuple[Examples, Examples]
 
 
 def train_verifier(
@@ -35,27 +40,29 @@ def train_verifier(
     settings: Settings,
     *,
     share_encoder: bool = False,
+    reuse: Sequence[RunFolder] = (),
 ) -> dict[str, Any]:
     """Start from `verifier.model`, and leave in `out` a folder which that setting can name.
 
     The result has each step's own under "encoder" and "graph", and the parts that are `trained`.
     With `share_encoder`, the trained encoder stays in `work` too, for calls with another `out`.
+    Evidence that the runs `reuse` found, for checking or for training, is not found again.
     """
-    start = Verify(settings)
-    if start.model.encoder.folder in (out, out / ENCODER):
+    start = Dream(settings.verifier).model
+    if start.encoder.folder in (out, out / ENCODER):
         raise InputError(f"{out} is the model to start from; name another folder for the new one")
     labelled = labelled_claims(claims, settings)
     claim_folder(out, KIND, FORMAT)
     results: dict[str, TrainingResult] = {}
     with ray_session(settings.engine):
-        sides = encoder_examples(labelled, index, work, settings)
+        sides = training_sides(labelled, index, work, settings, DREAM_EXAMPLES, reuse)
         if not all(sides):
             raise InputError(
                 f"{claims}: too few claims with evidence to hold some out for validation; "
                 "they must be about several pages"
             )
         (out / MANIFEST).write_json({"kind": KIND, "format": FORMAT})  # unfinished, until the end
-        model = start.model
+        model = start
         if settings.train.encoder.enabled:
             task = EncoderTask(
                 model.encoder, *sides, settings.verifier, settings.train.encoder.balance
@@ -65,9 +72,9 @@ def train_verifier(
             if results[ENCODER]["helped"]:  # a graph network fits only the encoder it learnt from
                 model = VerifierModel(model.encoder, trained=(ENCODER,))
         if settings.train.graph.enabled and settings.verifier.graph_network:
-            states = graph_examples(sides, model.encoder, work, settings)
+            learnt, held_out = with_states(sides, model.encoder, work, settings)
             loop = settings.train.graph
-            graph_task = GraphTask(model.graph, *states, settings.verifier, loop.balance)
+            graph_task = GraphTask(model.graph, learnt, held_out, settings.verifier, loop.balance)
             results[GRAPH] = fit(graph_task, loop, settings, out / GRAPH, work)
             if results[GRAPH]["helped"] or model.graph:
                 trained = tuple(dict.fromkeys((*model.trained, GRAPH)))
@@ -97,7 +104,7 @@ def _fit_encoder(
 
 
 def _calibration(
-    start: Verify,
+    start: VerifierModel,
     model: VerifierModel,
     results: dict[str, TrainingResult],
     out: Location,
@@ -107,7 +114,8 @@ def _calibration(
     """Fitted on the last step that changed the model. If none did, the starting one still holds."""
     helped = [part for part, result in results.items() if result["helped"]]
     if not helped:
-        return start.calibration and start.calibration.model_copy(update={"model": model.name})
+        before = calibration_for(start.name, start.calibration, settings)
+        return before and before.model_copy(update={"model": model.name})
     if not settings.train.calibrate:
         return None
     outcomes = (out / helped[-1] / OUTCOMES).read_json()
@@ -124,7 +132,7 @@ def _calibration(
         [outcome["label"] for outcome in outcomes],
         balance=getattr(settings.train, helped[-1]).balance,
         model=model.name,
-        selector=start.selector_name,
+        selector=selector_name(settings),
         fitted_on=f"{len(outcomes):,} claims held out from {Location.of(claims).name}",
     )
 

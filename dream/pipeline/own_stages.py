@@ -1,0 +1,243 @@
+"""Fits a user's stages into the pipeline, and says before the job starts where they do not fit."""
+
+import importlib
+import importlib.util
+import json
+import pickle
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import pyarrow as pa
+
+from dream import tables
+from dream.config import Settings
+from dream.config.stages import NamedStage
+from dream.errors import DreamError, InputError
+from dream.isolation import as_declared
+from dream.labels import LABELS, read_label
+from dream.location import Location
+from dream.stage import Stage
+
+# It starts the names of a shard's files.
+_NAME = re.compile(r"(?!done$)[A-Za-z][\w-]{0,63}", re.ASCII)
+_READABLE_INPUT = ("id", "claim", "context", "given_evidence")
+_NOT_FOR_STAGES = {
+    *("id_is_integer", "file", "row", "extra", "flags", "gold_label", tables.REJECT),
+    *tables.GOLD_COLUMNS,
+}
+_REQUIRED_FIELDS = ("page", "line", "text", "score")
+
+
+class OwnStage(Stage):
+    """A user's stage. Columns that the pipeline knows get its types, with nulls for what they lack.
+
+    Each of the claims' own columns that it reads travels as JSON, since its type is not yet known.
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.name, self.wants_gpu = stage, stage.name, stage.wants_gpu
+        self.reads = tuple(stage.reads)
+        written = {field.name: _pipeline_type(stage.name, field) for field in stage.writes}
+        if self.name in ("verify", "calibrate"):
+            if "verdict" in written and "confidence" not in written:
+                raise InputError(f"the stage {self.name} writes a verdict, but no confidence")
+            if not written.keys() & {"verdict", *(["logits"] * (self.name == "verify"))}:
+                raise InputError(f"the stage {self.name} must write a verdict and its confidence")
+            implied = [*tables.PROBABILITIES] * ("verdict" in written)
+            for field in implied + [*tables.JUDGEMENT] * (self.name == "verify"):
+                written.setdefault(field.name, field.type)
+        self.writes = pa.schema(written)
+
+    def identity(self) -> Mapping[str, Any]:
+        stage = self.stage
+        return {
+            "class": type(stage).__qualname__,
+            "stage": stage.fingerprint,
+            "columns": [list(stage.reads), [f"{f.name}: {f.type}" for f in stage.writes]],
+        }
+
+    def setup(self) -> None:
+        try:
+            self.stage.setup()
+        except (DreamError, OSError):
+            raise
+        except Exception as error:
+            raise DreamError(f"the stage {self.name} could not set up: {error!r}") from error
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        columns = [
+            _from_json(table[name]) if name.startswith(tables.INPUT_PREFIX) else table[name]
+            for name in self.reads
+        ]
+        given = pa.table(columns, names=list(self.stage.reads))
+        output = as_declared(self.stage, self.stage(given), len(table))
+        result = {
+            field.name: output[field.name].cast(field.type)
+            if field.name in self.stage.writes.names
+            else pa.nulls(len(table), field.type)
+            for field in self.writes
+        }
+        if "verdict" in self.stage.writes.names:
+            result["verdict"] = pa.array(map(_verdict, result["verdict"].to_pylist()), pa.string())
+        if "confidence" in self.stage.writes.names:
+            for confidence in result["confidence"].to_pylist():
+                if confidence is None or not 0 <= confidence <= 1:
+                    raise ValueError(f"the confidence {confidence} is not between 0 and 1")
+        return pa.table(result, schema=self.writes)
+
+    def locations(self) -> list[Location]:
+        return [Location.of(place) for place in self.stage.locations()]
+
+    def revisions(self) -> Mapping[str, str]:
+        return self.stage.revisions()
+
+    def notes(self) -> Mapping[str, Any]:
+        return {**self.stage.notes(), "class": type(self.stage).__qualname__}
+
+    def counters(self) -> Mapping[str, int]:
+        return self.stage.counters()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The class travels with its code, unless it is installed: workers need no copy of it."""
+        module = sys.modules.get(type(self.stage).__module__)
+        file = Path(getattr(module, "__file__", None) or "site-packages")
+        is_loose = module and module.__name__.partition(".")[0] != "dream"
+        if is_loose := is_loose and "site-packages" not in file.parts:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            return vars(self) | {"stage": cloudpickle.dumps(self.stage)}
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(
+                f"the stage {self.name} cannot be sent to the workers ({error}); "
+                "open connections and load models in its `setup`"
+            ) from None
+        finally:
+            if is_loose:
+                cloudpickle.unregister_pickle_by_value(module)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, stage=pickle.loads(state["stage"]))
+
+
+def own_stages(settings: Settings, given: Iterable[Stage]) -> dict[str, Stage]:
+    """Those that the settings name, then those `given`, by name."""
+    found: dict[str, Stage] = {}
+    for stage in (*map(_load, settings.pipeline.stages), *given):
+        _check_contract(stage)
+        if stage.name in found:
+            raise InputError(f"two stages are named {stage.name}")
+        found[stage.name] = OwnStage(stage)
+    return found
+
+
+def check_columns(stages: Sequence[Stage]) -> None:
+    """A column that a user's stage reads, and that no stage writes, is taken from the claims."""
+    ours = {*tables.STAGE_COLUMNS, *(name for stage in stages for name in stage.writes.names)}
+    there = set(_READABLE_INPUT)
+    for stage in stages:
+        for name in stage.reads:
+            if name in (*tables.GOLD_COLUMNS, "gold_label"):
+                raise InputError(f"the stage {stage.name} reads {name}, and no stage may see gold")
+            if name not in there and (name in ours or not isinstance(stage, OwnStage)):
+                raise InputError(
+                    f"the stage {stage.name} reads {name}, which no stage before it writes; "
+                    f"by then there are: {', '.join(sorted(there))}"
+                )
+        if isinstance(stage, OwnStage):
+            stage.reads = tuple(n if n in there else tables.INPUT_PREFIX + n for n in stage.reads)
+        there.update(stage.writes.names)
+
+
+def _load(named: NamedStage) -> Stage:
+    place, _, name = named.use.partition(":")
+    try:
+        return reduce(getattr, name.split("."), _module(place))(**named.arguments)  # type: ignore[operator]
+    except DreamError:
+        raise
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise InputError(f"pipeline.stages: cannot make {named.use} ({cause})") from error
+
+
+def _module(place: str) -> ModuleType:
+    """As under `python -m`, a module may lie in the working folder."""
+    if place.endswith(".py"):
+        name = "dream_stage_" + re.sub(r"\W", "_", str(Path(place).resolve()))
+        spec = importlib.util.spec_from_file_location(name, Path(place).resolve())
+        assert spec and spec.loader
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    return importlib.import_module(place)
+
+
+def _check_contract(stage: Any) -> None:
+    if not isinstance(stage, Stage):
+        raise InputError(f"{stage!r} is not a stage; give an instance of a subclass of dream.Stage")
+    name, reads, writes = (getattr(stage, part, None) for part in ("name", "reads", "writes"))
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise InputError(f"{type(stage).__name__} needs a `name` of letters, digits, - and _")
+    if not (isinstance(reads, tuple | list) and reads and len(set(reads)) == len(reads)):
+        raise InputError(f"the stage {name} needs `reads`, a tuple of column names: ('claim',)")
+    if not (isinstance(writes, pa.Schema) and len(writes) == len(set(writes.names)) > 0):
+        raise InputError(f"the stage {name} needs `writes`, a pyarrow.schema of its columns")
+    for column in writes.names:
+        is_kept = column.startswith(("parent_", tables.INPUT_PREFIX, "_"))
+        if is_kept or column in (*_NOT_FOR_STAGES, *_READABLE_INPUT):
+            raise InputError(f"the stage {name} may not write {column}; choose another name")
+    try:
+        json.dumps([dict(stage.identity()), dict(stage.notes())], sort_keys=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"the stage {name}: `identity` and `notes` must give mappings of JSON values ({error})"
+        ) from None
+
+
+def _pipeline_type(stage: str, field: pa.Field) -> pa.DataType:
+    is_flags = field.name.endswith("_flags")
+    wanted = tables.STRINGS if is_flags else tables.STAGE_COLUMNS.get(field.name)
+    if wanted is None:
+        return field.type
+    if problem := _misfit(field.type, wanted):
+        raise InputError(f"the stage {stage} writes {field.name}, but {problem}")
+    return wanted
+
+
+def _misfit(theirs: pa.DataType, ours: pa.DataType) -> str | None:
+    if pa.types.is_list(ours) and hasattr(theirs, "value_field"):
+        return _misfit(theirs.value_type, ours.value_type)
+    if pa.types.is_struct(ours) and pa.types.is_struct(theirs):
+        if unknown := [name for name in theirs.names if name not in ours.names]:
+            return f"it has no field {unknown[0]}, only {', '.join(ours.names)}"
+        if missing := [n for n in _REQUIRED_FIELDS if n in ours.names and n not in theirs.names]:
+            return f"without its field {missing[0]}"
+        return next(filter(None, (_misfit(f.type, ours.field(f.name).type) for f in theirs)), None)
+    fits = (
+        theirs == ours
+        or (pa.types.is_string(ours) and pa.types.is_large_string(theirs))
+        or (pa.types.is_integer(theirs) and (pa.types.is_integer(ours) or ours == pa.float32()))
+        or (pa.types.is_floating(theirs) and pa.types.is_floating(ours))
+    )
+    return None if fits else f"with {theirs} where {ours} belongs"
+
+
+def _verdict(spelling: str | None) -> str:
+    if not (label := read_label(spelling)):
+        raise ValueError(f"the verdict {spelling!r} is none of {', '.join(LABELS)}")
+    return label
+
+
+def _from_json(column: pa.ChunkedArray) -> pa.Array:
+    values = list(map(json.loads, column.to_pylist()))
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        return pa.array([v if isinstance(v, str | None) else json.dumps(v) for v in values])

@@ -1,0 +1,185 @@
+"""Opens, guards and finishes a run folder, for every command that makes one."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from dream.config import Settings, load_settings, with_overrides
+from dream.config.loading import flatten
+from dream.errors import InputError
+from dream.formats.files import find_files
+from dream.hashing import fingerprint
+from dream.location import Location
+from dream.runtime.places import lasting
+from dream.store.manifest import MANIFEST
+from dream.store.models import PART_SETTINGS, parts_in, write_models
+from dream.store.run import CALIBRATION, RESULTS, SUMMARY, RunFolder
+from dream.workflows.review.report import write_report
+from dream.workflows.track import track
+
+
+@dataclass
+class Run:
+    """A job in its folder. `settings` follow along, naming each model once it is made."""
+
+    folder: RunFolder
+    settings: Settings
+    # Each training's result, by the part that it made.
+    trained: dict[str, Any] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    def model(self, part: str) -> Location:
+        """Where the model goes. `part` is one of `PART_SETTINGS`."""
+        return self.folder.models / part
+
+    def work(self, part: str) -> Location:
+        return self.folder.work / f"train-{part}"
+
+    def withdraw(self) -> None:
+        """Before new models make the folder's verdicts those of other models."""
+        self.folder.reopen()
+        (self.folder.models / MANIFEST).remove()
+
+    def train(
+        self, part: str, train: Callable[..., Mapping[str, Any]], *inputs: Any, **options: Any
+    ) -> Any:
+        """Call `train(*inputs, model folder, work folder, settings)`, and use what it makes."""
+        result = train(*inputs, self.model(part), self.work(part), self.settings, **options)
+        self.adopt(part, result)
+        return result
+
+    def adopt(self, part: str, result: Mapping[str, Any], changes: Mapping[str, Any] = {}) -> None:
+        """Use the model in `model(part)` from now on, along with any other `changes`."""
+        self.trained[part] = result
+        named = {PART_SETTINGS[part]: str(self.model(part))}
+        self.settings = with_overrides(self.settings, {**named, **changes})
+
+
+@contextmanager
+def open_run(
+    out: str | Location,
+    settings: Settings,
+    *,
+    reads: Iterable[str | None] = (),
+    trains: Collection[str] | None = None,
+    checks: bool = False,
+    baseline: str | None = None,
+    report: bool = True,
+) -> Iterator[Run]:
+    """Hold `out` for a job, and finish it if the block ends well.
+
+    The job `reads` these files, folders or globs, `trains` some of `PART_SETTINGS` or the
+    "calibration", and `checks` claims or not. If that would cost the folder something that this job
+    does not make anew, it is refused before anything is touched.
+    """
+    started, out = time.monotonic(), lasting(out)
+    _refuse_overwriting_input(RunFolder(out), reads)
+    with RunFolder.claim(out) as folder:
+        _refuse_losing_verdicts(folder, checks, baseline)
+        _refuse_losing_models(folder, settings, trains)
+        yield (run := Run(folder, settings))
+        if run.trained:
+            _gather_models(run)
+        write_models(folder.models, run.settings)
+        if report and "stages" in run.summary:
+            write_report(folder, run.summary, run.settings)
+        summary = run.summary | ({"baseline": baseline} if baseline else {})
+        if trains is not None:
+            seconds = round(time.monotonic() - started, 2)
+            summary = {
+                "seconds": seconds,
+                "fingerprint": fingerprint(run.trained),
+                **summary,
+                "training": run.trained,
+                "total_seconds": seconds,
+                "settings": settings.model_dump(mode="json"),
+            }
+        folder.finish(summary)
+        track(folder, settings.tracking)
+
+
+def refuse_landing_on(output: Location, flag: str, reads: Iterable[str | None]) -> None:
+    """`output` is a file that is to be written. It may be neither an input nor a run's own."""
+    for source, file in _input_files(reads):
+        if _real(file) == _real(output):
+            raise InputError(f"{flag} {output} would overwrite the input {source}; name another")
+    if output.name in (*RESULTS, SUMMARY) and (output.parent / MANIFEST).exists():
+        raise InputError(f"{flag} {output} is one of a run's own files; name another")
+
+
+def _refuse_overwriting_input(run: RunFolder, reads: Iterable[str | None]) -> None:
+    if not run.location.exists():
+        return
+    ours = [_real(run / name) for name in (*RESULTS, SUMMARY, "verdicts", "work")]
+    for source, file in _input_files(reads):
+        if any(_real(file).path.is_relative_to(place.path) for place in ours):
+            raise InputError(f"--out {run} would overwrite the input {source}; name another folder")
+
+
+def _input_files(reads: Iterable[str | None]) -> Iterator[tuple[str, Location]]:
+    for source in filter(None, reads):
+        yield from ((source, file.location) for file in find_files(source))
+
+
+def _real(location: Location) -> Location:
+    return location if location.is_remote else Location.of(location.path.resolve())
+
+
+def _last_summary(folder: RunFolder) -> dict[str, Any]:
+    try:
+        return folder.last_summary.read_json()
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def _refuse_losing_verdicts(folder: RunFolder, checks: bool, baseline: str | None) -> None:
+    """Verdicts give way only to verdicts, and a baseline replaces only a baseline."""
+    summary = _last_summary(folder)
+    if baseline and summary and "baseline" not in summary:
+        raise InputError(f"{folder} holds another run; name a new folder, or a baseline's")
+    if not (checks or baseline) and folder.verdict_files():
+        raise InputError(f"{folder} holds a run's verdicts, which would be lost; name a new folder")
+
+
+def _refuse_losing_models(
+    folder: RunFolder, settings: Settings, trains: Collection[str] | None
+) -> None:
+    """Each model of the folder must be used, or trained again."""
+    if (folder.models / MANIFEST).exists():
+        held = parts_in(folder.models)
+    else:
+        held = [part for part in PART_SETTINGS if (folder.work / f"train-{part}").exists()]
+    if trains:  # it gathers its other models again, so only those that were made here are at stake
+        made = _last_summary(folder).get("training", {})
+        held = [part for part in held if part in made or (folder.work / f"train-{part}").exists()]
+    named = flatten(settings.model_dump(mode="json"))
+    lost = [
+        part
+        for part in held
+        if not (reference := named[PART_SETTINGS[part]])
+        or "://" in reference.removeprefix("s3://")
+        or _real(Location.of(reference)) != _real(folder.models / part)
+    ]
+    if (file := folder / CALIBRATION).exists():
+        fitted = load_settings(str(file)).verifier.calibration
+        lost += ["calibration"] * (fitted != settings.verifier.calibration)
+    if lost := [part for part in lost if part not in (trains or ())]:
+        raise InputError(
+            f"{folder} holds a trained {lost[0]}, which this job would drop; name a new folder, "
+            f"or use it with --models {folder}"
+        )
+
+
+def _gather_models(run: Run) -> None:
+    """Copy in the models that lie in other folders, so that `models` stands on its own."""
+    named = flatten(run.settings.model_dump(mode="json"))
+    for part, key in PART_SETTINGS.items():
+        if not named[key] or named[key].startswith(("http://", "https://")):
+            continue
+        source = Location.of(named[key])
+        if _real(source) != _real(run.model(part)) and source.is_dir():
+            run.model(part).remove()
+            source.copy_to(run.model(part))
+            run.settings = with_overrides(run.settings, {key: str(run.model(part))})
