@@ -1,5 +1,6 @@
 """Fixtures for the whole suite."""
 
+import math
 import os
 from pathlib import Path
 
@@ -45,13 +46,8 @@ def cluster():
 
 @pytest.fixture
 def without_ray(monkeypatch):
-    """Shards run in this process, for the many small jobs whose point is the store."""
-    from contextlib import nullcontext
-    from unittest.mock import Mock
+    """Shards run in this process, however many there are and whatever Ray is up."""
+    from dream.engine import runner, session
 
-    from dream.engine import runner
-
-    monkeypatch.setattr(runner, "ray_session", lambda settings: nullcontext(Mock()))
-    monkeypatch.setattr(runner, "require_visible", lambda locations, settings: None)
-    monkeypatch.setattr(runner, "plan_pools", lambda stages, worker, settings: worker(stages))
-    monkeypatch.setattr(runner, "run_pools", lambda worker, tasks, *_: map(worker, tasks))
+    monkeypatch.setattr(session.Session, "is_optional", True)
+    monkeypatch.setattr(runner, "SMALL_JOB_ROWS", math.inf)

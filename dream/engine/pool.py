@@ -1,5 +1,6 @@
 """Sends small descriptors of work through pools of Ray actors, one descriptor a block."""
 
+import copy
 import functools
 import logging
 import math
@@ -66,12 +67,28 @@ def map_on_actors(
     items: Sequence[Item],
     settings: EngineSettings,
     scratch: Location,
+    is_small: bool = False,
 ) -> Iterator[Result]:
-    """`worker(item)` for each item, on CPU actors, in the order in which they finish."""
-    if items:
-        with ray_session(settings) as session:
+    """`worker(item)` for each item, on CPU actors, in the order in which they finish.
+
+    Work that `is_small` would end before Ray has started, so it is done here if the user allows.
+    """
+    with ray_session(settings) as session:
+        if not items or (is_small and session.is_optional):
+            yield from map_here(worker, items)
+        else:
             session.connect()
             yield from run_pools([cpu_pool(worker, settings)], items, settings, scratch)
+
+
+def map_here(worker: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Like an actor, this works with a copy: what `worker` loads could not be sent on later."""
+    worker = copy.deepcopy(worker)
+    for item in items:
+        try:
+            yield worker(item)
+        except MemoryError as error:
+            raise _portable(error, item) from None
 
 
 def run_pools(

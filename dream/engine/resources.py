@@ -85,7 +85,7 @@ def first_unseen(locations: Iterable[Location]) -> str | None:
 def require_visible(locations: Iterable[Location], settings: EngineSettings) -> None:
     """Fail at once if a node that could run our actors cannot see one of `locations`."""
     with ray_session(settings) as session:
-        if session.connect().is_embedded:
+        if session.is_optional or session.connect().is_embedded:
             return
         import ray
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy

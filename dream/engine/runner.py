@@ -4,7 +4,7 @@ import tempfile
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from dream.config.execution import EngineSettings
 from dream.engine.layout import plan_pools
-from dream.engine.pool import run_pools
+from dream.engine.pool import map_here, run_pools
 from dream.engine.rejects import RejectBudget
 from dream.engine.resources import require_visible
 from dream.engine.session import ray_session
@@ -28,6 +28,9 @@ from dream.stage import Stage
 from dream.store.donors import Donors
 from dream.store.plan import Plan, pipeline_fingerprint, shard_named, shards_in
 from dream.store.shard import Marker, Shard
+
+# By judgement: about where actors, which must start and each load the models, overtake one process.
+SMALL_JOB_ROWS = 256
 
 
 @dataclass
@@ -129,26 +132,35 @@ class Outcome:
             self._rejects.add_reasons(marker.rejects)
 
     def compute(self) -> None:
-        """Run the shards that are left. Ray starts only if there are any."""
+        """Run the shards that are left. Ray starts only if it was asked for, or they are many."""
         plan = Plan(self._codes, self._shards, self._rejects.count, time.time())
         plan.write(self._work)
         if not self._pending:
             return
         copies, sizes = Counter(name for name, _ in self._shards), dict(self._shards)
         done = sum(rows for name, rows in self._shards if name not in self._pending)
+        with (
+            closing(self._finished_tasks()) as tasks,
+            Progress(f"Checking {self._title}", plan.rows, "claims", done) as progress,
+        ):
+            for task in tasks:
+                name = task.shard.folder.name
+                for _ in range(copies[name]):
+                    self._count(task.markers)
+                    progress.advance(sizes[name])
+                self._rejects.check(self.rows)
+
+    def _finished_tasks(self) -> Generator[ShardTask]:
+        tasks, sizes = list(self._pending.values()), dict(self._shards)
         with ray_session(self._settings) as session:
+            if session.is_optional and sum(map(sizes.__getitem__, self._pending)) <= SMALL_JOB_ROWS:
+                yield from map_here(self._worker(self._stages), tasks)
+                return
             session.connect()
             needed = [place for stage in self._stages for place in stage.locations()]
             require_visible([self._work / "plan.json", *needed], self._settings)
             pools = plan_pools(self._stages, self._worker, self._settings)
-            tasks = run_pools(pools, list(self._pending.values()), self._settings, self._work)
-            with Progress(f"Checking {self._title}", plan.rows, "claims", done) as progress:
-                for task in tasks:
-                    name = task.shard.folder.name
-                    for _ in range(copies[name]):
-                        self._count(task.markers)
-                        progress.advance(sizes[name])
-                    self._rejects.check(self.rows)
+            yield from run_pools(pools, tasks, self._settings, self._work)
 
     def _worker(self, stages: Sequence[Stage]) -> ShardWorker:
         is_last = stages[-1] is self._stages[-1]

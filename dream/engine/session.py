@@ -44,9 +44,16 @@ class Session:
         self._settings = settings
         self._is_ours = False
 
+    @property
+    def is_optional(self) -> bool:
+        """Whether nobody has asked for Ray: by naming or sizing a cluster, or by starting one."""
+        settings = self._settings
+        is_sized = settings.cpus or settings.workers or settings.cpus_per_worker != 1
+        return not (self.address or is_sized or settings.gpus is not None or _is_connected())
+
     def connect(self) -> Self:
         silence_telemetry()
-        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        if _is_connected():
             return self
         self._is_ours = True
         if self.address in (None, "local"):
@@ -118,6 +125,10 @@ def _stay_on_loopback() -> None:
 
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may lie in the past
+
+
+def _is_connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 def _is_job() -> bool:

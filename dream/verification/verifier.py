@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -35,6 +36,21 @@ class Reading(NamedTuple):
     attention: Attention | None
 
 
+@functools.lru_cache(1)
+def _shared_encoder(
+    checkpoint: Checkpoint,
+    device: torch.device,
+    max_tokens: int,
+    precision: str,
+    logits_only: bool,
+    int8: bool,
+) -> Encoder:
+    """One copy for a job that runs in this process and for its report."""
+    encoder = Encoder.load(checkpoint, max_tokens, precision, as_stored=True)
+    encoder.for_inference(device, logits_only=logits_only, int8=int8)
+    return encoder
+
+
 class Verifier:
     def __init__(
         self,
@@ -45,11 +61,9 @@ class Verifier:
         for_states: bool = False,
     ) -> None:
         device = best_device()
-        self.encoder = Encoder.load(
-            encoder, settings.max_tokens, settings.precision, as_stored=True
-        )
-        self.encoder.for_inference(
-            device, logits_only=not (graph or for_states), int8=settings.int8
+        logits_only = not (graph or for_states)
+        self.encoder = _shared_encoder(
+            encoder, device, settings.max_tokens, settings.precision, logits_only, settings.int8
         )
         self.batch_tokens = token_budget(device.type, settings.batch_tokens)
         self.graph_network = None
