@@ -9,6 +9,8 @@ from dream.tables import GOLD_COLUMNS
 
 _FIRST_SIZE = 32
 _SHARDS_A_SIZE = 16
+# Rows can bring whole documents.
+_MOST_BYTES = 64 << 20
 
 
 def shard_size(number: int, largest: int) -> int:
@@ -21,11 +23,17 @@ def into_shards(tables: Iterable[pa.Table], largest: int) -> Iterator[pa.Table]:
     number, waiting = 0, None
     for table in tables:
         waiting = table if waiting is None else pa.concat_tables([waiting, table])
-        while len(waiting) >= (size := shard_size(number, largest)):
+        while len(waiting) >= (size := _fitting(waiting, shard_size(number, largest))):
             yield waiting[:size].combine_chunks()
             number, waiting = number + 1, waiting[size:]
     if waiting is not None and len(waiting):
         yield waiting.combine_chunks()
+
+
+def _fitting(table: pa.Table, size: int) -> int:
+    while size > 1 and table[:size].nbytes > _MOST_BYTES:
+        size //= 2
+    return size
 
 
 def input_columns(stages: Sequence[Stage]) -> list[str]:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from dream.config.execution import EngineSettings
-from dream.engine import layout
+from dream.engine import layout, sharding
 from dream.engine.pool import map_on_actors
 from dream.engine.resources import fits
 from dream.engine.sharding import input_columns, into_shards
@@ -40,6 +40,14 @@ def test_shards_do_not_depend_on_how_the_rows_arrive():
     table = pa.table({"claim": list(map(str, range(700)))})
     pieces = [table[start : start + 13] for start in range(0, 700, 13)]
     assert list(into_shards(pieces, 512)) == list(into_shards([table], 512))
+
+
+def test_large_rows_make_short_shards(monkeypatch):
+    monkeypatch.setattr(sharding, "_MOST_BYTES", 1000)
+    table = pa.table({"claim": ["a" * 200] * 8 + ["a" * 2000] + ["a"] * 40})
+    shards = list(into_shards([table], 512))
+    assert list(map(len, shards)) == [4, 4, 1, 32, 8]
+    assert list(into_shards([table[row : row + 1] for row in range(len(table))], 512)) == shards
 
 
 def test_no_stage_may_read_gold():
