@@ -30,6 +30,10 @@ class ClaimSettings(Section):
     """The column with a topic or the preceding sentence, if it is not `context`. Empty: none."""
     evidence_column: str | None = None
     """A column with each claim's own evidence text, which then takes the place of an index."""
+    question_column: str | None = None
+    """The column with the question that the claim answers, if it is not `question`. Empty: none."""
+    within_column: str | None = None
+    """A column that names one or several documents of the index, which alone give evidence."""
     kind: Literal["auto", "fever", "other"] = "auto"
     """Whether these are FEVER's claims, each written from a page's introduction. Others get more
     evidence. `auto` is `fever` where most of the index's pages have FEVER's layout."""

@@ -1,9 +1,19 @@
 """A row of a claims file: either a claim or the reason why it is not one."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 ClaimId = int | str
+
+
+class GivenPassage(NamedTuple):
+    """One of the texts that came with a claim."""
+
+    # Its id, title or source; else its number, from 1.
+    name: str
+    # Exactly as given.
+    text: str
+    title: str = ""
 
 
 @dataclass(slots=True)
@@ -22,6 +32,12 @@ class Claim:
     extra: dict[str, Any] = field(default_factory=dict)
     # The paragraph's id, for a sentence that was split from one.
     parent_id: ClaimId | None = None
+    # What the claim answers.
+    question: str | None = None
+    # The documents to check it against, as typed: see `dream.formats.cells.separate_ids`.
+    within: tuple[str, ...] = ()
+    # What `given_evidence` was joined from.
+    passages: tuple[GivenPassage, ...] = ()
 
 
 @dataclass(slots=True)

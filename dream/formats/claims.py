@@ -9,6 +9,7 @@ from typing import Any
 
 from dream.config.inputs import ClaimSettings
 from dream.errors import InputError
+from dream.formats.cells import given_passages, named_ids
 from dream.formats.claim import Claim, Reject
 from dream.formats.claim_ids import IdRegister
 from dream.formats.columns import ColumnFinder, Role, as_id, as_text
@@ -83,6 +84,8 @@ def claim_roles(settings: ClaimSettings) -> list[Role]:
         Role.of(settings.context_column, ("context",), "--context-column"),
         Role.of(settings.evidence_column, (), "--evidence-column"),
         Role(("evidence",), ""),
+        Role.of(settings.question_column, ("question",), "--question-column"),
+        Role.of(settings.within_column, (), "--within-column"),
     ]
 
 
@@ -118,19 +121,20 @@ def _read_row(
     settings: ClaimSettings,
     ids: IdRegister,
 ) -> Claim | Reject:
-    typed_claim, typed_id, typed_label, typed_context, typed_evidence, typed_gold = map(
-        values.get, columns
+    claim_column, id_column, *others = columns
+    typed_id = values.get(id_column)
+    typed_claim = values.pop(claim_column, None)
+    typed_label, typed_context, typed_evidence, typed_gold, typed_question, typed_within = map(
+        values.get, others
     )
-    claim_column, id_column, *_ = columns
     text = None if isinstance(typed_claim, list | bool) else as_text(typed_claim)
     claim_id = as_id(typed_id)
     label = gold_label(typed_label)
     gold = gold_evidence(typed_gold)
-    context = None if typed_context is None else (as_text(typed_context) or "").strip() or None
-    evidence = "" if typed_evidence is None else as_text(typed_evidence)
-
-    values.pop(claim_column, None)
     values.pop(id_column, None)
+    context, question = _optional_text(typed_context), _optional_text(typed_question)
+    passages = () if typed_evidence is None else given_passages(typed_evidence)
+    within = () if typed_within is None else named_ids(typed_within)
 
     if claim_column is None:
         reason = "the row has no claim"
@@ -141,16 +145,26 @@ def _read_row(
         reason = f"the claim is longer than {limit:,} characters (claims.max_claim_length)"
     elif not _VISIBLE.search(text):
         reason = "the claim is empty"
-    elif evidence is None:
+    elif passages is None:
         reason = "the evidence is neither text nor a list of texts"
+    elif within is None:
+        reason = "the documents to check within are neither an id nor a list of ids"
     elif isinstance(claim_id, str) and len(claim_id) > _LONGEST_ID:
         reason, claim_id = f"the id is longer than {_LONGEST_ID:,} characters", None
     elif claim_id is not None and (first := ids.add(claim_id, file, row)):
         where = f"row {first[1]}" if first[0] == file else f"{first[0]}, row {first[1]}"
         reason = f"the id {claim_id!r} is repeated: {where} has it too"
     else:
+        evidence = "\n".join([passage.text for passage in passages])
         if claim_id is None:
-            claim_id = ids.make((text, context, evidence), file, row)
+            later = (question, *within) if question or within else ()
+            claim_id = ids.make((text, context, evidence, *later), file, row)
         given = evidence.strip() or None
-        return Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
+        claim = Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
+        claim.question, claim.within, claim.passages = question, within, passages if given else ()
+        return claim
     return Reject(file, row, reason, claim_id, label, gold, text, values)
+
+
+def _optional_text(cell: Any) -> str | None:
+    return None if cell is None else (as_text(cell) or "").strip() or None

@@ -9,6 +9,21 @@ from typing import Any, NamedTuple
 from dream.formats.records import Record, plain_name
 from dream.formats.records.record import missing_column
 
+# What the parts of a document are usually called, best first.
+TEXT_NAMES = (
+    "text",
+    "contents",
+    "content",
+    "body",
+    "page_content",
+    "passage",
+    "document",
+    "abstract",
+)
+TITLE_NAMES = ("title", "headline", "heading", "name")
+ID_NAMES = ("id", "doc_id", "document_id", "page_id")
+SOURCE_NAMES = ("url", "source", "link", "uri", "path")
+
 # Rows of JSON need not all have the same keys, so a file is judged by several.
 _ROWS_SAMPLED = 20
 

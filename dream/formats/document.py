@@ -1,5 +1,8 @@
 """A page or document, whatever file it came from."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 
@@ -8,6 +11,13 @@ class Sentence(NamedTuple):
     text: str
     # The titles of the pages that the sentence links to, as clean text.
     links: tuple[str, ...] = ()
+    # Where it stands, if its reader knew: the heading above it, and the page of a PDF, from 1.
+    heading: str | None = None
+    page_number: int | None = None
+
+
+# From this line on, sentences stand under this heading and on this page.
+Place = tuple[int, str | None, int | None]
 
 
 class Document(NamedTuple):
@@ -25,6 +35,12 @@ class Document(NamedTuple):
     source: str | None = None
     escaped: bool = False
     trust: float | None = None
+    places: Sequence[Place] = ()
+
+    def places_of(self, first: int, last: int) -> Sequence[Place]:
+        """The places that hold the lines from `first` to `last`."""
+        start, end = (bisect_right(self.places, n, key=itemgetter(0)) for n in (first, last))
+        return self.places[max(0, start - 1) : end]
 
 
 class Skipped(NamedTuple):

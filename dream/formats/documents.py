@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dream.config.inputs import DocumentSettings
-from dream.formats.columns import ColumnFinder, Role, as_id, as_text
+from dream.formats.columns import (
+    ID_NAMES,
+    SOURCE_NAMES,
+    TEXT_NAMES,
+    TITLE_NAMES,
+    ColumnFinder,
+    Role,
+    as_id,
+    as_text,
+)
 from dream.formats.document import Document, Skipped
 from dream.formats.fever import clean_title, numbered_lines
 from dream.formats.files import InputFile
@@ -15,20 +24,6 @@ from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
 from dream.formats.trust import as_weight, not_a_weight
 from dream.hashing import checksum
-
-TEXT_NAMES = (
-    "text",
-    "contents",
-    "content",
-    "body",
-    "page_content",
-    "passage",
-    "document",
-    "abstract",
-)
-TITLE_NAMES = ("title", "headline", "heading", "name")
-ID_NAMES = ("id", "doc_id", "document_id", "page_id")
-SOURCE_NAMES = ("url", "source", "link", "uri", "path")
 
 _NO_TEXT = "it has no text"
 _LONGEST_TITLE = 300

@@ -74,8 +74,10 @@ def sentences(document: Document) -> list[Sentence]:
             continue
         text, *pairs = rest.split("\t")
         text = clean_text(text) if document.escaped else text.strip()
-        if text and int(number) not in found:
-            found[int(number)] = Sentence(int(number), text, _link_titles(pairs[1::2]))
+        if text and (at := int(number)) not in found:
+            place = document.places and document.places_of(at, at)
+            _, heading, page = place[0] if place else (at, None, None)
+            found[at] = Sentence(at, text, _link_titles(pairs[1::2]), heading, page)
     return list(found.values())
 
 

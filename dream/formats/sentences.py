@@ -1,7 +1,10 @@
 """Splits English prose into sentences, by rule and with no model."""
 
+import itertools
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from typing import NamedTuple
 
 # A longer run is cut, because a model reads only the start of a long sentence.
 LONGEST_SENTENCE = 1000
@@ -31,15 +34,30 @@ _OPENERS = frozenset(
 )
 
 _CLOSERS = "\"'”’»)]"
+# As in [3], [1, 4-6], [^2], [b], [note 2], [citation needed], [who?] and a raised number.
+_CITATION = (
+    r" ?\[(?:\^?\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20}|[a-z]|(?:note|nb) \d+"
+    r"|[a-z ]{3,30}(?:needed|\?))\]|[⁰¹²³⁴-⁹†‡]"
+)
 _STOP = re.compile(
-    r"""[.!?…](?:["'”’»)\]]|\[\d{1,3}\]){0,6} (?=["'“‘«(\[]{0,3}(\w+)(\.?))"""
+    rf"""[.!?…](?:["'”’»)\]]|{_CITATION}){{0,12}}+ """
+    r"""(?=["'“‘«(\[]{0,3}(\w+)(\.?))"""
     # Text taken from web pages often loses the space between two paragraphs.
     r"|\.(?<=[a-z0-9)\"]{2}\.)(?=([A-Z][a-z]+) ())"
     r"|[。！？](?=()().)"
 )
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.-?)*[^\W\d_]")
 _LIST_MARKER = re.compile(r"(?:[-*+•‣◦▪–]|\(?\d{1,2}[.)]) ")
+_WORD = re.compile(r"\S+")
 _WRAP_WIDTHS = range(50, 133)
+
+
+class Span(NamedTuple):
+    """`text` is what lies from `start` to `end`, with each run of white space as one space."""
+
+    start: int
+    end: int
+    text: str
 
 
 def split_sentences(text: str) -> list[str]:
@@ -53,6 +71,25 @@ def split_sentences(text: str) -> list[str]:
         for sentence in _split_paragraph(paragraph)
         for piece in _cut(sentence)
     ]
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """The sentences of `split_sentences`, each with its place in `text`."""
+    words = list(_WORD.finditer(text))
+    packed = "".join([word[0] for word in words])
+    starts = [0, *itertools.accumulate(len(word[0]) for word in words)]
+
+    def offset(in_packed: int) -> int:
+        word = bisect_right(starts, in_packed) - 1
+        return words[word].start() + in_packed - starts[word]
+
+    spans, end = [], 0
+    for sentence in split_sentences(text):
+        letters = sentence.replace(" ", "")
+        start = packed.index(letters, end)
+        end = start + len(letters)
+        spans.append(Span(offset(start), offset(end - 1) + 1, sentence))
+    return spans
 
 
 def _paragraphs(text: str) -> Iterator[str]:

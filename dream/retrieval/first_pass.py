@@ -83,6 +83,8 @@ def best_candidates(
                 "text": sentence.text,
                 "source": passage.document.source,
                 "trust": page.trust,
+                "heading": sentence.heading,
+                "page_number": sentence.page_number,
                 "title_match": page.title_match,
             }
     return [chosen[key] for key in sorted(chosen)]

@@ -37,7 +37,8 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
     found: list[Entry] = []
     sentences = 0
     for lines in _cut(document.lines, characters):
-        texts = [text for _, text in _numbered(lines)]
+        numbered = _numbered(lines)
+        texts = [text for _, text in numbered]
         if not texts:
             continue
         sentences += len(texts)
@@ -54,6 +55,8 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
         }
         if document.trust is not None:
             stored["trust"] = document.trust
+        if document.places:
+            stored["places"] = document.places_of(int(numbered[0][0]), int(numbered[-1][0]))
         found.append(Entry(document.id, name, title, f"{title} {text}", json.dumps(stored)))
     return found, sentences
 

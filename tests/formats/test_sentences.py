@@ -1,10 +1,11 @@
+import itertools
 import textwrap
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dream.formats.sentences import LONGEST_SENTENCE, split_sentences
+from dream.formats.sentences import LONGEST_SENTENCE, sentence_spans, split_sentences
 
 PROSE = [
     "Dr. Watson met J. R. R. Tolkien in St. Louis on Jan. 5, 1950.",
@@ -58,3 +59,18 @@ def test_no_letter_is_lost_or_added(text):
     pieces = split_sentences(text)
     assert list(filter(str.isalpha, "".join(pieces))) == list(filter(str.isalpha, text))
     assert all(piece and piece == " ".join(piece.split()) for piece in pieces)
+
+
+@pytest.mark.parametrize("mark", ["[4]", "[2, 5-7]", " [1][3]", "[citation needed]", "[^2]", "¹²"])
+def test_a_citation_mark_stays_with_the_sentence_before_it(mark):
+    first = f"Clay is dug here.{mark}"
+    assert split_sentences(f"{first} Bricks are made too.") == [first, "Bricks are made too."]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([*PROSE, "1.", "1", "-", " ", "\n", "\r\n\n", "\xa0", "é" * 700])))
+def test_spans_point_at_their_sentences(parts):
+    text = "".join(parts)
+    spans = sentence_spans(text)
+    assert [" ".join(text[start:end].split()) for start, end, _ in spans] == split_sentences(text)
+    assert all(a.end <= b.start for a, b in itertools.pairwise(spans))

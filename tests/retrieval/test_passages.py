@@ -22,3 +22,11 @@ def test_links_escapes_and_stray_fragments_are_not_searched():
     [entry], count = entries(Document("P", "Pâge (film)", lines, escaped=True), 4000)
     assert entry.contents.split() == ["Page", "(film)", "An", "old", "cafe", "End"]
     assert count == 2
+
+
+def test_each_passage_keeps_the_places_of_its_sentences():
+    places = [(1, "Clay", 1), (3, "Clay", 2), (5, None, 2)]
+    document = Document("page", "Page", numbered_lines(["Twelve chars"] * 6), places=places)
+    passages = [Passage.from_raw(entry.raw) for entry in entries(document, 30)[0]]
+    found = [passage.sentence(line)[3:] for passage in passages for line in sorted(passage.lines)]
+    assert found == [(None, None), *[("Clay", 1)] * 2, *[("Clay", 2)] * 2, (None, 2)]
