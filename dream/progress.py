@@ -2,7 +2,9 @@
 
 import logging
 import sys
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 from tqdm import tqdm
 
@@ -11,6 +13,29 @@ logger = logging.getLogger(__name__)
 _LOG_INTERVAL_SECONDS = 10.0
 _COUNT = "{desc}: {n:,}{unit}, {rate_fmt}"
 _BAR = "{desc}: {n:,}/{total:,}{unit}, {rate_fmt}, {remaining} left"
+
+Listener = Callable[[str, dict[str, Any]], None]
+_listeners: list[Listener] = []
+
+
+def announce(kind: str, **facts: Any) -> None:
+    """Tell whoever follows the job. `facts` are JSON values, and replace those told before.
+
+    A "count" is that of a `Progress`. A "training" has its `name`, `fingerprint`, `step`,
+    `loss_curve` and `metric_curve`.
+    """
+    if _listeners:
+        _listeners[-1](kind, facts)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Of nested listeners, the innermost hears."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
 
 
 def duration(seconds: float) -> str:
@@ -40,6 +65,7 @@ class Progress:
         self._bar: tqdm | None = None
 
     def __enter__(self) -> Self:
+        self._announce()
         return self
 
     def __exit__(self, error: type | None, *_: object) -> None:
@@ -48,8 +74,12 @@ class Progress:
         if error is None and self._bar is not None:
             logger.info("%s: %s %s", self.title, f"{self.done:,}", self.unit)
 
+    def _announce(self) -> None:
+        announce("count", title=self.title, done=self.done, total=self.total, unit=self.unit)
+
     def advance(self, count: int = 1) -> None:
         self.done += count
+        self._announce()
         if self._bar is not None:
             self._bar.update(count)
             return

@@ -63,6 +63,7 @@ def open_run(
     settings: Settings,
     *,
     reads: Iterable[str | None] = (),
+    index: str | Location | None = None,
     trains: Collection[str] | None = None,
     checks: bool = False,
     baseline: str | None = None,
@@ -72,7 +73,8 @@ def open_run(
 
     The job `reads` these files, folders or globs, `trains` some of `PART_SETTINGS` or the
     "calibration", and `checks` claims or not. If that would cost the folder something that this job
-    does not make anew, it is refused before anything is touched.
+    does not make anew, it is refused before anything is touched. `index` is the one that it
+    searches, if `data.index` does not name it.
     """
     started, out = time.monotonic(), lasting(out)
     _refuse_overwriting_input(RunFolder(out), reads)
