@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 
 from dream.config.inputs import ClaimSettings
+from dream.formats.claim import Claim
 from dream.formats.memory import claims_in_memory
 
 TEXTS = ["A.", None, "A.", " "]
@@ -28,7 +29,10 @@ def read(claims, **settings):
     ids=lambda claims: type(claims).__name__,
 )
 def test_one_item_for_each_row(claims):
-    assert [getattr(item, "text", None) for item in read(claims)] == ["A.", None, "A.", None]
+    assert [item.text if isinstance(item, Claim) else None for item in read(claims)] == [
+        "A.",
+        None,
+    ] * 2
 
 
 def test_a_string_or_a_dictionary_is_one_claim():

@@ -103,7 +103,9 @@ def test_every_row_of_a_csv_comes_back_as_written(folder, texts, delimiter):
     (path := folder / "sum.csv").write_text(delimited(rows, delimiter=delimiter))
     items = list(read_claims(str(path), ClaimSettings()))
     assert [item.id for item in items] == [str(number) for number in range(len(texts))]
-    assert [getattr(item, "text", "") for item in items] == [text.strip() for text in texts]
+    assert [item.text if isinstance(item, Claim) else "" for item in items] == [
+        text.strip() for text in texts
+    ]
 
 
 @given(st.lists(st.text("aé .", max_size=60), min_size=1, max_size=12), st.integers(1, 200))
