@@ -6,13 +6,20 @@ SUPPORTS = "SUPPORTS"
 REFUTES = "REFUTES"
 NOT_ENOUGH_INFO = "NOT ENOUGH INFO"
 LABELS = (SUPPORTS, REFUTES, NOT_ENOUGH_INFO)
+# A gold label only, for sets that do not tell REFUTES from NOT ENOUGH INFO. Either is right.
+UNSUPPORTED = "UNSUPPORTED"
+GOLD_LABELS = (*LABELS, UNSUPPORTED)
 
 _SPELLINGS = {
-    SUPPORTS: "supports, supported, support, true, yes, correct, entailment, entails, entailed",
+    SUPPORTS: "supports, supported, support, true, yes, correct, entailment, entails, entailed, "
+    "faithful, grounded, consistent, attributable, not hallucinated, no hallucination",
     REFUTES: "refutes, refuted, refute, false, no, incorrect, contradiction, contradicts, "
     "contradict, contradicted",
     NOT_ENOUGH_INFO: "not enough info, not enough information, not enough evidence, nei, no info, "
-    "neutral, unknown, unverifiable, not verifiable",
+    "neutral, unknown, unverifiable, not verifiable, not mentioned",
+    UNSUPPORTED: "unsupported, not supported, hallucinated, hallucination, unfaithful, "
+    "not faithful, ungrounded, not grounded, inconsistent, not attributable, not entailment, "
+    "not entailed, partially supported, partly supported",
 }
 
 
@@ -27,6 +34,15 @@ _BY_SPELLING = {
 }
 
 
-def read_label(spelling: object) -> str | None:
+def read_gold_label(spelling: object) -> str | None:
     """The label that `spelling` stands for, or None. Numbers are ambiguous, so give None."""
     return _BY_SPELLING.get(_letters(str(spelling)))
+
+
+def read_label(spelling: object) -> str | None:
+    """Likewise, but only a verdict."""
+    return label if (label := read_gold_label(spelling)) in LABELS else None
+
+
+def agrees(gold: str | None, verdict: str | None) -> bool:
+    return verdict in (REFUTES, NOT_ENOUGH_INFO) if gold == UNSUPPORTED else gold == verdict

@@ -1,6 +1,6 @@
 """The columns that stages agree on.
 
-    (input)   claim, context, given_evidence
+    (input)   claim, context, question, part, within, given_evidence, passages
     screen    statement, screen_flags
     retrieve  pages, candidates
     select    selected (when a hop follows) or evidence
@@ -14,6 +14,9 @@
 `statement` is the claim as the models read it. Every column named `*_flags` ends up in the
 published `flags`. `label` and `gold_evidence` stay with the driver: no stage may read them.
 """
+
+from collections.abc import Mapping
+from typing import Any
 
 import pyarrow as pa
 
@@ -42,9 +45,11 @@ SENTENCE_FIELDS = [
     # Its characters in the text that came with the claim.
     pa.field("start", pa.int32()),
     pa.field("end", pa.int32()),
+    # True if it is there only because of the sentence beside it.
+    pa.field("neighbour", pa.bool_()),
 ]
 # Those that format 1 lacks. While null they are no part of a row's key, so its runs stay reusable.
-LATER_FIELDS = frozenset({"heading", "page_number", "start", "end"})
+LATER_FIELDS = frozenset({"heading", "page_number", "start", "end", "neighbour"})
 
 # `title_match` is how well the claim names the page, from 0 to 1. Nothing in a candidate depends
 # on corpus statistics, so an unrelated change to the corpus leaves the models' input as it was.
@@ -53,8 +58,18 @@ CANDIDATES = pa.list_(pa.struct([*SENTENCE_FIELDS, pa.field("title_match", pa.fl
 # `via` is the position in `selected` of the sentence that led to it.
 HOP_CANDIDATES = pa.list_(pa.struct([*CANDIDATES.value_type, pa.field("via", pa.int32())]))
 
-# The page of evidence that came with the claim.
+# The page of evidence that came with the claim as a single text with no name.
 GIVEN_PAGE = "input"
+
+# The texts that `given_evidence` was joined from, each by its characters in it.
+PASSAGES = pa.list_(
+    pa.struct(
+        [("name", pa.string()), ("title", pa.string()), ("start", pa.int32()), ("end", pa.int32())]
+    )
+)
+
+# The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
+NO_CLAIM = "no_claim"
 
 # Best first. `hop` marks a sentence that was reached through another one.
 EVIDENCE = pa.list_(
@@ -133,3 +148,8 @@ STAGE_COLUMNS = {
 
 # Before the name of one of the claims' own columns, on its way to a user's stage that reads it.
 INPUT_PREFIX = "input:"
+
+
+def is_given(sentence: Mapping[str, Any]) -> bool:
+    """Whether it came with the claim, and so was not searched for."""
+    return sentence["page"] == GIVEN_PAGE or sentence.get("start") is not None

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from typing import Any
 
 STOP_WORDS = frozenset(
     """
@@ -36,3 +38,15 @@ def content_words(text: str) -> list[str]:
 def with_title(title: str | None, sentence: str) -> str:
     """A sentence as the models read it: after its page's title, which says who "He" is."""
     return f"{title}: {sentence}" if title else sentence
+
+
+def place(sentence: Mapping[str, Any]) -> str:
+    """Where an evidence sentence stands in its document, for people."""
+    parts = [sentence.get("heading")]
+    if sentence.get("start") is not None:
+        parts.append(f"characters {sentence['start']}-{sentence['end']}")
+    elif sentence.get("page_number"):
+        parts.append(f"page {sentence['page_number']}")
+    else:
+        parts.append(f"line {sentence['line']}")
+    return ", ".join(filter(None, parts))
