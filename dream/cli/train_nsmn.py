@@ -20,6 +20,8 @@ def run(arguments: argparse.Namespace) -> None:
     from dream.workflows.train.nsmn import train_nsmn
 
     index = Location.of(arguments.index)
-    with open_run(arguments.out, settings, reads=[arguments.train], trains=["nsmn"]) as run:
+    with open_run(
+        arguments.out, settings, reads=[arguments.train], trains=["nsmn"], index=index
+    ) as run:
         result = run.train("nsmn", train_nsmn, arguments.train, index)
     print_training(result, run.folder)

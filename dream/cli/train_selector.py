@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
             place = out / re.sub(r"[^\w-]+", "-", backbone).strip("-") if backbones[1:] else out
             chosen = with_overrides(settings, {"selector.model": backbone})
             reads = (arguments.train, arguments.dev)
-            with open_run(place, chosen, reads=reads, trains=["selector"]) as job:
+            with open_run(place, chosen, reads=reads, trains=["selector"], index=index) as job:
                 result = job.train("selector", train_selector, arguments.train, index)
                 if arguments.dev:
                     work = job.work("selector") / "dev"

@@ -98,7 +98,9 @@ class OwnStage(Stage):
         return self.stage.revisions()
 
     def notes(self) -> Mapping[str, Any]:
-        return {**self.stage.notes(), "class": type(self.stage).__qualname__}
+        stage = self.stage
+        theirs = {"class": type(stage).__qualname__, "parameters": dict(stage.identity())}
+        return {**stage.notes(), **theirs}
 
     def counters(self) -> Mapping[str, int]:
         return self.stage.counters()

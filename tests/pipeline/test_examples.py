@@ -1,0 +1,99 @@
+"""The files in `examples/`, against servers on loopback."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+import dream
+from tests.runs import verdicts
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CLAIMS = ["Oliver Stone is a filmmaker & more?", "Savages is a thriller.", "Beyoncé sings."]
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """It answers with `reply(request)`, once it has worked off its `faults`."""
+    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+    over = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            request = json.loads(body) if body else parse_qs(urlsplit(self.path).query)
+            fault = server.faults.pop(0) if server.faults else None
+            if fault == "hang":
+                over.wait()
+                return
+            server.requests += [(request, self.headers["Authorization"])] * (not fault)
+            with suppress(OSError):
+                self.send_response(fault or 200)
+                self.end_headers()
+                self.wfile.write(json.dumps({} if fault else server.reply(request)).encode())
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.faults, server.requests = [], []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        over.set()
+        server.shutdown()
+
+
+def using(example, **arguments):
+    return {"pipeline.stages": [{"use": str(EXAMPLES / example), "arguments": arguments}]}
+
+
+def test_the_search_service_gives_the_evidence(tiny, server, tmp_path, without_ray):
+    hit = {"id": 7, "title": "Ours", "url": "https://example.org/7"}
+    server.reply = lambda query: {"hits": [hit | {"text": f"We say: {query['q'][0]}"}]}
+    stage = using("search_service.py:SearchService", url=server.url, seconds=1, retries=2)
+    job = {"out": tmp_path, "config": tiny["config"], "overrides": stage}
+
+    server.faults = [503] * 3
+    with pytest.raises(dream.DreamError, match="does not answer"):
+        dream.backfill(CLAIMS, **job)
+    server.faults = ["hang", 429]
+    assert dream.backfill(CLAIMS, **job)["rejects"] == 0
+    found = [(s["text"], s["source"]) for row in verdicts(tmp_path) for s in row["evidence"]]
+    assert found == [(f"We say: {claim}", hit["url"]) for claim in CLAIMS]
+
+
+def test_only_doubtful_rows_get_a_second_opinion(tiny, server, monkeypatch):
+    first = sorted(dream.Checker(**tiny).check(CLAIMS), key=lambda row: row["confidence"])
+    claims = [row["claim"] for row in first]
+    other = "SUPPORTS" if first[0]["verdict"] == "REFUTES" else "REFUTES"
+    answers = {claims[0]: f"{other.title()}.", claims[1]: "I would rather not say."}
+
+    def reply(request):
+        claim = json.loads(request["messages"][1]["content"])["claim"]
+        return {"choices": [{"message": {"content": answers[claim]}}]}
+
+    server.reply, server.faults = reply, ["hang", 503]
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key")
+    below = (first[1]["confidence"] + first[2]["confidence"]) / 2
+    stage = using(
+        "second_opinion.py:SecondOpinion", url=server.url, model="m", below=below, seconds=1
+    )
+    checker = dream.Checker(overrides=stage, **tiny)
+    overruled, unanswered, sure = checker.check(claims)
+
+    assert [key for _, key in server.requests] == ["Bearer a-key"] * 2
+    assert (overruled["verdict"], overruled["first_verdict"]) == (other, first[0]["verdict"])
+    assert overruled["confidence"] == first[0][f"p_{other.lower()}"]
+    assert "overruled" in overruled["flags"] and "no_second_opinion" in unanswered["flags"]
+    assert [unanswered["verdict"], sure["verdict"]] == [row["verdict"] for row in first[1:]]
+
+    server.faults = [401]
+    with pytest.raises(dream.DreamError, match="check the key"):
+        checker.check(claims[:1])
