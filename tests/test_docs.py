@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -47,7 +49,10 @@ def test_the_examples_of_a_page_run(page, folder, monkeypatch, capsys, without_r
     # Examples that need Ray or MLflow are run by the tests that have those.
     code = "\n".join(block for block in EXAMPLES[page] if not re.search("ray.data|mlflow", block))
     (folder / "example.py").write_text(code)
-    runpy.run_path("example.py")
+    if "pyserini" in code:  # a Java that is already running has another working folder
+        subprocess.run([sys.executable, "example.py"], check=True)
+    else:
+        runpy.run_path("example.py")
     assert capsys.readouterr().out or "print(" not in code
 
 

@@ -1,7 +1,4 @@
-"""The second hop: from the best sentences to the pages that they link to or mention.
-
-The weights were fitted by logistic regression, on FEVER claims that need several sentences.
-"""
+"""The second hop: from the best sentences to the pages that they link to or mention."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +12,7 @@ from dream.retrieval.search import Index, Page, trusted
 from dream.retrieval.titles import QUALIFIED, name_of, namesakes_ahead, title_key, title_match
 from dream.text import fold, words
 
+# These limits were chosen by judgement.
 _ANCHORS = 3
 # A sentence this far below the best one starts no hop.
 _ANCHOR_MARGIN = 4.0
@@ -25,6 +23,7 @@ _PAGES_FOR_A_LINK = 3
 _PAGES_FOR_A_MENTION = 2
 _CUE_WORDS = 5
 
+# A logistic regression's, rounded; `python -m benchmarks.hop_weights` fits them again.
 _UNANSWERED_WEIGHT = 3.0
 _OVERLAP_WEIGHT = 3.5
 _FIRST_LINE_WEIGHT = 2.7
@@ -32,9 +31,9 @@ _LINK_WEIGHT = 3.5
 _RARE_NAME_WEIGHT = 3.7
 _NAMES_ANCHOR_WEIGHT = 2.0
 _ANCHOR_SCORE_WEIGHT = 0.5
-# Chosen by recall in a corpus of Wikipedia's size, not by the regression.
+# Chosen by judgement, watching recall in a corpus of Wikipedia's size.
 _NAMESAKE_WEIGHT = 1.0
-# Half of the best linked sentences score less, and they are hardly ever evidence.
+# By judgement too: half of the best linked sentences score less, and are hardly ever evidence.
 _LEAST_SCORE = 7.0
 
 
@@ -69,12 +68,6 @@ def follow_links(
         list(dict.fromkeys(sentence.page.id for sentence in scored))[:count],
         [{**found, "via": via[found["page"]]} for found in candidates],
     )
-
-
-def second_hop(
-    index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int, trust: Trust
-) -> list[Candidate]:
-    return follow_links(index, statement, selected, count, trust).candidates
 
 
 def _best_first(scored: list[Scored]) -> list[Scored]:

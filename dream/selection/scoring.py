@@ -12,13 +12,14 @@ Sentence = dict[str, Any]
 
 _STEM_LETTERS = 5
 
+# Chosen by judgement, on the scale of the default selector's log-odds.
 _OVERLAP_WEIGHT = 3.0
 _TITLE_MATCH_WEIGHT = 3.0
 _FIRST_LINE_WEIGHT = 0.5
 # Below a trust of 1/e, a sentence is not read beside its equal from a trusted source.
 _TRUST_WEIGHT = 8.0
 
-# From a logistic regression on FEVER claims.
+# A logistic regression's, rounded; `python -m benchmarks.hop_weights` fits them again.
 _HOP_WEIGHTS = {
     "relevance beyond the anchor's score": 0.22,
     "anchor's distance from the top": -0.5,
@@ -30,6 +31,7 @@ _HOP_WEIGHTS = {
     "one-word title": -1.2,
     "names the anchor's subject": 0.9,
 }
+# Chosen by judgement: how far below the best sentence one with none of these features lies.
 _HOP_DISTANCE = 5.2
 _LEAST_HOP_DISTANCE = 0.01
 
@@ -62,11 +64,19 @@ def hop_score(
     statement: str, selected: list[Sentence], sentence: Sentence, relevance: float
 ) -> float:
     """A linked sentence's score, given its anchor. It never passes the best selected sentence."""
+    features = hop_features(statement, selected, sentence, relevance)
+    distance = _HOP_DISTANCE - sum(_HOP_WEIGHTS[name] * value for name, value in features.items())
+    return selected[0]["score"] - max(_LEAST_HOP_DISTANCE, distance) - trust_penalty(sentence)
+
+
+def hop_features(
+    statement: str, selected: list[Sentence], sentence: Sentence, relevance: float
+) -> dict[str, float]:
     anchor, top = selected[sentence["via"]], selected[0]["score"]
     claim, own = stems(statement), stems(model_text(sentence))
     unanswered = claim - stems(model_text(anchor))
     subject = stems((anchor["title"] or "").partition(" (")[0])
-    features = {
+    return {
         "relevance beyond the anchor's score": relevance - anchor["score"],
         "anchor's distance from the top": top - anchor["score"],
         "claim left unanswered": share(claim, unanswered),
@@ -77,8 +87,6 @@ def hop_score(
         "one-word title": " " not in sentence["title"],
         "names the anchor's subject": bool(subject) and subject <= own,
     }
-    distance = _HOP_DISTANCE - sum(_HOP_WEIGHTS[name] * value for name, value in features.items())
-    return top - max(_LEAST_HOP_DISTANCE, distance) - trust_penalty(sentence)
 
 
 def best(sentences: list[Sentence], count: int) -> list[Sentence]:
