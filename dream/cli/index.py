@@ -20,7 +20,9 @@ _REASONS_SHOWN = 5
 def register(commands: Commands) -> None:
     parser = add_command(commands, "index", run, "index a corpus", ray=True)
     parser.add_argument(
-        "corpus", metavar="CORPUS", help="a FEVER dump, or a file or folder of documents"
+        "corpus",
+        metavar="CORPUS",
+        help="a FEVER or MediaWiki dump, or a file or folder of documents",
     )
     parser.add_argument(
         "--index", metavar="DIR", help="where it goes (default: indexes/<corpus name>)"
@@ -58,6 +60,8 @@ def print_summary(summary: IndexSummary) -> None:
         ),
         ("Documents", f"{summary.pages:,} with {summary.sentences:,} sentences"),
     ]
+    if summary.redirects:
+        rows.append(("Redirects", f"{summary.redirects:,}"))
     if changes := summary.changes:
         counts = (f"{count:,} {kind}" for kind, count in changes._asdict().items())
         rows.append(("Changes", ", ".join(counts)))

@@ -16,7 +16,7 @@ from dream.cli.printing import printable
 from dream.errors import DreamError
 
 _COMMANDS = (
-    *("run", "index", "backfill", "check", "evaluate", "status", "diff", "report", "parse"),
+    *("run", "read", "index", "backfill", "check", "evaluate", "status", "diff", "report", "parse"),
     *("train", "calibrate", "ablate", "compare", "ui", "fetch", "setup", "doctor"),
 )
 

@@ -39,10 +39,13 @@ class ClaimSettings(Section):
     evidence. `auto` is `fever` where most of the index's pages have FEVER's layout."""
     split: Literal["none", "sentences"] = "none"
     """With `sentences`, each row is a paragraph that is checked sentence by sentence."""
+    draft: bool | None = None
+    """Whether Markdown or plain text is prose, to be checked sentence by sentence, or has a claim a
+    line. By default its look decides."""
     limit: PositiveInt | None = None
     """Read only this many rows, from the start."""
     sheet: str | None = None
-    """The sheet to read from a workbook. By default, each visible one with a claim column."""
+    """The sheet of a workbook, or the list of a JSON object. By default, each one with claims."""
     encoding: Encoding | None = None
     """The encoding of text files that are not in UTF-8, UTF-16, UTF-32 or Windows-1252."""
     max_claim_length: PositiveInt = 20_000

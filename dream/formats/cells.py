@@ -10,9 +10,10 @@ from typing import Any
 from pydantic_core import from_json
 
 from dream.formats.claim import GivenPassage
-from dream.formats.columns import ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES, as_id, as_text
+from dream.formats.columns import as_id, as_text
 from dream.formats.files import without_surrogates
 from dream.formats.records import plain_name
+from dream.formats.records.record import ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES
 
 _TEXT_KEYS = (*TEXT_NAMES, "snippet", "chunk", "chunk_text", "passage_text", "sentences")
 # Where LangChain, LlamaIndex, Elasticsearch and vector stores put a passage or what describes it.

@@ -13,13 +13,15 @@ from dream.formats.cells import given_passages, named_ids
 from dream.formats.claim import Claim, Reject
 from dream.formats.claim_ids import IdRegister
 from dream.formats.columns import ColumnFinder, Role, as_id, as_text
-from dream.formats.files import InputFile, find_files
+from dream.formats.drafts import CONTEXT, DRAFT_SUFFIXES, draft_records, is_draft
+from dream.formats.files import InputFile, UnreadableFile, find_files
 from dream.formats.gold import gold_evidence, gold_label
 from dream.formats.records import TABLE_SUFFIXES, BadRow, Reading, Record, read_records
 
 CLAIM_NAMES = (
     "claim",
     "claim_text",
+    "claimReviewed",
     "claims",
     "statement",
     "assertion",
@@ -28,10 +30,12 @@ CLAIM_NAMES = (
     "text",
     "paragraph",
 )
+# Where ClaimReview and Google's Fact Check Tools have a rating.
+RATING_NAMES = ("reviewRating", "claimReview")
 ID_NAMES = ("id", "claim_id", "uid", "uuid")
-LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict")
+LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING_NAMES)
 
-_NOT_CLAIMS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml", ".zip", ".tar", ".tgz")
+_NOT_CLAIMS = (".doc", ".odt", ".rtf", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
 _LONGEST_ID = 2000
 
@@ -43,36 +47,46 @@ def read_claims(source: str, settings: ClaimSettings) -> Generator[Claim | Rejec
 
     A file that cannot be used at all raises `InputError`.
     """
-    files = _claim_files(source)
+    files = claim_files(source)
     item = None
     with closing(IdRegister()) as ids:
-        rows = itertools.chain.from_iterable(
-            claims_from_records(read_records(file, _reading(settings)), settings, ids)
-            for file in files
-        )
+        rows = itertools.chain.from_iterable(_claims_of(file, settings, ids) for file in files)
         for item in itertools.islice(rows, settings.limit):
             yield item
     if item is None:
         raise InputError(f"{source}: it holds no claims")
 
 
-def _claim_files(source: str) -> list[InputFile]:
+def _claims_of(
+    file: InputFile, settings: ClaimSettings, ids: IdRegister
+) -> Iterator[Claim | Reject]:
+    if not is_draft(file, settings):
+        yield from claims_from_records(read_records(file, claim_reading(settings)), settings, ids)
+        return
+    for role in claim_roles(settings):
+        if role.required:
+            reason = f"it is read as a draft, which has no columns; leave out {role.option}"
+            raise UnreadableFile(file, reason)
+    for claim in claims_from_records(draft_records(file, settings), settings, ids):
+        del claim.extra[CONTEXT]
+        yield claim
+
+
+def claim_files(source: str) -> list[InputFile]:
+    """Of a folder, its tables and lists of claims, or else its drafts."""
     files = find_files(source)
     if len(files) == 1 and files[0].suffix not in _NOT_CLAIMS:
         return files
-    chosen = []
-    for file in files:
-        if file.suffix in (*TABLE_SUFFIXES, ".txt") and file.stem.lower() not in (
-            "readme",
-            "license",
-        ):
-            chosen.append(file)
-        elif len(files) > 1:
-            _log.warning("%s is not a file of claims, so it was left out", file)
+    own = [file for file in files if file.stem.lower() not in ("readme", "license")]
+    chosen = [file for file in own if file.suffix in (*TABLE_SUFFIXES, ".txt")]
+    chosen = chosen or [file for file in own if file.suffix in DRAFT_SUFFIXES]
     if not chosen:
         raise InputError(
-            f"{source}: claims can be in .jsonl, .json, .csv, .tsv, .parquet, .xlsx and .txt files"
+            f"{source}: claims can be in .jsonl, .json, .csv, .tsv, .parquet, .xlsx and .txt "
+            "files, and a draft in .md, .docx, .html and .pdf"
         )
+    for file in sorted(set(files) - set(chosen), key=str):
+        _log.warning("%s is not a file of claims, so it was left out", file)
     return chosen
 
 
@@ -89,7 +103,7 @@ def claim_roles(settings: ClaimSettings) -> list[Role]:
     ]
 
 
-def _reading(settings: ClaimSettings) -> Reading:
+def claim_reading(settings: ClaimSettings) -> Reading:
     claim = claim_roles(settings)[0]
     return Reading(
         claim.names,
@@ -129,7 +143,7 @@ def _read_row(
     )
     text = None if isinstance(typed_claim, list | bool) else as_text(typed_claim)
     claim_id = as_id(typed_id)
-    label = gold_label(typed_label)
+    label = gold_label(_rating(typed_label) if type(typed_label) in (dict, list) else typed_label)
     gold = gold_evidence(typed_gold)
     values.pop(id_column, None)
     context, question = _optional_text(typed_context), _optional_text(typed_question)
@@ -164,6 +178,17 @@ def _read_row(
         claim.question, claim.within, claim.passages = question, within, passages if given else ()
         return claim
     return Reject(file, row, reason, claim_id, label, gold, text, values)
+
+
+def _rating(review: Any) -> Any:
+    """A fact check's rating: its words, or else a figure at either end of its scale."""
+    review = review[0] if isinstance(review, list) and review else review
+    if not isinstance(review, dict):
+        return None
+    if words := review.get("alternateName") or review.get("textualRating") or review.get("name"):
+        return str(words).rstrip(".!")
+    ends = {str(review.get("bestRating", 5)): True, str(review.get("worstRating", 1)): False}
+    return ends.get(str(review.get("ratingValue")))
 
 
 def _optional_text(cell: Any) -> str | None:

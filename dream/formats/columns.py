@@ -3,26 +3,12 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from dream.formats.records import Record, plain_name
 from dream.formats.records.record import missing_column
-
-# What the parts of a document are usually called, best first.
-TEXT_NAMES = (
-    "text",
-    "contents",
-    "content",
-    "body",
-    "page_content",
-    "passage",
-    "document",
-    "abstract",
-)
-TITLE_NAMES = ("title", "headline", "heading", "name")
-ID_NAMES = ("id", "doc_id", "document_id", "page_id")
-SOURCE_NAMES = ("url", "source", "link", "uri", "path")
 
 # Rows of JSON need not all have the same keys, so a file is judged by several.
 _ROWS_SAMPLED = 20
@@ -40,6 +26,11 @@ class Role(NamedTuple):
         if named is None:
             return cls(usual, option)
         return cls((named,) if named else (), option, required=bool(named))
+
+    @property
+    def purpose(self) -> str | None:
+        """`id` for `--id-column`. A role that users cannot name has none."""
+        return (found := re.search(r"([a-z]+)[-_]column", self.option)) and found[1]
 
     def find(self, columns: Sequence[str]) -> str | None:
         for name in self.names:

@@ -4,12 +4,15 @@ import functools
 import importlib.util
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from dream.config.inputs import DocumentSettings
 from dream.errors import InputError
+from dream.formats import wiki
 from dream.formats.document import Document, Skipped
 from dream.formats.documents import (
     document_from_file,
@@ -31,23 +34,40 @@ from dream.formats.records.parquet import read_parquet, row_group_sizes
 from dream.hashing import fingerprint
 from dream.location import Location
 
-# When the documents that a kind of file gives change, give it a number above all these.
-_READER_VERSION = 1
-_LATER_READER_VERSIONS = {".docx": 2, ".pdf": 2}
+# Raise it when the documents that files give change, and `--update` reads them again.
+READER_VERSION = 3
+# FEVER's dump is passed on untouched, as by the first version.
+_FEVER_FILE = re.compile(r"(?:.*/)?wiki-\d{3}\.jsonl")
+_FEVER_ROW = re.compile(
+    r'\{"id": "(?:[^"\\]++|\\.)*+"(?:, "(?:text|lines)": "(?:[^"\\]++|\\.)*+")+\}'
+)
+# What comes with a dump, and is no part of it.
+_BESIDE_FEVER = re.compile(r"(?:.*/)?license\.html")
+_BESIDE_A_WIKI = re.compile(r".*-multistream-index\d*\.txt.*")
 # Opening a file costs about as much as reading this many bytes.
 _FILE_COST = 8_000
+_SLOW_SUFFIXES = (".html", ".htm", ".pdf", ".docx")
 _BLOCK = 1 << 20
 # Further into a file, a skipped row is placed by its byte: counting lines would outweigh the work.
 _COUNT_LINES_WITHIN = 500_000_000
-_READABLE = ".txt, .md, .html, .pdf, .docx, .jsonl, .json, .parquet, .csv, .tsv and .xlsx"
+_READABLE = (
+    ".txt, .md, .html, .pdf, .docx, .jsonl, .json, .parquet, .csv, .tsv, .xlsx and wikis' .xml"
+)
 
 
 @dataclass(frozen=True)
 class _Piece:
     file: InputFile
     size: int
-    # Row groups of Parquet, or the bytes in which lines of JSON start. None is the whole file.
+    # Row groups of Parquet, or the bytes in which lines or pages start. None is the whole file.
     span: range | None = None
+    version: int = READER_VERSION
+
+    @property
+    def cost(self) -> int:
+        """As many bytes of plain rows take about as long."""
+        is_slow = self.file.suffix in _SLOW_SUFFIXES or self.file.compression
+        return _FILE_COST + self.size * (4 if is_slow else 1) * (2 if _is_xml(self.file) else 1)
 
 
 @dataclass(frozen=True)
@@ -69,12 +89,16 @@ class CorpusPart:
     def size(self) -> int:
         return sum(piece.size for piece in self.pieces)
 
+    @property
+    def cost(self) -> int:
+        return sum(piece.cost for piece in self.pieces)
+
     @functools.cached_property
     def fingerprint(self) -> str:
         """Changes when the files do, or the settings or libraries that decide how they are read."""
         modules = {EXTRA_MODULES.get(piece.file.suffix) for piece in self.pieces}
         return fingerprint(
-            max(_LATER_READER_VERSIONS.get(p.file.suffix, _READER_VERSION) for p in self.pieces),
+            max(piece.version for piece in self.pieces),
             self.settings.model_dump(exclude={"part_size"}),
             {name: bool(importlib.util.find_spec(name)) for name in modules if name},
             [(p.file.name, p.file.size, p.file.stamp, str(p.span)) for p in self.pieces],
@@ -95,26 +119,49 @@ class CorpusPart:
 def corpus_parts(source: str, settings: DocumentSettings) -> list[CorpusPart]:
     """The parts of a file, folder, zip, glob or S3 URI. Only large files are looked into."""
     files = find_files(source)
-    if not any(file.suffix in (*TABLE_SUFFIXES, *PROSE_SUFFIXES, "") for file in files):
+    if any(_FEVER_FILE.fullmatch(file.name) for file in files):
+        files = [file for file in files if not _BESIDE_FEVER.fullmatch(file.name)]
+    files = [file for file in files if not _BESIDE_A_WIKI.fullmatch(file.name)]
+    if not any(map(_may_hold_documents, files)):
         raise InputError(f"{source}: no documents were found; they can be in {_READABLE} files")
     pieces = (piece for file in files for piece in _pieces(file, settings))
     return [CorpusPart(group, settings) for group in _grouped(pieces, settings.part_size)]
 
 
+def _may_hold_documents(file: InputFile) -> bool:
+    return file.suffix in (*TABLE_SUFFIXES, *PROSE_SUFFIXES, "") or _is_xml(file)
+
+
+def _is_xml(file: InputFile) -> bool:
+    """A dump in several files has names such as `pages-articles1.xml-p1p41242.bz2`."""
+    return file.suffix.startswith(".xml")
+
+
 def _pieces(file: InputFile, settings: DocumentSettings) -> list[_Piece]:
-    if file.suffix not in (*TABLE_SUFFIXES, *PROSE_SUFFIXES, ""):
+    if not _may_hold_documents(file):
         return [_Piece(file, 0)]
-    if file.size > settings.part_size and not file.is_packed:
-        try:
+    pieces, size = [_Piece(file, file.size)], settings.part_size
+    with suppress(UnreadableFile):  # Reading the file reports it as skipped.
+        if _is_xml(file) and not file.member and file.compression in ("", ".bz2"):
+            size = max(1, size * file.size // pieces[0].cost)
+            if file.size > size and wiki.is_dump(read_head(file, None)):
+                pieces = _byte_pieces(file, size)
+        elif file.size > size and not file.is_packed:
             if file.suffix in PARQUET_SUFFIXES:
-                return _row_group_pieces(file, settings.part_size)
-            if file.suffix in JSON_SUFFIXES and _has_plain_lines(file, settings):
-                step = -(-file.size // -(-file.size // settings.part_size))
-                spans = [range(at, min(at + step, file.size)) for at in range(0, file.size, step)]
-                return [_Piece(file, len(span), span) for span in spans]
-        except UnreadableFile:
-            pass  # Reading the file reports it as skipped.
-    return [_Piece(file, file.size)]
+                pieces = _row_group_pieces(file, size)
+            elif file.suffix in JSON_SUFFIXES and _has_plain_lines(file, settings):
+                pieces = _byte_pieces(file, size)
+        if _FEVER_FILE.fullmatch(file.name):
+            rows = read_head(file, settings.encoding).split("\n")[:-1]
+            if rows and all('"lines"' in row and _FEVER_ROW.fullmatch(row) for row in rows):
+                pieces = [replace(piece, version=1) for piece in pieces]
+    return pieces
+
+
+def _byte_pieces(file: InputFile, size: int) -> list[_Piece]:
+    step = -(-file.size // -(-file.size // size))
+    spans = [range(at, min(at + step, file.size)) for at in range(0, file.size, step)]
+    return [_Piece(file, len(span), span) for span in spans]
 
 
 def _has_plain_lines(file: InputFile, settings: DocumentSettings) -> bool:
@@ -141,8 +188,7 @@ def _grouped(pieces: Iterable[_Piece], part_size: int) -> Iterator[tuple[_Piece,
     group: list[_Piece] = []
     total = 0
     for piece in pieces:
-        slow = piece.file.suffix in EXTRA_MODULES or piece.file.compression
-        cost = _FILE_COST + piece.size * (4 if slow else 1)
+        cost = piece.cost
         alone = piece.span is not None or cost >= part_size
         if group and (alone or total + cost > 2 * part_size):
             yield tuple(group)
@@ -159,6 +205,14 @@ def _grouped(pieces: Iterable[_Piece], part_size: int) -> Iterator[tuple[_Piece,
 def _read_piece(piece: _Piece, settings: DocumentSettings) -> Iterator[Document | Skipped]:
     file, reading = piece.file, document_reading(settings)
     records: Iterator[Record]
+    is_unnamed = not file.suffix or _is_xml(file)
+    head = read_head(file, settings.encoding) if is_unnamed else ""
+    if wiki.is_dump(head):
+        yield from wiki.read_dump(file, head, piece.span, settings)
+        return
+    if wiki.is_extracted(head) or (file.suffix == ".txt" and _starts_as_extracted(file)):
+        yield from wiki.read_extracted(file, settings)
+        return
     if file.suffix in PROSE_SUFFIXES:
         yield document_from_file(file, settings)
         return
@@ -170,9 +224,7 @@ def _read_piece(piece: _Piece, settings: DocumentSettings) -> Iterator[Document 
     elif piece.span is not None:
         yield from _read_span(file, piece.span, settings)
         return
-    elif file.suffix in TABLE_SUFFIXES or (
-        not file.suffix and looks_like_json(read_head(file, settings.encoding))
-    ):
+    elif file.suffix in TABLE_SUFFIXES or looks_like_json(head):
         records = read_records(file, reading)
     else:
         damaged_zip = file.suffix == ".zip" and not file.member
@@ -184,6 +236,11 @@ def _read_piece(piece: _Piece, settings: DocumentSettings) -> Iterator[Document 
         yield found
     if found is None:
         yield Skipped(str(file), None, "it has no rows")
+
+
+def _starts_as_extracted(file: InputFile) -> bool:
+    with file.open() as stream:
+        return stream.read(9) == b'<doc id="'
 
 
 def _read_span(

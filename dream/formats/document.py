@@ -36,6 +36,8 @@ class Document(NamedTuple):
     escaped: bool = False
     trust: float | None = None
     places: Sequence[Place] = ()
+    # For a page that is only another name of a page: that page's id.
+    redirect: str | None = None
 
     def places_of(self, first: int, last: int) -> Sequence[Place]:
         """The places that hold the lines from `first` to `last`."""

@@ -2,30 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from dream.config.inputs import DocumentSettings
-from dream.formats.columns import (
-    ID_NAMES,
-    SOURCE_NAMES,
-    TEXT_NAMES,
-    TITLE_NAMES,
-    ColumnFinder,
-    Role,
-    as_id,
-    as_text,
-)
-from dream.formats.document import Document, Skipped
+from dream.formats.columns import ColumnFinder, Role, as_id, as_text
+from dream.formats.document import Document, Place, Skipped
 from dream.formats.fever import clean_title, numbered_lines
-from dream.formats.files import InputFile
-from dream.formats.prose import read_prose
+from dream.formats.files import InputFile, without_surrogates
+from dream.formats.prose import read_prose, title_from_name
+from dream.formats.prose.blocks import Prose
+from dream.formats.prose.markup import row_blocks
 from dream.formats.records import BadRow, Reading, Record
-from dream.formats.sentences import split_sentences
+from dream.formats.records.record import ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES
 from dream.formats.spelling import visible_text
 from dream.formats.trust import as_weight, not_a_weight
 from dream.hashing import checksum
 
-_NO_TEXT = "it has no text"
+NO_TEXT = "it has no text"
+REPEATED_ID = (
+    "repeats an earlier id, so only the first is kept; if they are passages of one document, "
+    'use --set documents.id_column=""'
+)
+_SIZE_SETTING = "documents.max_document_size"
 _LONGEST_TITLE = 300
 # Lucene holds an id as one term, of at most 32 kB.
 _LONGEST_ID = 2000
@@ -46,14 +45,36 @@ def document_roles(settings: DocumentSettings) -> list[Role]:
 def document_reading(settings: DocumentSettings) -> Reading:
     text = document_roles(settings)[0]
     limit = settings.max_document_size
-    return Reading(text.names, text.option, settings.encoding, limit, "documents.max_document_size")
+    return Reading(text.names, text.option, settings.encoding, limit, _SIZE_SETTING, is_corpus=True)
 
 
 def document_from_file(file: InputFile, settings: DocumentSettings) -> Document | Skipped:
-    title, text, url = read_prose(file, settings)
-    if not (lines := _lines(text)):
-        return Skipped(str(file), None, _NO_TEXT)
-    return Document(file.name, _title(title), lines, url or file.name)
+    prose = read_prose(file, settings.encoding, settings.max_document_size, _SIZE_SETTING)
+    prose = prose._replace(title=_title(prose.title) or title_from_name(file))
+    document = document_of(file.name, prose, prose.url or file.name)
+    return document or Skipped(str(file), None, NO_TEXT)
+
+
+def document_of(page: str, prose: Prose, source: str) -> Document | None:
+    """Its sentences, each with its links, under its heading and on its page."""
+    lines: list[str] = []
+    places: list[Place] = [(0, None, None)]
+    heading = None
+    for block in prose.blocks:
+        heading = _title(block.text) if block.kind == "heading" else heading
+        for sentence, at in (
+            block if prose.has_pages else block._replace(at=None)
+        ).placed_sentences():
+            if (heading, at) != places[-1][1:]:
+                places.append((len(lines), heading, at))
+            links = block.links and [
+                link for link in block.links if link[0] and link[0] in sentence
+            ]
+            lines.append("\t".join([sentence, *chain(*links)]) if links else sentence)
+    if not lines:
+        return None
+    title = without_surrogates(_title(prose.title))
+    return Document(page, title, numbered_lines(lines), source, places=tuple(places[1:]))
 
 
 def documents_from_records(
@@ -97,7 +118,7 @@ def _is_fever(lines: str, values: dict[str, Any]) -> bool:
 def _fever_page(page: str, lines: str, source: str | None) -> Document | str:
     if not page:
         return "it has no id"
-    return Document(page, clean_title(page), lines, source, True) if lines else _NO_TEXT
+    return Document(page, clean_title(page), lines, source, True) if lines else NO_TEXT
 
 
 def _document(
@@ -107,19 +128,22 @@ def _document(
     text, title, stated_id, source, metadata, *_ = map(values.get, columns)
     if (text := as_text(text)) is None:
         return f"{columns[0]!r} is not text"
-    if not (lines := _lines(text)):
-        return _NO_TEXT
     if isinstance(metadata, dict):
         title = title or metadata.get("title")
         source = source or metadata.get("url") or metadata.get("source")
-    title, source = _title(as_text(title)), (as_text(source) or "").strip()
+    title, source = as_text(title) or "", (as_text(source) or "").strip()
+    if "&" in title or "<" in title:
+        title = " ".join(block.text for block in row_blocks(title))
+    if not (document := document_of("", Prose(title, row_blocks(text)), source or file.name)):
+        return NO_TEXT
     if (page := as_id(stated_id)) is None:
-        page = title or source or checksum(lines.encode())[:16]
+        lines = document.lines
+        page = document.title or source or checksum(lines.encode())[:16]
         # Passages of one document share its title.
         made_ids[page] += 1
         if made_ids[page] > 1:
             page = f"{page}#{checksum(lines.encode())[:8]}"
-    return Document(str(page), title, lines, source or file.name)
+    return document._replace(id=str(page))
 
 
 def _with_trust(document: Document, stated: object) -> Document | str:
@@ -131,7 +155,3 @@ def _with_trust(document: Document, stated: object) -> Document | str:
 
 def _title(title: str | None) -> str:
     return " ".join(visible_text(title or "").split())[:_LONGEST_TITLE]
-
-
-def _lines(text: str) -> str:
-    return numbered_lines(split_sentences(visible_text(text)))

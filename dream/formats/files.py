@@ -37,6 +37,10 @@ _SYSTEM_FILE = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.in
 _WILDCARD = re.compile(r"[*?\[]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BUFFER_BYTES = 1 << 18
+# Zip, gzip, PDF and Parquet, as they look when read as text.
+_BINARY_STARTS = ("PK\x03\x04", "\x1f‹", "%PDF-", "PAR1\x15")
+# How deep lists, objects or elements may lie within each other, in any format.
+MAX_NESTING = 200
 
 _AS_WINDOWS_1252 = "dream.windows-1252"
 
@@ -103,11 +107,11 @@ class InputFile:
         return bool(self.member or self.compression)
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        """The unpacked bytes. Damage that is met inside the block raises `UnreadableFile`."""
+    def open(self, *, unpack: bool = True) -> Iterator[IO[bytes]]:
+        """The file's bytes. Damage that is met inside the block raises `UnreadableFile`."""
         with _reporting_damage(self), ExitStack() as stack:
             stream = stack.enter_context(self._open_stored())
-            if self.compression:
+            if self.compression and unpack:
                 stream = stack.enter_context(_DECOMPRESSORS[self.compression](stream))
             yield stream
 
@@ -145,6 +149,10 @@ def decoded(stream: Any, encoding: str | None) -> IO[str]:
     found = json.detect_encoding(stream.peek(4)[:4])
     errors = _AS_WINDOWS_1252 if found.startswith("utf-8") and not encoding else "strict"
     return io.TextIOWrapper(stream, found, errors)
+
+
+def looks_binary(head: str) -> bool:
+    return head.startswith(_BINARY_STARTS) or head.count("\0") > max(8, len(head) // 100)
 
 
 def find_files(source: str) -> list[InputFile]:

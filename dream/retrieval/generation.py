@@ -39,6 +39,10 @@ class Generation:
     content: SealedFolder
     # Those in FEVER's layout. The first release did not count them.
     fever_pages: int | None = None
+    # Other names of pages, which `pages` does not count.
+    redirects: int = 0
+    # The version of the readers that read the corpus.
+    reader: int = 1
 
     @classmethod
     def current(cls, index: Location) -> Generation | None:

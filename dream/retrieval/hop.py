@@ -130,7 +130,9 @@ def _targets(index: Index, anchor: dict[str, Any], query: lucene.Query) -> Itera
         if mention.strength >= _WEAKEST_MENTION:
             discount = 0.2 if _is_in_a_longer_name(mention.spelling, anchor["text"]) else 1.0
             for page in index.named(mention.name, query, _PAGES_FOR_A_MENTION, scores=False):
-                page.title_match = discount * title_match(page.title, mention, text_words)
+                page.title_match = discount * title_match(
+                    page.alias or page.title, mention, text_words
+                )
                 yield page
 
 
@@ -142,13 +144,13 @@ def _links(index: Index, anchor: dict[str, Any], query: lucene.Query) -> tuple[s
 
 
 def _linked_page(index: Index, link: str, query: lucene.Query) -> list[Page]:
-    """Dumps hold no redirects, so a link may miss its page by case or by a parenthetical."""
+    """FEVER's dump has no redirects, so a link may miss its page by case or by a parenthetical."""
     key = title_key(link)
     # Among the pages of one name, the link's own words pick the right one.
     by_title = index.query(link.title()) if key.endswith(QUALIFIED) else query
     filed = index.filed_under(key, by_title, _PAGES_FOR_A_LINK, scores=False)
-    exact = [page for page in filed if page.title[1:] == link[1:]]
+    exact = [page for page in filed if (page.alias or page.title)[1:] == link[1:]]
     found = (exact or index.named(name_of(link), query, 1, scores=False))[:1]
     for page in found:
-        page.title_match = 1.0 if fold(page.title) == fold(link) else 0.6
+        page.title_match = 1.0 if fold(page.alias or page.title) == fold(link) else 0.6
     return found

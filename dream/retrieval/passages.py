@@ -32,8 +32,16 @@ def spaced(text: str) -> str:
 
 
 def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
-    """A document's passages, and its number of sentences. Without any it has no passage."""
+    """A document's passages, and its number of sentences. Without any it has no passage.
+
+    A redirect has one that only its name finds.
+    """
     name, title = title_key(document.title), without_accents(document.title)
+    if document.redirect:
+        alias = {"id": document.id, "title": document.title, "lines": "", "passage": 0}
+        return [
+            Entry(document.id, name, "", "", json.dumps(alias | {"redirect": document.redirect}))
+        ], 0
     found: list[Entry] = []
     sentences = 0
     for lines in _cut(document.lines, characters):

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dream.formats.document import Document
 from dream.formats.trust import Trust
@@ -28,6 +28,7 @@ from dream.text import content_words, words
 _MOST_QUERY_WORDS = 64
 # Names are looked for in this much of a claim.
 _MOST_NAMED_CHARACTERS = 1000
+# Chosen by judgement, watching recall on the claims that benchmarks/evidence_recall.py sets aside.
 _MOST_NAMES = 6
 _PAGES_FOR_A_NAME = 8
 PAGES_FOR_A_RANKER = 30
@@ -51,6 +52,8 @@ class Page:
     title_match: float = 0.0
     score: float = 0.0
     trust: float | None = None
+    # The title of the redirect that led to it.
+    alias: str | None = None
 
     @property
     def document(self) -> Document:
@@ -95,7 +98,22 @@ class Index:
         """The pages of the best `count` passages; with `where`, each with its first one too.
 
         Without `scores` the query only chooses, which is quick where there is no choice.
+        A redirect gives the page that it leads to.
         """
+        pages: dict[str, Page] = {}
+        for page in self._stored_pages(query, count, where, scores):
+            if target := page.document.redirect:
+                found = self._stored_pages(query, _BEST_PASSAGES, (lucene.ID, target), scores)
+                if found and not found[0].document.redirect:
+                    pages.setdefault(target, replace(found[0], alias=page.title))
+            else:
+                pages[page.id] = page
+        # A page of the very name comes before those that are merely also called so.
+        return sorted(pages.values(), key=lambda page: page.alias is not None)
+
+    def _stored_pages(
+        self, query: lucene.Query, count: int, where: Field | None, scores: bool
+    ) -> list[Page]:
         hits = self._searcher.only_hit(where) if where and not scores else []
         pages: dict[str, Page] = {}
         for hit in hits or self._searcher.search(query, count, where):
@@ -144,8 +162,8 @@ class Index:
             for found in named:
                 page = pages.setdefault(found.id, found)
                 page.passages |= found.passages
-                match = title_match(page.title, mention, text_words) * shares.get(page.id, 1.0)
-                page.title_match = max(page.title_match, match)
+                match = title_match(found.alias or found.title, mention, text_words)
+                page.title_match = max(page.title_match, match * shares.get(page.id, 1.0))
         best = max((page.bm25 for page in pages.values()), default=0.0) or 1.0
         for page in pages.values():
             page.score = page.bm25 / best + _TITLE_WEIGHT * page.title_match
@@ -162,8 +180,8 @@ class Index:
         for mention in self.mentions(text, tolerant=False):
             is_exact = mention.name.split() == words(mention.spelling)
             for page in self.named(mention.name, query, PAGES_FOR_A_RANKER):
-                if is_keyword_match(page.title, mention):
-                    page.title_match = title_match(page.title, mention, text_words)
+                if is_keyword_match(title := page.alias or page.title, mention):
+                    page.title_match = title_match(title, mention, text_words)
                     (pages if is_exact else singular).setdefault(page.id, page)
         pages = pages or singular
         ambiguous = [page for page in pages.values() if split_title(page.title)[1]]

@@ -14,6 +14,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from dream.formats.document import Document, Skipped
+from dream.formats.documents import REPEATED_ID
 from dream.location import Location
 from dream.retrieval import lucene
 from dream.retrieval.files import SealedFolder, staging
@@ -26,12 +27,6 @@ if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart
 
 
-_REPEATED = (
-    "repeats an earlier id, so only the first is kept; if they are passages of one document, "
-    'use --set documents.id_column=""'
-)
-
-
 @dataclass(frozen=True)
 class Shard:
     content: SealedFolder
@@ -40,11 +35,14 @@ class Shard:
     skipped: int = 0
     # Unknown for a shard of the first release.
     fever_pages: int | None = None
+    # Those of the pages that are only another name of a page.
+    redirects: int = 0
 
     def commit(self, marker: Location) -> Shard:
         counts = {"pages": self.pages, "sentences": self.sentences, "skipped": self.skipped}
         files = {"folder": self.content.folder.name, "files": self.content.files}
-        marker.write_json({**files, **counts, "fever_pages": self.fever_pages})
+        kinds = {"fever_pages": self.fever_pages, "redirects": self.redirects}
+        marker.write_json({**files, **counts, **kinds})
         return self
 
     @classmethod
@@ -88,7 +86,7 @@ class ShardJob:
     def run(self) -> Shard:
         with _attempt(self.marker) as folder, staging(folder) as path:
             rows: list[tuple[int, int, int]] = []
-            counts = {"sentences": 0, "skipped": 0, "fever_pages": 0}
+            counts = {"sentences": 0, "skipped": 0, "fever_pages": 0, "redirects": 0}
             with (path / SKIPPED).open("w") as skipped:
                 lucene.write(path, self._entries(rows, counts, skipped))
             np.save(path / LEDGER, np.array(rows, ROW))
@@ -114,13 +112,14 @@ class ShardJob:
             if not passages:
                 skip_document(document, "has no text")
             elif (position := position + 1) in repeats:
-                skip_document(document, _REPEATED)
+                skip_document(document, REPEATED_ID)
             else:
                 content = xxh3_64_intdigest("".join([entry.raw for entry in passages]).encode())
                 page = xxh3_64_intdigest(document.id.encode())
                 rows.append((page, content, key_hash(passages[0].name)))
                 counts["sentences"] += sentences
                 counts["fever_pages"] += document.escaped
+                counts["redirects"] += bool(document.redirect)
                 yield from passages
 
 

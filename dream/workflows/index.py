@@ -17,7 +17,7 @@ from dream.engine.pool import map_on_actors
 from dream.engine.resources import require_visible
 from dream.engine.session import ray_session
 from dream.errors import InputError
-from dream.formats.corpus import corpus_parts
+from dream.formats.corpus import READER_VERSION, corpus_parts
 from dream.hashing import fingerprint
 from dream.location import Location
 from dream.progress import Progress
@@ -48,6 +48,8 @@ logger = logging.getLogger(__name__)
 _VERSION = 2
 # Shards are rewritten into segments of about this size, in parallel. Few segments search fastest.
 _SEGMENT_BYTES = 1 << 30
+# Less than this is indexed in about the time that Ray takes to start.
+_SMALL_BYTES = 32_000_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class IndexSummary:
     shards_reused: int
     # Against the generation before; None for the first one.
     changes: Changes | None
+    redirects: int = 0
 
 
 def build_index(
@@ -102,6 +105,7 @@ def build_index(
         shards_built=len(build.parts_read),
         shards_reused=len(parts) - len(build.parts_read),
         changes=changes,
+        redirects=generation.redirects,
     )
 
 
@@ -126,7 +130,8 @@ class _Build:
         shards = self._shards_without_repeats(parts)
         skipped = b"".join((s.content.folder / SKIPPED).read_bytes() for s in shards if s.skipped)
         filled = [shard.content for shard in shards if shard.pages]
-        if not filled:
+        redirects = sum(shard.redirects for shard in shards)
+        if sum(shard.pages for shard in shards) == redirects:
             raise InputError(f"{corpus} holds no usable document{_first_reason(skipped)}")
         documents = np.concatenate([ledger.read_ledger(shard.folder) for shard in filled])
         counts = [shard.fever_pages for shard in shards]
@@ -136,11 +141,13 @@ class _Build:
             corpus=corpus,
             inputs=self.inputs(parts),
             base=self.base,
-            pages=len(documents),
+            pages=len(documents) - redirects,
             sentences=sum(shard.sentences for shard in shards),
             skipped=sum(shard.skipped for shard in shards),
             content=_with_tables(self._merged(filled), documents, skipped),
             fever_pages=None if None in counts else sum(filter(None, counts)),
+            redirects=redirects,
+            reader=READER_VERSION,
         )
         before = ledger.read_ledger(previous.content.folder) if previous else None
         publish(self.index, generation, self.settings.index.keep_hours)
@@ -195,15 +202,18 @@ class _Build:
             self.parts_read.update(job.part.fingerprint for job in reads)
             java_home()  # fetched here, where the user sees why it takes time
             engine = self.settings.engine
-            with ray_session(engine) as session:
-                session.connect()
+            with ray_session(engine):
                 sources = {where for job in reads for where in job.part.locations()[:1]}
                 require_visible([self.index, *sorted(sources)], engine)
                 sizes = {job.marker: -(-job.size // 1_000_000) for job in jobs}
                 before = sum(sizes[marker] for marker in done)
                 with Progress(title, sum(sizes.values()), "MB", before) as progress:
                     work = list(pending.values())
-                    for marker, shard in map_on_actors(run_job, work, engine, self._shards):
+                    cost = sum(job.part.cost for job in reads) or sum(job.size for job in work)
+                    is_small = cost < _SMALL_BYTES
+                    for marker, shard in map_on_actors(
+                        run_job, work, engine, self._shards, is_small
+                    ):
                         done[marker] = shard
                         progress.advance(sizes[marker])
         for job in jobs:

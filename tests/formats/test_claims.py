@@ -204,7 +204,7 @@ def test_half_a_surrogate_pair_becomes_storable(save, name):
         ("c.xlsx", "claim\nA.", {}, "not what its name says"),
         ("c.xlsx", FORMS["claims.xlsx"], {"sheet": "x"}, "found: 'claims'"),
         ("c.xls", "x", {}, "save it as .xlsx"),
-        ("c.pdf", "x", {}, "claims can be in"),
+        ("c.rtf", "x", {}, "claims can be in"),
         ("c.json", '[{"claim": "A."}, {"claim": ', {}, "broken JSON after item 1"),
         ("c.json", json.dumps(["x" * 300_000]), {"max_row_length": 10}, "max_row_length"),
         ("c.csv.gz", FORMS["claims.csv.gz"][:-20], {}, "cut short"),

@@ -167,7 +167,7 @@ def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
 
 
 def test_a_missing_extra_is_named(save, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pypdf", None)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
     assert "dream[documents]" in read(save("a.pdf", pdf("A.")))[0].reason
 
 

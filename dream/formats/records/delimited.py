@@ -1,6 +1,7 @@
 """CSV and its relatives, read so that one broken row does not take its neighbours along."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterator
 from typing import IO, NamedTuple
@@ -10,6 +11,7 @@ from dream.formats.records.grid import (
     Cells,
     filled,
     find_header,
+    guess_header,
     likely_header,
     under_header,
 )
@@ -18,6 +20,8 @@ from dream.formats.records.record import BadRow, Reading, Record, bounded_lines
 DELIMITERS = ",;\t|"
 # In a table of one column, commas are part of the text.
 _NO_DELIMITER = "\x1f"
+_ID_OR_LABEL = re.compile(r"[\w.:#/-]*\d[\w.:#/-]*|[A-Z][A-Z _]+|true|false|(?:un)?supported")
+_OPEN_QUOTE = "a quote is opened and not closed, or its cell is over the length limit"
 
 
 class Layout(NamedTuple):
@@ -25,8 +29,12 @@ class Layout(NamedTuple):
     # The number of lines above the header.
     skipped: int
     columns: int
+    # With the columns that have no name.
+    width: int
     # Whether a space follows each delimiter, as in `id, claim`.
     spaced: bool
+    # For a table with no header.
+    names: list[str] | None = None
 
 
 def _first_rows(head: str, delimiter: str) -> list[Cells]:
@@ -43,8 +51,25 @@ def find_layout(head: str, delimiters: str, reading: Reading) -> Layout | None:
             header = rows[index]
             spaced = all(cell.startswith(" ") for cell in header[1:])
             used = delimiter if len(header) > 1 else _NO_DELIMITER
-            layouts.append(Layout(used, index, filled(header), spaced))
+            layouts.append(Layout(used, index, filled(header), len(header), spaced))
     return max(layouts, key=lambda layout: layout.columns, default=None)
+
+
+def guess_layout(place: str, head: str, delimiters: str, reading: Reading) -> Layout | None:
+    """For a table with no header: a delimiter that gives nearly all rows as many cells."""
+    lines = [line for line in head.split("\n")[:HEADER_WITHIN_ROWS] if line.strip()]
+    for delimiter in (*sorted(delimiters, key=lambda each: each != "\t"), _NO_DELIMITER):
+        rows = [cells for cells in _first_rows("\n".join(lines), delimiter) if cells]
+        alike = [cells for cells in rows if len(cells) == len(rows[0])]
+        # In prose a space follows a comma.
+        is_prose = delimiter != "\t" and any(c[:1] == " " for row in alike for c in row[1:])
+        is_table = rows and (len(rows[0]) > 1 or delimiter == _NO_DELIMITER) and not is_prose
+        if delimiter == _NO_DELIMITER and re.search(r"[\t;|]|,\S", lines[0] if lines else ""):
+            return None
+        if is_table and len(alike) >= 0.7 * len(rows):
+            names = guess_header(place, alike, reading)
+            return Layout(delimiter, 0, len(names), len(names), False, names) if names else None
+    return None
 
 
 def columns_found(head: str) -> Cells:
@@ -57,7 +82,7 @@ def read_delimited(place: str, text: IO[str], layout: Layout, reading: Reading) 
     for _ in range(layout.skipped):
         lines.skip()
     rows = _rows(lines, layout, reading)
-    _, header = next(rows, (0, []))
+    _, header = (0, layout.names) if layout.names else next(rows, (0, []))
     if isinstance(header, BadRow):
         raise reading.no_main_column(place, [])
     return under_header(place, header, rows, reading)
@@ -106,23 +131,41 @@ class _Lines:
 
 
 def _rows(lines: _Lines, layout: Layout, reading: Reading) -> Iterator[tuple[int, Cells | BadRow]]:
-    delimiter = layout.delimiter
+    delimiter, columns = layout.delimiter, layout.width
     parser = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=layout.spaced)
     while True:
         lines.start_row()
         row = lines.number + 1
         try:
-            cells: Cells | BadRow = next(parser)
+            cells: Cells | BadRow | None = next(parser)
         except StopIteration:
             return
         except (csv.Error, _TooLong):
+            cells = None
+        is_whole = isinstance(cells, list) and len(lines.of_row) == 1 and len(cells) >= columns
+        are_rows = not is_whole and _are_rows(lines.of_row, delimiter, columns)
+        if cells is None or are_rows:
             line = lines.keep_first_only()
-            cells = reading.too_long() if line is None else _as_typed(line, delimiter)
+            if line is None:
+                cells = reading.too_long()
+            elif line.count('"') % 2 and not (are_rows and delimiter == "\t"):
+                cells = BadRow(_OPEN_QUOTE)
+            else:
+                # Its quotes belong to the text, as in `7,"Jaws" is a film`.
+                cells = line.rstrip("\n").split(delimiter)
         yield row, cells
 
 
-def _as_typed(line: str, delimiter: str) -> Cells | BadRow:
-    """A line whose quotes belong to the text, as in `7,"Jaws" is a film`."""
-    if line.count('"') % 2:
-        return BadRow("a quote is opened and not closed, or its cell is over the length limit")
-    return line.rstrip("\n").split(delimiter)
+def _are_rows(lines: list[str | None], delimiter: str, columns: int) -> bool:
+    """Whether lines that quotes join into one row are each a whole row, so the quotes are stray."""
+    first, *others = [(line or "").rstrip("\n").split(delimiter) for line in lines[:100]]
+    others = [cells for cells in others if cells != [""]]
+    if columns < 2 or not others:
+        return columns > 1 and len(first) == columns and delimiter == "\t" and len(lines) == 1
+    whole = [cells for cells in others if len(cells) == columns]
+    if len(first) < columns or 2 * len(whole) < len(others):
+        return False
+    keys = [n for n in range(columns) if _ID_OR_LABEL.fullmatch(first[n])]
+    if keys:
+        return any(all(_ID_OR_LABEL.fullmatch(cells[n]) for cells in whole) for n in keys)
+    return delimiter == "\t" and len(first) == columns and all(cells[0].strip() for cells in whole)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import IO
 
-from dream.formats.files import InputFile, UnreadableFile
+from dream.formats.files import InputFile, UnreadableFile, looks_binary
 from dream.formats.records.delimited import (
     DELIMITERS,
     Layout,
     columns_found,
     find_layout,
+    guess_layout,
     read_delimited,
 )
 from dream.formats.records.json_rows import is_json_lines, read_json_document, read_json_lines
@@ -16,7 +17,7 @@ from dream.formats.records.parquet import read_parquet
 from dream.formats.records.record import Reading, Record, bounded_lines
 from dream.formats.records.workbook import read_workbook
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json", ".jsonld")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -30,17 +31,11 @@ TABLE_SUFFIXES = (
 )
 
 _HEAD_LENGTH = 1 << 17
-# Zip, gzip, PDF and Parquet, as they look when read as text.
-_BINARY_STARTS = ("PK\x03\x04", "\x1f‹", "%PDF-", "PAR1\x15")
 
 
 def read_head(file: InputFile, encoding: str | None) -> str:
     with file.open_text(encoding) as text:
         return text.read(_HEAD_LENGTH)
-
-
-def looks_binary(head: str) -> bool:
-    return head.startswith(_BINARY_STARTS) or head.count("\0") > max(8, len(head) // 100)
 
 
 def looks_like_json(head: str) -> bool:
@@ -74,22 +69,24 @@ def _read_text(file: InputFile, reading: Reading) -> Iterator[Record]:
         if is_json:
             yield from read_json_lines(place, text, reading)
         elif file.suffix in _DELIMITED_SUFFIXES:
-            if not (layout := find_layout(head, DELIMITERS, reading)):
+            layout = find_layout(head, DELIMITERS, reading)
+            if not (layout := layout or guess_layout(place, head, DELIMITERS, reading)):
                 raise reading.no_main_column(file, columns_found(head))
             yield from read_delimited(place, text, layout, reading)
-        elif layout := _table_in_plain_text(head, reading):
+        elif layout := _table_in_plain_text(place, head, reading):
             yield from read_delimited(place, text, layout, reading)
         else:
             yield from _read_lines(place, text, reading)
 
 
-def _table_in_plain_text(head: str, reading: Reading) -> Layout | None:
+def _table_in_plain_text(place: str, head: str, reading: Reading) -> Layout | None:
     """Excel saves tables as .txt. A comma, which prose has too, counts on the first line only."""
     first_line = head.partition("\n")[0]
     for layout in (find_layout(head, "\t", reading), find_layout(first_line, DELIMITERS, reading)):
         if layout and layout.columns > 1:
             return layout
-    return None
+    layout = guess_layout(place, head, "\t", reading) if "\t" in head else None
+    return layout if layout and layout.columns > 1 else None
 
 
 def _read_lines(place: str, text: IO[str], reading: Reading) -> Iterator[Record]:

@@ -1,16 +1,23 @@
 """Rows of cells under a header: what delimited text and workbooks share."""
 
+import functools
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dream.formats.files import UnreadableFile
+from dream.formats.gold import gold_label
 from dream.formats.records.record import BadRow, Reading, Record, plain_name
 
 # A title and notes may stand above the header.
 HEADER_WITHIN_ROWS = 50
 
 _NOT_A_NAME = re.compile(r"[\d.,-]+|.* .* .*[.!]|.{80,}", re.DOTALL)
+
+_KEY = re.compile(r"[\w.:#/-]*\d[\w.:#/-]*")
+
+_warn_once = functools.lru_cache(logging.getLogger(__name__).warning)
 
 Cells = Sequence[Any]
 
@@ -43,6 +50,52 @@ def _is_data(cells: Cells, above: Sequence[Cells]) -> bool:
 def likely_header(rows: Sequence[Cells]) -> Cells:
     """The row to quote when no row names the main column."""
     return max(rows, key=filled, default=())
+
+
+def guess_header(place: str, rows: Sequence[Cells], reading: Reading) -> list[str] | None:
+    """Names for the columns of a table whose first row is a row like the others, or None."""
+    columns = [
+        ["" if cell is None else str(cell).strip() for cell in column]
+        for column in zip(*rows, strict=False)
+    ]
+    lengths = [sum(len(cell.split()) for cell in column) / len(rows) for column in columns]
+    texts = [n for n, column in enumerate(columns) if lengths[n] >= 2.5 and not _are_labels(column)]
+    keys = [n for n, column in enumerate(columns) if all(map(_KEY.fullmatch, column[1:] or column))]
+    if not texts or not all(_KEY.fullmatch(columns[n][0]) for n in keys):
+        return None
+    main = max(texts, key=lengths.__getitem__)
+    if not (keys or _NOT_A_NAME.fullmatch(columns[main][0]) or any(map(_are_labels, columns))):
+        return None
+    names = [f"column_{number}" for number in range(1, len(columns) + 1)]
+    if len(reading.main_names) == 1:
+        if reading.main_names[0] not in names:
+            return None
+        main = names.index(reading.main_names[0])
+    elif len(texts) > 1 and not reading.is_corpus:
+        choices = " or ".join(names[n] for n in texts)
+        reason = f"it has no header, and several columns of text; choose {choices}"
+        raise UnreadableFile(place, f"{reason} with {reading.main_option}")
+    names[main] = reading.main_names[0]
+    for number, column in enumerate(columns):
+        if number == main:
+            continue
+        if number == 0 and 0 in keys and len(set(column)) == len(column):
+            name = "id"
+        elif not reading.is_corpus:
+            name = "label" if _are_labels(column) else names[number]
+        elif all(cell.startswith(("http://", "https://")) for cell in column):
+            name = "url"
+        else:
+            name = "title" if number not in keys and lengths[number] < 20 else names[number]
+        names[number] = names[number] if name in names else name
+    _warn_once(f"{place} has no header, so its columns are taken as: {', '.join(names)}")
+    return names
+
+
+def _are_labels(column: list[str]) -> bool:
+    return bool(gold_label(column[0])) and 2 * sum(bool(gold_label(c)) for c in column) > len(
+        column
+    )
 
 
 def under_header(

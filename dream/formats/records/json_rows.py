@@ -1,6 +1,7 @@
 """JSON, either one value a line or as a list inside one document."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -8,10 +9,14 @@ from typing import IO, Any
 import ijson
 from pydantic_core import from_json
 
-from dream.formats.files import InputFile, UnreadableFile, without_surrogates
-from dream.formats.records.record import BadRow, Reading, Record, bounded_lines, plain_name
+from dream.formats.files import MAX_NESTING, InputFile, UnreadableFile, without_surrogates
+from dream.formats.records.json_lists import paths_of_rows
+from dream.formats.records.record import BadRow, Reading, Record, bounded_lines
 
 _BLOCK = 1 << 16
+_TOO_DEEP = BadRow(f"the JSON is nested over {MAX_NESTING} deep")
+# The streaming parser's memory grows with the square of the depth.
+_BOTTOMLESS = re.compile(r'(?:\[\s*+|\{\s*+"[^"]{0,99}+"\s*+:\s*+){2000}')
 
 
 def is_json_lines(head: str, suffix: str) -> bool:
@@ -19,7 +24,7 @@ def is_json_lines(head: str, suffix: str) -> bool:
     first, _, rest = (part.strip() for part in head.lstrip().partition("\n"))
     if first in ("{", "[") or first.startswith(("[{", "[ {")):
         return False
-    return suffix != ".json" or (first.startswith("{") and rest.startswith("{"))
+    return suffix not in (".json", ".jsonld") or (first.startswith("{") and rest.startswith("{"))
 
 
 def read_json_lines(place: str, text: IO[str], reading: Reading) -> Iterator[Record]:
@@ -40,11 +45,15 @@ def _parse_leniently(line: str) -> Any:
     """Accepts what the fast parser does not: raw tabs in strings, and half a surrogate pair."""
     try:
         value = json.loads(line, strict=False)
+        if _is_deeper(value, MAX_NESTING):
+            return _TOO_DEEP
         return from_json(without_surrogates(json.dumps(value, ensure_ascii=False)))
     except json.JSONDecodeError as error:
         return BadRow(f"broken JSON at character {error.colno}: {error.msg.removesuffix(' at')}")
-    except (ValueError, RecursionError):
-        return BadRow("the JSON is nested too deeply, or holds a number that is too long")
+    except RecursionError:
+        return _TOO_DEEP
+    except ValueError:
+        return BadRow("the JSON holds a number that is too long")
 
 
 def _as_values(value: Any, reading: Reading) -> dict[str, Any] | BadRow:
@@ -67,39 +76,56 @@ class _MeteredBytes:
             reason = f"{self._reading.too_long().reason}; in JSONL, only that row would be left out"
             raise UnreadableFile(self._file, reason)
         block = self._text.read(size)
+        if block.count("[") + block.count("{") >= 2000 and _BOTTOMLESS.search(block):
+            reason = f"{_TOO_DEEP.reason}; in JSONL, only that row would be left out"
+            raise UnreadableFile(self._file, reason)
         self.since_last_item += len(block)
         return block.encode()
 
 
 def read_json_document(file: InputFile, head: str, reading: Reading) -> Iterator[Record]:
-    place, row = str(file), 0
-    with file.open_text(reading.encoding) as text:
-        source = _MeteredBytes(file, text, reading)
-        path = _path_of_rows(head, reading)
-        items = ijson.items(source, path, use_float=True, multiple_values=True, buf_size=_BLOCK)
+    paths = ["item"] if head.lstrip().startswith("[") else _paths(file, reading)
+    for path in paths:
+        place = f"{file}[{path.removesuffix('.item')}]" if len(paths) > 1 else str(file)
+        row = 0
         try:
-            for row, value in enumerate(items, 1):
-                source.since_last_item = 0
-                yield place, row, _as_values(value, reading)
-        except (ijson.JSONError, UnicodeDecodeError) as error:
+            for row, value in enumerate(_parsed(ijson.items, file, reading, path), 1):
+                is_too_deep = _is_deeper(value, MAX_NESTING)
+                yield place, row, _TOO_DEEP if is_too_deep else _as_values(value, reading)
+        except ijson.JSONError as error:
             cause = " ".join(str(error).partition("(right here)")[0].split())
             raise UnreadableFile(file, f"broken JSON after item {row} ({cause})") from error
 
 
-def _path_of_rows(head: str, reading: Reading) -> str:
-    """Where the rows lie, in ijson's notation: `item`, `data.item`, or nothing for the top."""
-    if head.lstrip().startswith("["):
-        return "item"
-    ranks = {plain_name(name): rank for rank, name in enumerate(reading.main_names)}
-    # The shallowest place wins, and there the best name: (depth, rank, path).
-    found: list[tuple[int, int, str]] = []
-    with suppress(ijson.JSONError, UnicodeDecodeError):
-        for path, event, _ in ijson.parse(head.encode(), multiple_values=True):
-            parent, _, name = path.rpartition(".")
-            if (rank := ranks.get(plain_name(name))) is None:
-                continue
-            if event == "start_array":
-                found.append((path.count("."), rank, f"{path}.item"))
-            elif event == "string" and (not parent or parent.endswith(".item")):
-                found.append((path.count("."), rank, parent))
-    return min(found)[2] if found else ""
+def _parsed(parser: Any, file: InputFile, reading: Reading, *path: str) -> Iterator[Any]:
+    with file.open_text(reading.encoding) as text:
+        source = _MeteredBytes(file, text, reading)
+        try:
+            for item in parser(
+                source, *path, use_float=True, multiple_values=True, buf_size=_BLOCK
+            ):
+                source.since_last_item = 0
+                yield item
+        except UnicodeDecodeError as error:
+            raise ijson.JSONError(error) from error
+
+
+def _paths(file: InputFile, reading: Reading) -> list[str]:
+    def events() -> Iterator[Any]:
+        with suppress(ijson.JSONError):  # Reading the rows reports it.
+            yield from _parsed(ijson.parse, file, reading)
+
+    paths = paths_of_rows(events(), reading)
+    if reading.sheet and f"{reading.sheet}.item" not in paths and len(paths) > 1:
+        found = ", ".join(repr(path.removesuffix(".item")) for path in paths)
+        raise UnreadableFile(file, f"no list is named {reading.sheet!r} (found: {found})")
+    return [path for path in paths if path == f"{reading.sheet}.item"] or paths
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    level = [value]
+    for _ in range(levels + 1):
+        inner = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
+        if not (level := [each for values in inner for each in values]):
+            return False
+    return True

@@ -1,9 +1,10 @@
 """Parquet, a few megabytes at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dream.formats.files import InputFile, UnreadableFile
@@ -11,6 +12,9 @@ from dream.formats.records.record import BadRow, Reading, Record, TypedValues
 
 _BATCH_BYTES = 8_000_000
 _BATCH_ROWS = 1024
+# Where each value is stored as a change to the one before, nothing tells their lengths.
+_DELTA_BATCH_ROWS = 16
+_READ: dict[str, Any] = {"buffer_size": 1 << 20, "pre_buffer": False}
 # A cell cannot be measured before it is decoded, but its row group can.
 MAX_MEAN_ROW_BYTES = 256_000_000
 
@@ -30,7 +34,7 @@ def read_parquet(
 ) -> Iterator[Record]:
     place = str(file)
     with file.open_seekable() as stream:
-        parquet = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        parquet = pq.ParquetFile(stream, **_READ)
         names = parquet.schema_arrow.names
         if not any(map(reading.is_main, names)):
             raise reading.no_main_column(file, names)
@@ -39,13 +43,9 @@ def read_parquet(
         for group in range(parquet.num_row_groups):
             metadata = parquet.metadata.row_group(group)
             if metadata.num_rows and (groups is None or group in groups):
-                if metadata.total_byte_size > MAX_MEAN_ROW_BYTES * metadata.num_rows:
-                    reason = (
-                        f"rows after row {rows_before} average over {MAX_MEAN_ROW_BYTES:,} bytes"
-                    )
-                    raise UnreadableFile(file, reason)
                 try:
-                    rows = _read_group(parquet, group, columns, reading)
+                    size = _batch_rows(stream, parquet, group, columns)
+                    rows = _read_group(parquet, group, columns, size, reading)
                     for row, values in enumerate(rows, rows_before + 1):
                         yield place, row, values
                 except (OverflowError, ValueError, pa.ArrowNotImplementedError) as error:
@@ -54,12 +54,45 @@ def read_parquet(
             rows_before += metadata.num_rows
 
 
+def _batch_rows(stream: IO[bytes], parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
+    """Rows that share a value hold it once in the file, and each a copy once they are decoded."""
+    metadata, most_rows = parquet.metadata.row_group(group), _BATCH_ROWS
+    mean = longest = metadata.total_byte_size / metadata.num_rows
+    for column in map(metadata.column, range(metadata.num_columns)):
+        path, values = column.path_in_schema, column.num_values / metadata.num_rows
+        is_wanted = path in names or path.partition(".")[0] in names
+        # No value is longer than its column, which is proof enough for most columns.
+        is_small = column.total_uncompressed_size * values * _BATCH_ROWS < _BATCH_BYTES
+        if column.physical_type != "BYTE_ARRAY" or is_small or not is_wanted:
+            continue
+        if "DELTA_BYTE_ARRAY" in column.encodings:
+            most_rows = _DELTA_BATCH_ROWS
+        elif column.has_dictionary_page and mean <= MAX_MEAN_ROW_BYTES:
+            coded = pq.ParquetFile(
+                stream, metadata=parquet.metadata, read_dictionary=[path], **_READ
+            )
+            first = next(coded.iter_batches(1, [group], [path], use_threads=False))
+            for lengths in _dictionary_lengths(first.to_struct_array()):
+                mean += values * (pc.mean(lengths).as_py() or 0)
+                longest += values * (pc.max(lengths).as_py() or 0)
+    if mean > MAX_MEAN_ROW_BYTES:
+        raise ValueError(f"the rows average over {MAX_MEAN_ROW_BYTES:,} bytes")
+    return max(1, min(most_rows, int(_BATCH_BYTES // max(1, longest))))
+
+
+def _dictionary_lengths(array: pa.Array) -> Iterator[pa.Array]:
+    if pa.types.is_dictionary(array.type):
+        yield pc.binary_length(array.dictionary)
+    elif pa.types.is_struct(array.type):
+        for field in range(array.type.num_fields):
+            yield from _dictionary_lengths(array.field(field))
+    elif hasattr(array, "values"):
+        yield from _dictionary_lengths(array.values)
+
+
 def _read_group(
-    parquet: pq.ParquetFile, group: int, columns: list[str], reading: Reading
+    parquet: pq.ParquetFile, group: int, columns: list[str], size: int, reading: Reading
 ) -> Iterator[dict[str, Any] | BadRow]:
-    metadata = parquet.metadata.row_group(group)
-    row_bytes = max(1, metadata.total_byte_size // metadata.num_rows)
-    size = max(1, min(_BATCH_ROWS, _BATCH_BYTES // row_bytes))
     for batch in parquet.iter_batches(size, [group], columns, use_threads=False):
         schema = batch.schema
         may_be_too_long = batch.nbytes > reading.max_row_length
@@ -72,5 +105,7 @@ def _read_group(
             yield values
 
 
-def _length(row: dict[str, Any]) -> int:
-    return sum(len(value) for value in row.values() if isinstance(value, str))
+def _length(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_length, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, str) else 0

@@ -9,6 +9,21 @@ import pyarrow as pa
 
 from dream.formats.files import UnreadableFile
 
+# What the parts of a document are usually called, best first.
+TEXT_NAMES = (
+    "text",
+    "contents",
+    "content",
+    "body",
+    "page_content",
+    "passage",
+    "document",
+    "abstract",
+)
+TITLE_NAMES = ("title", "headline", "heading", "name")
+ID_NAMES = ("id", "doc_id", "document_id", "page_id")
+SOURCE_NAMES = ("url", "source", "link", "uri", "path")
+
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _NAMES_SHOWN = 12
 
@@ -47,7 +62,9 @@ class Reading:
     max_row_length: int
     # The setting behind `max_row_length`.
     length_setting: str
+    # The sheet of a workbook, or the list of a JSON object.
     sheet: str | None = None
+    is_corpus: bool = False
 
     def is_main(self, name: object) -> bool:
         return isinstance(name, str) and plain_name(name) in map(plain_name, self.main_names)

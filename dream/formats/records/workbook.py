@@ -11,7 +11,9 @@ from dream.formats.files import InputFile, UnreadableFile
 from dream.formats.records.grid import (
     HEADER_WITHIN_ROWS,
     Cells,
+    filled,
     find_header,
+    guess_header,
     likely_header,
     under_header,
 )
@@ -55,13 +57,18 @@ def _read_sheets(file: InputFile, sheets: list[Any], reading: Reading) -> Iterat
         sheet.reset_dimensions()
         rows = ([_value(cell) for cell in cells] for cells in sheet.iter_rows())
         top = list(itertools.islice(rows, HEADER_WITHIN_ROWS))
-        if (index := find_header(top, reading)) is None:
+        place = f"{file}[{sheet.title}]" if len(sheets) > 1 else str(file)
+        names: Cells | None = None
+        if (index := find_header(top, reading)) is not None:
+            names, top = top[index], top[index + 1 :]
+        elif len(chosen) == 1:
+            names = guess_header(place, list(filter(filled, top)), reading)
+        if not names:
             headless.append(likely_header(top))
             continue
-        body = enumerate(itertools.chain(top[index + 1 :], rows), index + 2)
-        place = f"{file}[{sheet.title}]" if len(sheets) > 1 else str(file)
+        body = enumerate(itertools.chain(top, rows), 1 if index is None else index + 2)
         # A cell to the right of the header is a note, not the overflow of another cell.
-        header = [*top[index], *[None] * 20]
+        header = [*names, *[None] * 20]
         yield from under_header(place, header, _bounded(body, reading), reading)
     if len(headless) == len(chosen):
         raise reading.no_main_column(file, likely_header(headless))

@@ -1,0 +1,117 @@
+"""`dream read`: show how a corpus or a file of claims is read."""
+
+import argparse
+import json
+import textwrap
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.printing import print_table, printable
+from dream.errors import InputError
+
+_SHOWN = 5
+_SENTENCES_SHOWN = 8
+_SECONDS = 1.0
+
+Row = dict[str, Any]
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "read", _run, "show what would be read from documents or claims")
+    parser.add_argument("path", metavar="PATH", help="a file, folder, glob or s3:// URI")
+    parser.add_argument("--claims", action="store_true", help="read claims, as a backfill does")
+    parser.add_argument("--all", action="store_true", help="read to the end, and show everything")
+    parser.add_argument("--json", action="store_true", help="all of it, as a line of JSON each")
+    columns = parser.add_argument_group("reading the claims")
+    for name in ("claim", "id", "label", "context", "evidence", "question", "within"):
+        add_setting(columns, f"--{name}-column", f"claims.{name}_column", metavar="NAME")
+    add_setting(columns, "--split", "claims.split", choices=["none", "sentences"])
+    add_setting(columns, "--limit", "claims.limit", metavar="N", help="only the first N rows")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from dream.workflows import read
+
+    path, settings = arguments.path, settings_from(arguments)
+    flags = [value for name, value in vars(arguments).items() if ":claims." in name]
+    if not arguments.claims and any(value is not None for value in flags):
+        raise InputError(
+            "these flags are for claims: add --claims, or use --set documents.KEY=VALUE"
+        )
+    rows = (read.claim_rows if arguments.claims else read.document_rows)(path, settings)
+    rows = rows if arguments.claims else _refusing_nothing(rows, path)
+    if arguments.json:
+        for row in rows:
+            print(json.dumps(row, default=str))
+        return
+    columns = (read.claim_columns if arguments.claims else read.document_columns)(path, settings)
+    for file, chosen in columns.items():
+        print(f"Columns of {printable(file)}")
+        print_table([(f"  {purpose}", name) for purpose, name in chosen.items()])
+        print()
+    _show(rows, "Claims" if arguments.claims else "Documents", arguments.all)
+
+
+def _refusing_nothing(rows: Iterable[Row], path: str) -> Iterator[Row]:
+    """As `dream index` does."""
+    first, is_usable = None, False
+    for row in rows:
+        first, is_usable = first or row, is_usable or "sentences" in row
+        yield row
+    if not is_usable:
+        reason = f" ({first['file']}: {first['skipped']})" if first and "skipped" in first else ""
+        raise InputError(f"{path} holds no usable document{reason}")
+
+
+def _show(rows: Iterable[Row], what: str, everything: bool) -> None:
+    counts: Counter[str] = Counter({what: 0})
+    problems, deadline, is_whole = [], None, True
+    for row in rows:
+        deadline = deadline or time.monotonic() + _SECONDS
+        reason = row.get("reject") or row.get("skipped")
+        kind = "Rejected" if "reject" in row else "Skipped" if reason else what
+        counts[kind := "Redirects" if "redirect" in row else kind] += 1
+        counts.update(Sentences=len(row.get("sentences", ())), Labelled=bool(row.get("label")))
+        if reason and (everything or counts[kind] <= 4 * _SHOWN):
+            where = f", row {row['row']}" if row["row"] else ""
+            problems.append(f"  {row['file']}{where}: {reason}")
+        elif kind == what and (everything or counts[kind] <= _SHOWN):
+            (_print_claim if "claim" in row else _print_document)(row, everything)
+            print()
+        if not everything and time.monotonic() > deadline:
+            is_whole = False
+            break
+    print_table([(kind, f"{count:,}") for kind, count in counts.items() if count or kind == what])
+    for problem in problems:
+        print(printable(problem))
+    if not is_whole:
+        print("That is only the start; --all reads the rest.")
+
+
+def _print_claim(row: Row, everything: bool) -> None:
+    print(printable(f"{row['id']}  {row['claim']}"))
+    details = [(name, row[name]) for name in ("label", "question", "context") if row[name]]
+    details += [("within", name) for name in row["within"]]
+    details += [("evidence", text) for text in row["evidence"][: None if everything else 3]]
+    print_table([(f"  {name}", _short(value, everything)) for name, value in details])
+
+
+def _print_document(row: Row, everything: bool) -> None:
+    texts = row["sentences"]
+    print(printable(f"{row['title'] or '(no title)'}  [id {row['id']}]"))
+    shown = texts[: None if everything else _SENTENCES_SHOWN]
+    pages = [f"p. {page}" for page in row.get("page_numbers", ())]
+    headings = row.get("headings", [None] * len(texts))
+    print_table(
+        (f"  {n}", *pages[n : n + 1], "# " * (text == headings[n]) + _short(text, everything))
+        for n, text in enumerate(shown)
+    )
+    if len(texts) > len(shown):
+        print(f"  and {len(texts) - len(shown):,} more")
+
+
+def _short(text: str, everything: bool) -> str:
+    return text if everything else textwrap.shorten(text[:1000], 200, placeholder=" ...")

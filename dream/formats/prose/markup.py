@@ -1,0 +1,127 @@
+"""Plain text, HTML and Markdown, and the text of a row that turns out to be HTML."""
+
+import codecs
+import functools
+import html
+import re
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from dream.formats.prose.blocks import Block, Prose, titled
+from dream.formats.prose.tree import AT, BLOCK_TAGS, blocks_of
+from dream.formats.spelling import visible_text
+
+_CHARSET = re.compile(rb"<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*[\"']?([\w-]+)", re.I)
+_BLOCK = "|".join(BLOCK_TAGS)
+_INLINE = (
+    "a|abbr|b|big|br|cite|code|del|em|font|i|img|ins|kbd|mark|q|s|script|small|span|strike|strong"
+    "|style|sub|sup|time|tt|u"
+)
+_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*+)?\s*/?>"
+_BLOCK_START = re.compile(rf"<(?:{_BLOCK})(?=[\s>])|\n", re.IGNORECASE)
+_HAS_BLOCKS = re.compile(rf"</(?:{_BLOCK}|body)>|\A\s*<(?:{_BLOCK}){_ATTRIBUTES}", re.IGNORECASE)
+_HAS_INLINE = re.compile(rf"</(?:{_INLINE})>|<(?:br\s*/?>|img\s+\w+=)", re.IGNORECASE)
+_NOT_A_TAG = re.compile(rf"<(?!/?(?:{_INLINE}){_ATTRIBUTES}|!--)", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:[a-zA-Z]\w{1,30}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
+
+_FRONT_MATTER = re.compile(
+    r"\A\s*(?:---|\+\+\+|(?=\{\n))[ \t]*\n?(?=(?:[ \t]*(?:#.*|\{)?\n)*+\s*(?:[\w\"'. -]+[:=]|\[))"
+    r"((?s:.*?))\n(?:---|\.\.\.|\+\+\+|\})[ \t]*(?:\n|\Z)"
+)
+_FRONT_TITLE = re.compile(r'^(?:title|\s*"title")\s*[:=]\s*(?:[>|]-?\s+)?(.+?),?$', re.M | re.I)
+# What site generators take out: footnote marks, anchors, the fences of boxes, templates' tags.
+_NOT_SHOWN = re.compile(
+    r"\[\^[\w-]+\](?:(?<=\]):(?= ))?|\{#[\w-]+\}|\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
+    r"|^:::.*|\{\{[<%].*?[>%]\}\}|\{%.*?%\}|^import .* from ['\"].*",
+    re.MULTILINE,
+)
+# Left open, as in a text about tags, one of these would take the rest of the document with it.
+_SWALLOWING = re.compile(
+    r"<(s|del|strike|title|script|style|select|button|template|textarea|svg|iframe|nav)>", re.I
+)
+
+
+def read_plain(text: str) -> Prose:
+    return Prose(None, [Block("plain", visible_text(text), 1)])
+
+
+def declared_encoding(page: bytes) -> str | None:
+    """The encoding that a page names, unless it is one that is read without being named."""
+    found = None if page.startswith(codecs.BOM_UTF8) else _CHARSET.search(page[:4096])
+    try:
+        name = codecs.lookup(found[1].decode()).name if found else "utf"
+        b"".decode(name)
+    except LookupError:
+        return None
+    return None if name.startswith(("utf", "ascii", "cp1252")) or name == "iso8859-1" else name
+
+
+def read_html(page: str) -> Prose:
+    tree = LexborHTMLParser(_with_lines(page, 1))
+    named = tree.css_first("title:not(svg title)")
+    canonical = tree.css_first("link[rel=canonical][href]")
+    title, url = named and named.text(), canonical and canonical.attrs.get("href")
+    outside_main = tree.css("h1") if tree.css_first("main") else []
+    blocks = blocks_of(tree)
+    # A <title> often ends in the site's name, so a page's only <h1> is the better title.
+    headings = [block for block in blocks if block.level == 1]
+    if len(headings) == 1 and len(outside_main) < 2:
+        blocks.remove(headings[0])
+        title = headings[0].text
+    elif len(outside_main) == 1:
+        title = outside_main[0].text().strip() or title
+    return Prose(title, blocks, url)
+
+
+def read_markdown(text: str) -> Prose:
+    title = None
+    if front := _FRONT_MATTER.match(text):
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+        title = (stated := _FRONT_TITLE.search(front[1])) and stated[1].strip(" \"'")
+    parser = _markdown_parser()
+    tokens = parser.parse(_NOT_SHOWN.sub("", text))
+    for token in tokens:
+        if token.type == "html_block":
+            token.content = _with_lines(token.content, token.map[0] + 1)
+        elif token.map and token.nesting == 1:
+            token.attrs[AT] = token.map[0] + 1
+    page = parser.renderer.render(tokens, parser.options, {})
+    is_closed = functools.cache(lambda name: f"</{name}>" in page)
+    page = _SWALLOWING.sub(lambda tag: tag[0] if is_closed(tag[1]) else html.escape(tag[0]), page)
+    return titled(blocks_of(page), title)
+
+
+def row_blocks(text: str) -> list[Block]:
+    """The text of a row, which may be HTML, escaped or not. A lone `<` or `&` stays as it is."""
+    if "&" in text and not _has_tags(text):
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if not _has_tags(text):
+        return [Block("plain", visible_text(text))]
+    if not _HAS_BLOCKS.search(text):
+        text = _NOT_A_TAG.sub("&lt;", text).replace("\n", "<br>")
+    return blocks_of(text)
+
+
+def _has_tags(text: str) -> bool:
+    return "<" in text and bool(_HAS_INLINE.search(text) or _HAS_BLOCKS.search(text))
+
+
+def _with_lines(page: str, line: int) -> str:
+    """The parser keeps no positions, so each block is given its line as an attribute."""
+
+    def numbered(found: re.Match[str]) -> str:
+        nonlocal line
+        line += found[0] == "\n"
+        return found[0] if found[0] == "\n" else f"{found[0]} {AT}={line}"
+
+    return _BLOCK_START.sub(numbered, page)
+
+
+@functools.cache
+def _markdown_parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 50}).enable(["table", "strikethrough"])
+    parser.normalizeLink = str  # type: ignore[method-assign, assignment]
+    return parser

@@ -1,0 +1,89 @@
+"""Removes from a tree what a reader does not see, sees struck out, or knows for navigation."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+_NEVER_TEXT = """
+    script, style, template, noscript, svg, iframe, select, datalist, title, rt, rp, annotation,
+    annotation-xml, nav, [role=navigation], dialog:not([open]), del, s, strike, .line-through
+"""
+# The last two are what the common style sheets call it.
+_HIDDEN = "[hidden]:not([hidden=until-found]), [class=hidden], [class=d-none]"
+_DECLARATION = re.compile(r"(?<![\w-])(display|visibility|text-decoration)(?:-line)?\s*:([^;]*)")
+_DEAD_VALUE = re.compile(r"^(?:display\s*none|visibility\s*(?:hidden|collapse))|line-through")
+_CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_BRACE = re.compile(r"([{}])")
+# What is hidden under these names is one click away.
+_FOLDED = re.compile(r"accordion|collaps|panel|answer|faq|\btabs?(?:\b|_)", re.IGNORECASE)
+_OPENS_TEXT = re.compile(r"aria-expanded|aria-controls|accordion|collaps", re.IGNORECASE)
+_OPENS_A_MENU = re.compile(r"menu|nav|search|haspopup", re.IGNORECASE)
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "summary", "dt", "th")
+
+
+def prune(tree: LexborHTMLParser) -> None:
+    styled = list(_dead_by_style(tree))
+    for node in (*styled, *tree.css(_NEVER_TEXT)):
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+    has_content = tree.css_first("main, article") is not None
+    for node in tree.css("aside, footer, button"):
+        if _is_furniture(node, has_content):
+            node.decompose(recursive=False)
+
+
+def _dead_by_style(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    """Of the page's own rules the last one counts, and a `style` attribute over them all."""
+    styles: dict[LexborNode, dict[str, str]] = {n: {"display": "none"} for n in tree.css(_HIDDEN)}
+    for sheet in tree.css("style:not([media=print])"):
+        for selector, declarations in _rules(sheet.text()):
+            if declared := _DECLARATION.findall(declarations.lower()):
+                with suppress(SelectolaxError):
+                    for node in tree.css(selector):
+                        styles.setdefault(node, {}).update(declared)
+    for node in tree.css("[style]"):
+        styles.setdefault(node, {}).update(_DECLARATION.findall(node.attrs.sget("style").lower()))
+    controls = tree.css("[aria-controls]") if styles else []
+    controlled = {name for node in controls for name in node.attrs.sget("aria-controls").split()}
+    for node, style in styles.items():
+        dead = {name for name, value in style.items() if _DEAD_VALUE.search(name + value)}
+        if "text-decoration" in dead or (dead and not _is_folded(node, controlled)):
+            yield node
+
+
+def _rules(sheet: str) -> Iterator[tuple[str, str]]:
+    """Those that hold on any screen: not the ones inside `@media`."""
+    depth, selector = 0, ""
+    pieces = _BRACE.split(_CSS_COMMENT.sub("", sheet))
+    for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
+        if brace == "{" and not depth:
+            selector = text.rpartition(";")[2].strip()
+        elif brace == "}" and depth == 1 and selector[:1] not in "@" and "::" not in selector:
+            yield selector, text
+        depth = max(0, depth + (1 if brace == "{" else -1))
+
+
+def _is_folded(node: LexborNode, controlled: set[str]) -> bool:
+    names = f"{node.attrs.sget('class')} {node.attrs.sget('role')}"
+    return node.id in controlled or bool(_FOLDED.search(names))
+
+
+def _is_furniture(node: LexborNode, page_has_content: bool) -> bool:
+    text, around = node.text().strip(), set(_ancestors(node))
+    if node.tag == "button":
+        about = f"{node.attributes} {text}"
+        opens_text = _OPENS_TEXT.search(about) and not _OPENS_A_MENU.search(about)
+        in_a_sentence = "p" in around and node.prev and node.prev.text().strip()
+        return not (opens_text or in_a_sentence or text.endswith("?") or around & {*_HEADINGS})
+    if 2 * sum(len(link.text().strip()) for link in node.css("a")) > len(" ".join(text.split())):
+        return True
+    if node.tag == "footer":
+        return not around & {"article", "blockquote", "figure"}
+    return page_has_content and not around & {"main", "article"}
+
+
+def _ancestors(node: LexborNode | None) -> Iterator[str | None]:
+    while node and (node := node.parent):
+        yield node.tag

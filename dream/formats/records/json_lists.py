@@ -1,0 +1,56 @@
+"""Finds the rows inside a JSON object, as in `{"note": "...", "data": [...]}`."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from dream.formats.records.record import TEXT_NAMES, Reading, plain_name
+
+# The lists that belong to a row, or describe the file.
+_ATTACHED = frozenset(
+    """
+    annotations attachments citations columns comments contexts evidence evidences fields footnotes
+    links meta metadata notes references replies schema sources tags
+    """.split()  # noqa: SIM905
+)
+_LISTS_OF_ROWS = frozenset(["data", "documents", "docs", "items", "records", "results", "rows"])
+# Any text may have one of these names, so they say less than `claim` does.
+_VAGUE = frozenset(map(plain_name, (*TEXT_NAMES, "sentence", "paragraph")))
+
+
+def paths_of_rows(events: Iterable[tuple[str, str, Any]], reading: Reading) -> list[str]:
+    """In ijson's notation: `data.item`, or nothing for the top. Lists of one kind all count."""
+    names = set(map(plain_name, reading.main_names))
+
+    @functools.lru_cache(maxsize=4096)
+    def place_of(path: str) -> tuple[str, str] | None:
+        """Of the row that a text at `path` would be the main value of, and the value's name."""
+        parent, _, name = path.rpartition(".")
+        if name == "item":
+            parent, name = path, parent.rpartition(".")[2]
+        is_a_row = not parent or parent.endswith(".item")
+        return (parent, plain_name(name)) if is_a_row and plain_name(name) in names else None
+
+    characters: Counter[tuple[str, str]] = Counter()
+    for path, event, value in events:
+        if event == "string" and (place := place_of(path)):
+            characters[place] += len(value) + 1
+        elif event == "start_map" and path.count(".") == 1 and (place := place_of(path)):
+            characters[place[0], "text"] += 0
+        elif event == "start_map" and not path and characters:
+            return [""]  # one object after another
+    paths = {path for path, _ in characters}
+
+    def merit(place: tuple[str, str]) -> tuple[bool, ...]:
+        path, name = place
+        keys = set(map(plain_name, path.split(".")))
+        is_inside = any(other and path.startswith(f"{other}.") for other in paths)
+        is_named = bool(keys & (_LISTS_OF_ROWS | names))
+        return not (keys & _ATTACHED or is_inside), name not in _VAGUE, is_named
+
+    if not characters:
+        return [""]
+    best, name = max(characters, key=lambda place: (*merit(place), characters[place]))
+    alike = [p for p, n in characters if p and n == name and merit((p, n))[0]]
+    return alike if best in alike else [best]
