@@ -21,8 +21,8 @@ _listeners: list[Listener] = []
 def announce(kind: str, **facts: Any) -> None:
     """Tell whoever follows the job. `facts` are JSON values, and replace those told before.
 
-    A "count" is that of a `Progress`. A "training" has its `name`, `fingerprint`, `step`,
-    `loss_curve` and `metric_curve`.
+    A "count" is that of a `Progress`. A "plan" has the built-in `stages` and the `rows` to check.
+    A "training" has its `name`, `fingerprint`, `step`, `loss_curve` and `metric_curve`.
     """
     if _listeners:
         _listeners[-1](kind, facts)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from dream.cli.compare import print_comparison
+from dream.cli.comparison import print_comparison
 from dream.cli.options import Commands, add_command, settings_from
 from dream.cli.train_verifier import add_evidence_arguments
 from dream.errors import InputError

@@ -1,7 +1,8 @@
 """Whether one run is really better than another: a paired bootstrap over their claims."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from statistics import NormalDist
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,13 +15,20 @@ from dream.evaluation.fever import (
     is_verifiable,
 )
 from dream.evaluation.tally import has_whole_page_set
+from dream.labels import GOLD_LABELS, LABELS, agrees
 
 RESAMPLES = 4000
 LEVEL = 0.95
+# The first that two runs have decides which is better.
+DECIDING_METRICS = ("fever_score", "balanced_accuracy", "label_accuracy", "recall", "page_recall")
+# A bootstrap is too sure of a handful of claims. Fewer than six cannot pass a sign test at LEVEL.
+MIN_DIFFERING = 6
+
+Outcome = Literal["better", "worse", "not distinguishable"]
 
 
 class ClaimScore(NamedTuple):
-    """What one claim adds to each metric. The last three are zero unless it is `verifiable`."""
+    """What one claim adds to each metric. Those of evidence are zero unless it is `verifiable`."""
 
     correct: float
     strictly_correct: float
@@ -28,6 +36,20 @@ class ClaimScore(NamedTuple):
     precision: float = 0.0
     recall: float = 0.0
     pages_found: float = 0.0
+    # Its gold label's place in GOLD_LABELS.
+    label: float = 0.0
+
+
+# The fields that each metric is made from.
+_FIELDS = {
+    "label_accuracy": ["correct"],
+    "balanced_accuracy": ["correct"],
+    "fever_score": ["strictly_correct"],
+    "precision": ["precision"],
+    "recall": ["recall"],
+    "f1": ["precision", "recall"],
+    "page_recall": ["pages_found"],
+}
 
 
 class Difference(NamedTuple):
@@ -47,11 +69,12 @@ def score_claim(
     evidence: Sequence[SentenceId],
     pages: Collection[str],
 ) -> ClaimScore:
-    verdict_scores = label == verdict, is_strictly_correct(label, verdict, gold, evidence)
+    is_right = agrees(label, verdict)
+    is_strictly_right = is_right and is_strictly_correct(label, label, gold, evidence)
+    score = ClaimScore(is_right, is_strictly_right, label=GOLD_LABELS.index(label))
     if not is_verifiable(label):
-        return ClaimScore(*verdict_scores)
-    return ClaimScore(
-        *verdict_scores,
+        return score
+    return score._replace(
         verifiable=True,
         precision=evidence_precision(gold, evidence),
         recall=evidence_recall(gold, evidence),
@@ -60,16 +83,54 @@ def score_claim(
 
 
 def paired_differences(baseline: np.ndarray, other: np.ndarray) -> dict[str, Difference]:
-    """`other` less `baseline`, for each metric. Both have a ClaimScore a row, for the same claims.
+    """`other` less `baseline`, for each metric. Each has a ClaimScore for the same claims."""
+    return _bootstrap(baseline, other, _metrics)
 
-    Claims with equal scores are drawn together, so a million claims cost little more than a few.
-    """
+
+def paired_share_differences(baseline: np.ndarray, other: np.ndarray) -> dict[str, Difference]:
+    """Likewise for each verdict's share. A row has a 1 in its verdict's place in LABELS."""
+    return _bootstrap(
+        baseline, other, lambda shares, rows: dict(zip(LABELS, (shares @ rows).T, strict=True))
+    )
+
+
+def share_difference(before: float, of_before: int, after: float, of_after: int) -> Difference:
+    """Between shares of two separate samples, with Agresti and Caffo's interval."""
+    first, second = (
+        (before * of_before + 1) / (of_before + 2),
+        (after * of_after + 1) / (of_after + 2),
+    )
+    variance = first * (1 - first) / (of_before + 2) + second * (1 - second) / (of_after + 2)
+    margin = NormalDist().inv_cdf((1 + LEVEL) / 2) * variance**0.5
+    return Difference(
+        after - before, max(second - first - margin, -1), min(second - first + margin, 1)
+    )
+
+
+def differing_claims(baseline: np.ndarray, other: np.ndarray, metric: str) -> int:
+    columns = list(map(ClaimScore._fields.index, _FIELDS[metric]))
+    return int((baseline != other)[:, columns].any(axis=1).sum())
+
+
+def outcome_of(difference: Difference, differing: int | None) -> Outcome:
+    """`differing` counts the pairs of claims that make the difference, if it is one of pairs."""
+    if not difference.is_clear or (differing is not None and differing < MIN_DIFFERING):
+        return "not distinguishable"
+    return "better" if difference.value > 0 else "worse"
+
+
+def _bootstrap(
+    baseline: np.ndarray,
+    other: np.ndarray,
+    metrics: Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]],
+) -> dict[str, Difference]:
+    """Claims with equal rows are drawn together, so a million cost little more than a few."""
     # (kinds, 2, fields) and (kinds,)
     kinds, counts = np.unique(np.stack([baseline, other], axis=1), axis=0, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(baseline), counts / len(baseline), RESAMPLES)
     # (1 + resamples, kinds): the claims as they are, then as drawn.
     shares = np.vstack([counts, draws]) / len(baseline)
-    before, after = _metrics(shares @ kinds[:, 0]), _metrics(shares @ kinds[:, 1])
+    before, after = metrics(shares, kinds[:, 0]), metrics(shares, kinds[:, 1])
     differences = {}
     for name in before:
         observed, *resampled = (after[name] - before[name]).round(12).tolist()
@@ -78,16 +139,19 @@ def paired_differences(baseline: np.ndarray, other: np.ndarray) -> dict[str, Dif
     return differences
 
 
-def _metrics(means: np.ndarray) -> dict[str, np.ndarray]:
-    """(samples, fields of ClaimScore) -> each metric, (samples,)"""
-    correct, strictly_correct, verifiable, precision, recall, pages_found = means.T
+def _metrics(shares: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
+    """(samples, kinds) and (kinds, fields of ClaimScore) -> each metric, (samples,)"""
+    correct, strictly_correct, verifiable, precision, recall, pages_found, _ = (shares @ scores).T
 
     def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
         return numerator / np.where(denominator > 0, denominator, 1)
 
+    has_label = np.equal.outer(scores[:, -1], range(len(GOLD_LABELS)))  # (kinds, labels)
+    of_label, right_of_label = shares @ has_label, shares @ (has_label * scores[:, :1])
     precision, recall = ratio(precision, verifiable), ratio(recall, verifiable)
     return {
         "label_accuracy": correct,
+        "balanced_accuracy": ratio(right_of_label, of_label).sum(1) / (of_label > 0).sum(1),
         "fever_score": strictly_correct,
         "precision": precision,
         "recall": recall,

@@ -1,8 +1,7 @@
-"""Copies a finished run folder into MLflow: one run, with a nested run for each stage."""
+"""Completes a job's run in MLflow from its finished folder."""
 
 import json
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from dream.config.execution import TrackingSettings
 from dream.config.loading import flatten
 from dream.hashing import fingerprint
 from dream.location import Location
-from dream.store.models import parts_in
+from dream.store.models import parts_in, read_models
 from dream.store.run import (
     PREDICTIONS,
     REJECTS,
@@ -22,24 +21,21 @@ from dream.store.run import (
     RunFolder,
     fresh_speed,
 )
-from dream.tracking.client import connect, experiment_id
+from dream.tracking.charts import confusion_chart, reliability_chart
+from dream.tracking.datasets import Dataset, log_datasets, with_rows
+from dream.tracking.entry import FINISHED, Entry, numbers
+from dream.tracking.job import CHECKED, Job, finished_at
+from dream.tracking.live import LiveRun
+from dream.tracking.model import log_manifest, log_model
+from dream.tracking.parameters import CALIBRATION, finished_parameters, run_name, with_effect
+from dream.tracking.redaction import redacted
+from dream.tracking.verdicts import log_verdicts
 
-MODELS_ARTIFACT = "models"
-
-_KEY_TAG = "dream.key"
-_SECTIONS_WITHOUT_EFFECT = ("engine.", "tracking.", "report.")
-_PARAMETERS_A_CALL = 100
-_METRICS_A_CALL = 1000
-
-Point = tuple[str, float, int]
+KEY_TAG = "dream.key"
 
 
 def parameters(summary: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        key: value if isinstance(value, str) else json.dumps(value)
-        for key, value in flatten(summary["settings"]).items()
-        if not key.startswith(_SECTIONS_WITHOUT_EFFECT)
-    }
+    return with_effect(summary["settings"])
 
 
 def run_key(run: RunFolder, summary: Mapping[str, Any]) -> str:
@@ -51,71 +47,105 @@ def run_key(run: RunFolder, summary: Mapping[str, Any]) -> str:
 
 def mirror(run: RunFolder, settings: TrackingSettings) -> dict[str, str]:
     """Returns the MLflow run's id, and the URI of its registered model if it trained one."""
-    summary, client = run.summary(), connect(settings)
-    key, experiment = run_key(run, summary), experiment_id(client, settings)
-    stages = summary.get("stages", {})
-    tags = {
-        "dream.folder": str(run),
-        "dream.version": summary["dream"],
-        "dream.data_fingerprint": summary.get("data_fingerprint", summary["fingerprint"]),
-        "dream.code_fingerprint": fingerprint([stage["fingerprint"] for stage in stages.values()]),
-        **({"dream.baseline": summary["baseline"]} if "baseline" in summary else {}),
-        **{
-            f"dream.model.{n}": f"{m}@{r}"
-            for n, (m, r) in enumerate(summary.get("models", {}).items())
-        },
+    summary = run.summary()
+    live = LiveRun(Job.of_finished(run, summary), settings, is_late=True)
+    return complete(live, finished_at(summary))
+
+
+def complete(live: LiveRun, ended: float, *, may_be_there: bool = True) -> dict[str, str]:
+    """As `mirror`. If this result `may_be_there` already, that run is completed and no new one."""
+    run = RunFolder(live.folder)
+    summary = run.summary()
+    key, job = run_key(run, summary), Job.of_finished(run, summary)
+    if may_be_there and (found := live.experiment.find(KEY_TAG, key)):
+        live.adopt(found[0])
+    entry = live.entry
+    is_new = entry.status != FINISHED
+    if is_new:
+        live.update(ended)
+    calibration = {
+        name.removeprefix(CALIBRATION): value
+        for name, value in read_models(run.models).items()
+        if name.startswith(CALIBRATION)
     }
-    with _run(client, experiment, key, run.location.name, tags) as run_id:
-        _log(client, run_id, _headline(summary), parameters(summary))
-        parent = {"mlflow.parentRunId": run_id}
-        for name, points in _steps(summary):
-            with _run(client, experiment, fingerprint(key, name), name, parent) as step_id:
-                _log(client, step_id, points, {})
-        if confusion := summary.get("confusion"):
-            client.log_dict(run_id, confusion, "confusion.json")
-        for name in (SUMMARY, PREDICTIONS, REJECTS, REPORT, SUBMISSION):
-            if (run / name).exists():
-                with _local(run / name) as path:
-                    client.log_artifact(run_id, str(path))
-        logged = {"run_id": run_id}
-        with _local(run.models) as path:
-            if summary.get("training") or not parts_in(run.models):
-                client.log_artifacts(run_id, str(path), MODELS_ARTIFACT)
-        if summary.get("training"):
-            logged["model"] = _register(client, run_id, settings.model_name)
+    settings = finished_parameters(job, summary, calibration)
+    entry.log(_metrics(summary), settings, {KEY_TAG: key, **_tags(summary)})
+    entry.rename(run_name(job, {k: v for k, v in settings.items() if _was_given(k, job)}))
+    log_datasets(entry, _datasets(live, summary), job.index)
+    for result in training_results(summary.get("training")):
+        child = live.training_run(result, job.started)
+        child.log(numbers(result), tags={"dream.validation": result.get("metric_name")})
+        if child.status != FINISHED:
+            child.end(FINISHED, min(ended, child.started + result.get("seconds", 0)))
+    _log_figures(entry, summary)
+    logged = {"run_id": entry.id, **_log_files(entry, run, summary, live.settings.model_name)}
+    if is_new:
+        live.end(FINISHED, ended)
     return logged
 
 
-@contextmanager
-def _run(client: Any, experiment: str, key: str, name: str, tags: dict[str, str]) -> Iterator[str]:
-    found = client.search_runs([experiment], f"tags.`{_KEY_TAG}` = '{key}'", max_results=1)
-    run = (
-        found[0]
-        if found
-        else client.create_run(experiment, tags={_KEY_TAG: key, **tags}, run_name=name)
+def _was_given(key: str, job: Job) -> bool:
+    """A calibration that the job fitted is a result, and no part of its name."""
+    return not (job.trains and key.startswith(CALIBRATION))
+
+
+def _tags(summary: Mapping[str, Any]) -> dict[str, object]:
+    stages, models = summary.get("stages", {}), summary.get("models", {})
+    return {
+        "dream.version": summary["dream"],
+        "dream.claim_kind": summary.get("claim_kind"),
+        "dream.data_fingerprint": summary.get("data_fingerprint", summary["fingerprint"]),
+        "dream.code_fingerprint": fingerprint([stage["fingerprint"] for stage in stages.values()]),
+        **{f"dream.model.{n}": f"{m}@{r}" for n, (m, r) in enumerate(models.items())},
+    }
+
+
+def _datasets(live: LiveRun, summary: Mapping[str, Any]) -> dict[str, Dataset]:
+    if "claims" not in summary:
+        return live.datasets
+    # Claims from memory, or from a file that has changed, are known by what the stages read.
+    digest = summary.get("data_fingerprint", summary["fingerprint"])
+    return with_rows(
+        {CHECKED: Dataset(summary["input"], digest, {})} | live.datasets, summary["claims"]
     )
-    yield run.info.run_id
-    client.set_terminated(run.info.run_id)
 
 
-def _numbers(tree: Mapping[str, Any], prefix: str = "") -> list[Point]:
-    return [
-        (key, float(value), 0)
-        for key, value in flatten(tree, prefix).items()
-        if isinstance(value, int | float)
-    ]
-
-
-def _headline(summary: Mapping[str, Any]) -> list[Point]:
+def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
     counts = {name: summary.get(name) for name in ("claims", "verdicts", "rejects", "seconds")}
-    stages = summary.get("stages", {})
-    counts["claims_per_second"] = fresh_speed(summary)
-    return [
-        *_numbers(counts | summary.get("metrics", {})),
-        *_numbers(summary.get("confidence", {}), "confidence."),
-        *_numbers(summary.get("errors", {}), "errors."),
-        *_numbers({name: stage["seconds"] for name, stage in stages.items()}, "stage_seconds."),
-    ]
+    stages, training = summary.get("stages", {}), summary.get("training", {})
+    verdicts = summary.get("parents", summary).get("verdict_counts", {})
+    total = sum(verdicts.values())
+    found = {
+        **counts,
+        "claims_per_second": fresh_speed(summary),
+        **summary.get("metrics", {}),
+        **{name: summary.get(name, {}) for name in ("confidence", "errors")},
+        "by_label": summary.get("by_label") or _by_label(summary.get("confusion", {})),
+        "share": {verdict: count / total for verdict, count in verdicts.items() if total},
+        "flags": summary.get("flag_counts", {}),
+        "stage_seconds": {name: stage["seconds"] for name, stage in stages.items()},
+        "stages": {
+            name: {k: v for k, v in stage.items() if k not in ("seconds", "parameters")}
+            for name, stage in stages.items()
+        },
+        "calibration": {k: v for k, v in training.get("calibration", {}).items() if k != "fitted"},
+        "dev": training.get("selector", {}).get("dev", {}),
+        "validation": {fit["name"]: fit.get("best_metric") for fit in training_results(training)},
+    }
+    return numbers(flatten(found))
+
+
+def _by_label(confusion: Mapping[str, Mapping[str, int]]) -> dict[str, dict[str, float]]:
+    """The first release's summaries have only the matrix."""
+    return {
+        label: {
+            "count": count,
+            "precision": row[label] / max(1, sum(other[label] for other in confusion.values())),
+            "recall": row[label] / count,
+        }
+        for label, row in confusion.items()
+        if label in row and (count := sum(row.values()))
+    }
 
 
 def training_results(tree: Any) -> Iterator[Mapping[str, Any]]:
@@ -127,39 +157,32 @@ def training_results(tree: Any) -> Iterator[Mapping[str, Any]]:
             yield from training_results(branch)
 
 
-def _steps(summary: Mapping[str, Any]) -> Iterator[tuple[str, list[Point]]]:
-    for result in training_results(summary.get("training")):
-        losses = [("loss", loss, int(step)) for step, loss in result["loss_curve"]]
-        scores = [("validation", score, int(step)) for step, score in result["metric_curve"]]
-        yield f"train {result['name']}", [*_numbers(result), *losses, *scores]
-    for name, stage in summary.get("stages", {}).items():
-        yield name, _numbers(stage)
+def _log_figures(entry: Entry, summary: Mapping[str, Any]) -> None:
+    if confusion := summary.get("confusion"):
+        entry.write("confusion.json", json.dumps(confusion, indent=2))
+        entry.write("confusion.svg", confusion_chart(confusion))
+    fitted = summary.get("training", {}).get("calibration", {})
+    curves = {"This run": summary.get("confidence"), "Before": fitted.get("before")}
+    curves["After"] = fitted.get("after")
+    if series := {name: curve for name, curve in curves.items() if curve and curve.get("bins")}:
+        entry.write("reliability.svg", reliability_chart(series))
 
 
-def _log(client: Any, run_id: str, points: list[Point], settings: Mapping[str, str]) -> None:
-    from mlflow.entities import Metric, Param
-
-    now = int(time.time() * 1000)
-    metrics = [Metric(name, value, now, step) for name, value, step in points]
-    params = [Param(key, value) for key, value in settings.items()]
-    for start in range(0, len(params), _PARAMETERS_A_CALL):
-        client.log_batch(run_id, params=params[start : start + _PARAMETERS_A_CALL])
-    for start in range(0, len(metrics), _METRICS_A_CALL):
-        client.log_batch(run_id, metrics=metrics[start : start + _METRICS_A_CALL])
-
-
-def _register(client: Any, run_id: str, name: str) -> str:
-    from mlflow.exceptions import MlflowException
-
-    try:
-        client.create_registered_model(name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
-    versions = [v for v in client.search_model_versions(f"run_id = '{run_id}'") if v.name == name]
-    source = f"{client.get_run(run_id).info.artifact_uri}/{MODELS_ARTIFACT}"
-    version = versions[0] if versions else client.create_model_version(name, source, run_id)
-    return f"models:/{name}/{version.version}"
+def _log_files(
+    entry: Entry, run: RunFolder, summary: Mapping[str, Any], model_name: str
+) -> dict[str, str]:
+    entry.write(SUMMARY, json.dumps(redacted(summary), indent=2))
+    for name in (PREDICTIONS, REJECTS, REPORT, SUBMISSION):
+        if (run / name).exists():
+            with _local(run / name) as path:
+                entry.client.log_artifact(entry.id, str(path))
+    log_verdicts(entry, run)
+    if summary.get("training") or not parts_in(run.models):
+        log_manifest(entry, run.models)
+    if not summary.get("training"):
+        return {}
+    with _local(run.models) as path:
+        return {"model": log_model(entry, path, model_name, is_baseline="baseline" in summary)}
 
 
 @contextmanager

@@ -7,8 +7,7 @@ from dream.config.loading import Overrides
 from dream.store.manifest import MANIFEST
 from dream.store.models import read_models
 from dream.store.run import RunFolder
-
-_MLFLOW_SCHEMES = ("models:/", "runs:/")
+from dream.tracking.registry import SCHEMES, download_models
 
 
 def resolve_settings(
@@ -23,9 +22,7 @@ def resolve_settings(
 
 def with_models(settings: Settings, reference: str) -> Settings:
     """`settings` with every stage as it was in a run folder or an MLflow model."""
-    if reference.startswith(_MLFLOW_SCHEMES):
-        from dream.tracking.registry import download_models
-
+    if reference.startswith(SCHEMES):
         folder = download_models(reference, settings.tracking)
     else:
         run = RunFolder.open(reference)

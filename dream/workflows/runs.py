@@ -16,8 +16,10 @@ from dream.runtime.places import lasting
 from dream.store.manifest import MANIFEST
 from dream.store.models import PART_SETTINGS, parts_in, write_models
 from dream.store.run import CALIBRATION, RESULTS, SUMMARY, RunFolder
+from dream.tracking.job import Job
+from dream.tracking.link import Link
 from dream.workflows.review.report import write_report
-from dream.workflows.track import track
+from dream.workflows.track import tracked
 
 
 @dataclass
@@ -68,38 +70,41 @@ def open_run(
     checks: bool = False,
     baseline: str | None = None,
     report: bool = True,
+    variant: tuple[Link, str] | None = None,
 ) -> Iterator[Run]:
     """Hold `out` for a job, and finish it if the block ends well.
 
     The job `reads` these files, folders or globs, `trains` some of `PART_SETTINGS` or the
     "calibration", and `checks` claims or not. If that would cost the folder something that this job
     does not make anew, it is refused before anything is touched. `index` is the one that it
-    searches, if `data.index` does not name it.
+    searches, if `data.index` does not name it. A `variant` has its ablation, and its name.
     """
-    started, out = time.monotonic(), lasting(out)
+    started, out, reads = time.monotonic(), lasting(out), list(reads)
     _refuse_overwriting_input(RunFolder(out), reads)
     with RunFolder.claim(out) as folder:
         _refuse_losing_verdicts(folder, checks, baseline)
         _refuse_losing_models(folder, settings, trains)
-        yield (run := Run(folder, settings))
-        if run.trained:
-            _gather_models(run)
-        write_models(folder.models, run.settings)
-        if report and "stages" in run.summary:
-            write_report(folder, run.summary, run.settings)
-        summary = run.summary | ({"baseline": baseline} if baseline else {})
-        if trains is not None:
-            seconds = round(time.monotonic() - started, 2)
-            summary = {
-                "seconds": seconds,
-                "fingerprint": fingerprint(run.trained),
-                **summary,
-                "training": run.trained,
-                "total_seconds": seconds,
-                "settings": settings.model_dump(mode="json"),
-            }
-        folder.finish(summary)
-        track(folder, settings.tracking)
+        ablation, name = variant or (None, None)
+        job = Job.starting(out, settings, reads, index, trains or (), checks, baseline, name)
+        with tracked(folder, job, settings.tracking, ablation):
+            yield (run := Run(folder, settings))
+            if run.trained:
+                _gather_models(run)
+            write_models(folder.models, run.settings)
+            if report and "stages" in run.summary:
+                write_report(folder, run.summary, run.settings)
+            summary = run.summary | ({"baseline": baseline} if baseline else {})
+            if trains is not None:
+                seconds = round(time.monotonic() - started, 2)
+                summary = {
+                    "seconds": seconds,
+                    "fingerprint": fingerprint(run.trained),
+                    **summary,
+                    "training": run.trained,
+                    "total_seconds": seconds,
+                    "settings": settings.model_dump(mode="json"),
+                }
+            folder.finish(summary | {"job": job.for_summary()})
 
 
 def refuse_landing_on(output: Location, flag: str, reads: Iterable[str | None]) -> None:

@@ -1,13 +1,20 @@
 import json
+import re
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dream.cli.main import main
 from dream.evaluation.comparison import ClaimScore, paired_differences
-from dream.labels import LABELS
+from dream.labels import LABELS, REFUTES, SUPPORTS, UNSUPPORTED
+from dream.workflows.review.pairing import Checked, numbered
+from tests.made_runs import made_run, verdict
 from tests.runs import numbered_claims, write_jsonl
-from tests.toy_stages import toy_backfill
+from tests.toy_stages import ToyVerify, toy_backfill
 
 
 def labelled(numbers):
@@ -70,3 +77,130 @@ def test_the_interval_is_as_wide_as_theory_says():
     margin = 1.96 * np.sqrt((0.09 - 0.03**2) / 1000)
     assert difference == pytest.approx((0.03, 0.03 - margin, 0.03 + margin), abs=0.002)
     assert difference.is_clear
+
+
+def made(name, right, *, numbers=range(60), labels=LABELS, extra=lambda n: {}):
+    """A run that has the claims in `right` right. With no `labels`, it supports just those."""
+
+    def row(number):
+        gold = labels[number % len(labels)] if labels else None
+        said = {UNSUPPORTED: REFUTES, None: SUPPORTS}.get(gold, gold)
+        wrong = REFUTES if said == SUPPORTS else SUPPORTS
+        verdict_ = said if number in right else wrong
+        return verdict(number, label=verdict_, gold=gold, extra=extra(number), evidence=[])
+
+    return made_run(Path(name), list(map(row, numbers))).summary()
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        capsys.readouterr()
+        assert main(["compare", *command.split()]) == status
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if "--json" in command else printed.out + printed.err
+
+    return run
+
+
+def test_it_says_better_worse_or_neither_and_gates_on_worse(compare):
+    made("base", range(40))
+    made("more", range(1, 55))
+    made("mixed", range(8, 47))
+    assert "more is better than base" in compare("base more --fail-if-worse")
+    assert "dream: base is worse than more" in compare("more base --fail-if-worse", status=1)
+    assert "is worse" in compare("more base")
+    said = compare("base mixed --fail-if-worse")
+    assert "mixed is not distinguishable from base at this sample size" in said
+    assert "mixed broke 8 verdicts; the 5 surest" in said and "Claim 40 is true." in said
+
+    _, mixed = compare("base mixed --json --metric label_accuracy")
+    assert [row["id"] for row in mixed["broken"]] == list(map(str, range(8)))
+    assert [row["id"] for row in mixed["fixed"]] == list(map(str, range(40, 47)))
+    assert mixed["decided_by"] == "label_accuracy"
+    assert "can be judged by label_accuracy" in compare("base mixed --metric recall", status=2)
+    assert "needs two runs" in compare("base --fail-if-worse", status=2)
+
+
+def test_a_handful_of_claims_decides_nothing(compare):
+    made("all", range(5), numbers=range(5))
+    made("none", (), numbers=range(5))
+    assert "too few claims differ" in compare("all none --fail-if-worse")
+
+
+def test_runs_on_different_claims_are_scored_on_those_in_common(compare):
+    made("a", range(30))
+    made("b", range(30, 90), numbers=range(20, 90))
+    alone = made("common", range(30, 90), numbers=range(20, 60))
+    made("apart", range(200), numbers=range(100, 160))
+    first_line = compare("a b").splitlines()[0]
+    assert first_line.startswith("The runs have different claims: a 60, b 70.")
+    a, b = compare("a b --json")
+    assert (a["metrics"]["label_accuracy"], b["paired_claims"]) == (0.25, 40)
+    assert b["metrics"] == pytest.approx(alone["metrics"] | {"ece": alone["confidence"]["ece"]})
+    assert "apart cannot be compared with a" in compare("a apart --fail-if-worse", status=2)
+
+
+def test_a_run_gains_nothing_by_rejecting_claims(compare, without_ray, monkeypatch):
+    claims = write_jsonl("claims.jsonl", labelled(range(90)))
+    before, row = toy_backfill(claims, "whole"), ToyVerify.row
+
+    def failing(self, claim, evidence):
+        return row(self, claim, evidence) if int(claim.split()[0][4:]) >= 40 else 1 / 0
+
+    monkeypatch.setattr(ToyVerify, "row", failing)
+    after = toy_backfill(claims, "failing")
+    _, column = compare("whole failing --json")
+    assert (after["rejects"], column["paired_claims"]) == (40, 90)
+    lost = after["metrics"]["fever_score"] - before["metrics"]["fever_score"]
+    assert column["differences"]["fever_score"]["value"] == pytest.approx(lost)
+    assert column["metrics"]["fever_score"] == after["metrics"]["fever_score"]
+    compare("whole failing --fail-if-worse --metric recall", status=1)
+
+
+def test_figures_break_down_by_a_column_of_the_users(compare):
+    def extra(number):
+        return {"model": "small" if number < 20 else "large", "flags": number}
+
+    made("a", range(60), extra=extra)
+    made("b", range(15, 60), extra=extra)
+    groups = compare("a b --by model --json")[1]["groups"]
+    assert {value: each["outcome"] for value, each in groups.items()} == {
+        "large": "not distinguishable",
+        "small": "worse",
+    }
+    assert groups["small"]["metrics"]["label_accuracy"] == 0.25
+    assert re.search(r"\nsmall +20 ", compare("b --by model"))
+    assert len(compare("a b --by flags --json")[0]["groups"]) == 60
+    assert "no such column" in compare("a b --by prompt", status=2)
+
+
+def test_without_labels_the_shares_of_all_claims_are_compared(compare):
+    made("old", range(10, 100), numbers=range(100), labels=())
+    made("new", range(90, 150), numbers=range(90, 190), labels=())
+    said = compare("old new --fail-if-worse", status=1)
+    assert "new is worse than old: share of claims supported -30.00" in said
+    _, new = compare("old new --json")
+    # Agresti and Caffo: 61/102 - 91/102, within 1.96 standard errors of 0.0574.
+    expected = {"value": -0.3, "low": -0.4067, "high": -0.1815}
+    assert new["share_differences"][SUPPORTS] == pytest.approx(expected, abs=1e-3)
+    assert (new["common_claims"], new["common_shares"][SUPPORTS]) == (10, 1)
+
+
+ROWS = st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(LABELS)), max_size=12)
+
+
+@given(ROWS, ROWS, st.randoms())
+def test_equal_texts_pair_by_id_and_no_row_is_lost_or_paired_twice(ours, theirs, random):
+    def rows(pairs, prefix):
+        return [Checked(f"{prefix}{n}", *pair, SUPPORTS, 1) for n, pair in enumerate(pairs)]
+
+    first, other = rows(ours, "a"), rows(theirs, "b")
+    part = random.sample(first, len(first) // 2)
+    a, b, c = numbered([first, part, other])
+    assert all(a[number] == row for number, row in b.items()) and len(b) == len(part)
+    assert sorted(c.values()) == sorted(other)
+    shared = Counter(row.claim for row in first) & Counter(row.claim for row in other)
+    assert Counter(c[n].claim for n in a.keys() & c.keys() if a[n].claim == c[n].claim) == shared

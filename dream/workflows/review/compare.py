@@ -1,122 +1,129 @@
-"""Finished runs side by side."""
+"""Finished runs side by side, each judged against the first."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import mean
+from itertools import chain
 from typing import Any
 
-import numpy as np
-
-from dream.evaluation.comparison import ClaimScore, Difference, paired_differences, score_claim
-from dream.formats.fever import same_page_key
-from dream.labels import NOT_ENOUGH_INFO
-from dream.pipeline.paragraphs import by_input_row, submitted_evidence
+from dream.config import Settings
+from dream.errors import InputError
+from dream.labels import agrees
 from dream.store.run import RunFolder, fresh_speed
-from dream.tracking.mirror import parameters
+from dream.tracking.parameters import with_effect
+from dream.tracking.redaction import redacted
+from dream.workflows.review.figures import Figures, Side, common_claims, figures_of
+from dream.workflows.review.pairing import numbered, read_checked, with_rejects
 
-_COLUMNS = ("id", "claim", "verdict", "evidence", "pages", "gold_label", "gold_evidence")
-_PARAGRAPH_COLUMNS = ("parent_id", "parent_verdict", "parent_gold_label")
+MAX_GROUPS = 200
 
 Row = dict[str, Any]
 
 
-@dataclass
-class Column:
+@dataclass(kw_only=True)
+class Column(Figures):
     """One run, or the mean of several that differ only in a seed."""
 
     name: str
     # Those that are not the same in every column.
     settings: dict[str, str | None]
-    metrics: dict[str, float]
-    errors: dict[str, float]
     # Of the whole job. None if it reused earlier results, which would flatter it.
     claims_per_second: float | None
-    # Each run's own metrics.
-    runs: list[dict[str, float]]
-    # Against the first column, over the labelled claims that have a verdict in both.
-    paired_claims: int
-    differences: dict[str, Difference]
+    # Its claims that have a label.
+    labelled_claims: int
+    # The common claims that have another verdict than in the first column, of the first seeds.
+    changes: list[Row]
+    groups: dict[str, Figures]
 
 
-def compare(groups: Mapping[str, Sequence[RunFolder]]) -> list[Column]:
-    summaries = [[run.summary() for run in runs] for runs in groups.values()]
-    settings = [parameters(group[0]) for group in summaries]
-    keys = dict.fromkeys(key for flat in settings for key in flat)
-    differing = [key for key in keys if len({flat.get(key) for flat in settings}) > 1]
-    columns: list[Column] = []
-    baseline: dict[object, np.ndarray] = {}
-    for (name, runs), group, flat in zip(groups.items(), summaries, settings, strict=True):
-        metrics = [_metrics(summary) for summary in group]
-        scores = _mean_scores(runs)
-        shared = [claim for claim in baseline if claim in scores]
-        differences = {}
-        if shared:
-            paired = (np.array([side[claim] for claim in shared]) for side in (baseline, scores))
-            differences = {
-                metric: difference
-                for metric, difference in paired_differences(*paired).items()
-                if metric in metrics[0] and metric in columns[0].metrics
-            }
-        baseline = baseline if columns else scores
-        columns.append(
-            Column(
-                name,
-                settings={key: flat.get(key) for key in differing},
-                metrics=_means(metrics),
-                errors=_means([summary.get("errors", {}) for summary in group]),
-                claims_per_second=fresh_speed(group[0]),
-                runs=metrics,
-                paired_claims=len(shared),
-                differences=differences,
-            )
+def compare(
+    groups: Mapping[str, Sequence[RunFolder]], by: str | None = None, metric: str | None = None
+) -> list[Column]:
+    """`by` names a column to break the figures down by, and `metric` the one that decides."""
+    sides, has_rejects = _read(list(groups.values()), by)
+    settings = _differing_settings([side.summaries[0]["settings"] for side in sides])
+    overall, parts = (
+        figures_of(sides, metric, is_whole=not has_rejects),
+        _by_group(sides, metric) if by else {},
+    )
+    if metric and any(f.outcome is None and f.differences for f in overall):
+        known = ", ".join(next(f.differences for f in overall if f.differences))
+        raise InputError(f"--metric {metric}: these runs can be judged by {known}")
+    common = common_claims(sides)
+    return [
+        Column(
+            **vars(overall[place]),
+            name=name,
+            settings=settings[place],
+            claims_per_second=fresh_speed(side.summaries[0]),
+            labelled_claims=sum(bool(row.label) for row in side.rows.values()),
+            changes=_changes(sides[0], side, common),
+            groups={value: figures[place] for value, figures in parts.items()},
         )
-    return columns
+        for place, (name, side) in enumerate(zip(groups, sides, strict=True))
+    ]
 
 
-def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
-    calibration = {"ece": summary["confidence"]["ece"]} if "confidence" in summary else {}
-    return summary.get("metrics", {}) | calibration
+def _read(groups: Sequence[Sequence[RunFolder]], by: str | None) -> tuple[list[Side], bool]:
+    """And whether some run rejected a row that another has."""
+    runs = list(chain(*groups))
+    summaries = {run: run.summary() for run in runs}
+    rows = numbered([read_checked(run, by) for run in runs])
+    filled = with_rejects(rows, [summaries[run].get("data_fingerprint") for run in runs])
+    seeds, sides = iter(filled), []
+    for group in groups:
+        side = Side([summaries[run] for run in group], [next(seeds) for _ in group])
+        in_all = [number for number in side.rows if all(number in seed for seed in side.seeds)]
+        sides.append(side.only(in_all) if group[1:] else side)
+    return sides, sum(map(len, filled)) > sum(map(len, rows))
 
 
-def _means(values: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    return {name: mean(value[name] for value in values) for name in values[0]}
+def _differing_settings(trees: Sequence[Mapping[str, Any]]) -> list[dict[str, str | None]]:
+    """A setting that an earlier release lacks is no difference while it has its default."""
+    settings = [with_effect(redacted(tree)) for tree in trees]
+    defaults = with_effect(Settings().model_dump(mode="json"))
+    differing = [
+        key
+        for key in dict.fromkeys(chain(*settings))
+        if len({flat.get(key, defaults.get(key)) for flat in settings}) > 1
+    ]
+    return [{key: flat.get(key) for key in differing} for flat in settings]
 
 
-def _mean_scores(runs: Sequence[RunFolder]) -> dict[object, np.ndarray]:
-    first, *others = (dict(_claim_scores(run)) for run in runs)
+def _by_group(sides: Sequence[Side], metric: str | None) -> dict[str, list[Figures]]:
+    """The largest group first. A claim that the first run has is in the group that it has there."""
+    members: defaultdict[str, list[list[int]]] = defaultdict(lambda: [[] for _ in sides])
+    for place, side in enumerate(sides):
+        for number, row in side.rows.items():
+            members[sides[0].rows.get(number, row).group or ""][place].append(number)
+    if len(members) > MAX_GROUPS:
+        raise InputError(f"--by: the column has {len(members):,} values; the most is {MAX_GROUPS}")
     return {
-        claim: np.mean([score, *(other[claim] for other in others)], axis=0)
-        for claim, score in first.items()
-        if all(claim in other for other in others)
+        value: figures_of(list(map(Side.only, sides, members[value])), metric, is_whole=False)
+        for value in sorted(members, key=lambda value: (-sum(map(len, members[value])), value))
     }
 
 
-def _claim_scores(run: RunFolder) -> Iterator[tuple[object, ClaimScore]]:
-    """Claims pair up by text and label: ids may have been made, or differ between two files."""
-    seen: Counter[object] = Counter()
-    for sentences in by_input_row(_rows(run)):
-        first = sentences[0]
-        if not (label := first.get("parent_gold_label") or first["gold_label"]):
-            continue
-        claim = (label, *(sentence["claim"] for sentence in sentences))
-        seen[claim] += 1
-        score = score_claim(
-            label,
-            first.get("parent_verdict") or first.get("verdict") or NOT_ENOUGH_INFO,
-            [list(map(_place, gold)) for gold in first["gold_evidence"] or []],
-            submitted_evidence(sentences),
-            {same_page_key(page) for sentence in sentences for page in sentence["pages"]},
-        )
-        yield (claim, seen[claim]), score
-
-
-def _rows(run: RunFolder) -> Iterator[Row]:
-    """Where nothing was split, a `parent_id` is the user's own."""
-    is_split = run.summary()["settings"]["claims"]["split"] == "sentences"
-    for table in run.verdict_tables([*_COLUMNS, *_PARAGRAPH_COLUMNS * is_split]):
-        yield from table.to_pylist()
-
-
-def _place(sentence: Row) -> tuple[str, int]:
-    return same_page_key(sentence["page"]), sentence["line"]
+def _changes(first: Side, side: Side, common: Sequence[int]) -> list[Row]:
+    """The surest first: a claim that is now confidently wrong is the one to read."""
+    if not (first.has_verdicts and side.has_verdicts):
+        return []
+    changes = []
+    for number in common:
+        before, after = first.rows[number], side.rows.get(number)
+        if after and after.verdict != before.verdict:
+            label = after.label if after.label == before.label else None
+            gain = agrees(label, after.verdict) - agrees(label, before.verdict)
+            changes.append(
+                {
+                    "change": ("changed", "fixed", "broken")[gain],
+                    "id": after.id,
+                    "claim": after.claim,
+                    "label": label,
+                    "before": before.verdict,
+                    "after": after.verdict,
+                    "confidence": after.confidence and round(after.confidence, 4),
+                }
+                | ({} if after.group is None else {"group": after.group})
+            )
+    return sorted(changes, key=lambda row: -(row["confidence"] or 1))

@@ -3,7 +3,9 @@
 import itertools
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from dream.config import Settings, with_overrides
 from dream.engine.session import ray_session
@@ -17,8 +19,13 @@ from dream.store.lock import locked
 from dream.store.manifest import claim_folder
 from dream.store.models import PART_SETTINGS
 from dream.store.run import RunFolder
+from dream.tracking.job import ABLATION, Job
+from dream.tracking.link import Link
 from dream.workflows.backfill import check_into
+from dream.workflows.review.compare import compare
+from dream.workflows.review.mlflow_tables import ablation_tables
 from dream.workflows.runs import Run, open_run
+from dream.workflows.track import followed, warning_if_refused
 from dream.workflows.train.selector import train_selector
 from dream.workflows.train.verifier import train_verifier
 
@@ -51,10 +58,11 @@ def grid_variants(axes: Sequence[str]) -> Variants:
         if not values:
             raise InputError(f"--grid {axis}: write it as key=first,second")
         choices.append([f"{key}={value.strip()}" for value in values.split(",")])
-    return {
-        ", ".join(change.partition("=")[2] for change in changes): changes
-        for changes in itertools.product(*choices)
-    }
+    return {_values(changes): changes for changes in itertools.product(*choices)}
+
+
+def _values(changes: Sequence[str]) -> str:
+    return ", ".join(change.partition("=")[2] for change in changes)
 
 
 def ablate(
@@ -83,14 +91,34 @@ def ablate(
     out = lasting(out)
     claim_folder(out, _KIND, _FORMAT)
     runs: dict[str, list[RunFolder]] = {name: [] for name in variants}
-    with locked(out), ray_session(settings.engine):
+    with locked(out), _tracked(out, settings, runs) as link, ray_session(settings.engine):
         for name, repeats in planned.items():
             for variant in repeats:
-                folder = out / _folder_name(name, variants[name], variant.train.graph.seed)
+                seed = variant.train.graph.seed
+                folder = out / _folder_name(name, variants[name], seed)
                 logger.info("Variant %s, in %s", name, folder)
                 earlier = list(itertools.chain(*runs.values()))
-                runs[name].append(_run(variant, index, folder, out / "shared", earlier))
+                part = (link, _run_name(name, variants[name], seed)) if link else None
+                runs[name].append(_run(variant, index, folder, out / "shared", earlier, part))
     return runs
+
+
+@contextmanager
+def _tracked(
+    out: Location, settings: Settings, runs: Mapping[str, Sequence[RunFolder]]
+) -> Iterator[Link | None]:
+    """The run whose children the variants are. It begins with the first that has anything new."""
+    if not settings.tracking.enabled:
+        yield None
+        return
+    data = settings.data
+    trains = PART_SETTINGS if data.train else ()
+    job = replace(Job.starting(out, settings, (data.train, data.dev), trains=trains), kind=ABLATION)
+    with followed(job, settings.tracking) as link:
+        yield link
+    if link.has_begun:
+        with warning_if_refused(". The results are whole; the same command tries again"):
+            link.finish(ablation_tables(compare(runs)))
 
 
 def _seeded(settings: Settings, seeds: int) -> list[Settings]:
@@ -109,16 +137,25 @@ def _folder_name(name: str, changes: Sequence[str], seed: int | None) -> str:
     return f"{words}-{fingerprint(list(changes))[:6]}" + ("" if seed is None else f"-seed-{seed}")
 
 
+def _run_name(name: str, changes: Sequence[str], seed: int | None) -> str:
+    """In MLflow, where no table says what a grid's values are values of."""
+    name = ", ".join(changes) if name == _values(changes) else name
+    return name if seed is None else f"{name}, seed {seed}"
+
+
 def _run(
     settings: Settings,
     index: Location | None,
     folder: Location,
     shared: Location,
     earlier: Sequence[RunFolder],
+    variant: tuple[Link, str] | None,
 ) -> RunFolder:
     data = settings.data
     reads, trains = (data.train, data.dev), PART_SETTINGS if data.train else ()
-    with open_run(folder, settings, reads=reads, trains=trains, checks=True, report=False) as run:
+    with open_run(
+        folder, settings, reads=reads, trains=trains, checks=True, report=False, variant=variant
+    ) as run:
         if data.train:
             run.withdraw()
             _train(run, data.train, index, shared)

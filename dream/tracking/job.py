@@ -1,0 +1,164 @@
+"""What is known of a job when it starts: who runs which code on what. Its summary keeps this."""
+
+from __future__ import annotations
+
+import functools
+import getpass
+import json
+import os
+import subprocess
+import time
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from dream.config import Settings
+from dream.errors import InputError
+from dream.location import Location
+from dream.retrieval.generation import Generation
+from dream.store.run import RunFolder
+
+ABLATION = "ablation"
+# The uses of an input that the summary's counts and metrics are not about.
+TRAINING, TRUST, TEST = "training", "trust", "test"
+CHECKED = "evaluation"
+
+
+@dataclass
+class Job:
+    folder: str
+    # As JSON values.
+    settings: dict[str, Any]
+    kind: str
+    started: float
+    # Each file, folder or glob that it reads, by its use.
+    inputs: dict[str, str] = field(default_factory=dict)
+    index: dict[str, Any] | None = None
+    trains: list[str] = field(default_factory=list)
+    baseline: str | None = None
+    # Its name among the variants of an ablation.
+    variant: str | None = None
+    user: str | None = None
+    commit: str | None = None
+    has_uncommitted_changes: bool = False
+    ray_job_id: str | None = None
+
+    @classmethod
+    def starting(
+        cls,
+        folder: Location,
+        settings: Settings,
+        reads: Iterable[str | None],
+        index: str | Location | None = None,
+        trains: Collection[str] = (),
+        checks: bool = False,
+        baseline: str | None = None,
+        variant: str | None = None,
+    ) -> Job:
+        """A job that `trains` does so on the first of `reads`."""
+        tree, (commit, has_changes) = settings.model_dump(mode="json"), _commit()
+        return cls(
+            str(folder),
+            tree,
+            _kind(trains, checks, baseline, tree),
+            time.time(),
+            _by_use(reads, tree, bool(trains)),
+            describe_index(index or settings.data.index),
+            list(trains),
+            baseline,
+            variant,
+            _user(),
+            commit,
+            has_changes,
+            _ray_job_id(),
+        )
+
+    @classmethod
+    def of_finished(cls, run: RunFolder, summary: Mapping[str, Any]) -> Job:
+        settings = summary["settings"]
+        if told := summary.get("job"):
+            known = {each.name: told[each.name] for each in fields(cls) if each.name in told}
+            return cls(str(run), settings, **known)
+        # The first release kept no such account.
+        data, trains = settings["data"], list(summary.get("training", {}))
+        checked = summary.get("input") if "stages" in summary else None
+        inputs = {TRAINING: data["train"], CHECKED: checked, TEST: data["test"]}
+        return cls(
+            str(run),
+            settings,
+            _kind(trains, bool(checked), summary.get("baseline"), settings),
+            finished_at(summary) - summary.get("total_seconds", summary["seconds"]),
+            {use: source for use, source in inputs.items() if source},
+            data["index"] and {"path": data["index"]},
+            trains,
+            summary.get("baseline"),
+        )
+
+    def for_summary(self) -> dict[str, Any]:
+        if self.index and self.settings["data"]["corpus"]:  # the job has built it since
+            self.index = describe_index(self.index["path"])
+        return {k: v for k, v in asdict(self).items() if k not in ("folder", "settings")}
+
+
+def finished_at(summary: Mapping[str, Any]) -> float:
+    return datetime.fromisoformat(summary["finished"]).timestamp()
+
+
+def describe_index(index: str | Location | None) -> dict[str, Any] | None:
+    if not index:
+        return None
+    described: dict[str, Any] = {"path": str(place := Location.of(index))}
+    with suppress(InputError):
+        if current := Generation.current(place):
+            described |= {
+                name: getattr(current, name) for name in ("identity", "pages", "sentences")
+            }
+    return described
+
+
+def _kind(
+    trains: Collection[str], checks: bool, baseline: str | None, settings: Mapping[str, Any]
+) -> str:
+    if checks and not baseline:
+        return "run" if trains or settings["data"]["corpus"] else "backfill"
+    return "calibrate" if "calibration" in trains else f"train {baseline or ' '.join(trains)}"
+
+
+def _by_use(
+    reads: Iterable[str | None], settings: Mapping[str, Any], trains: bool
+) -> dict[str, str]:
+    inputs: dict[str, str] = {}
+    for number, source in enumerate(reads):
+        if source:
+            use = TEST if CHECKED in inputs else CHECKED
+            use = TRUST if source == settings["trust"]["table"] else use
+            inputs[TRAINING if trains and not number else use] = str(Location.of(source))
+    return inputs
+
+
+def _user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return None
+
+
+@functools.cache
+def _commit() -> tuple[str | None, bool]:
+    """Of the repository that holds this code, or else the working folder; and if it is edited."""
+    for folder in (Path(__file__).parent, Path()):
+        git = ["git", "--no-optional-locks", "-C", str(folder)]
+        with suppress(OSError, subprocess.SubprocessError):
+            head = subprocess.run([*git, "rev-parse", "HEAD"], capture_output=True, check=True)
+            edits = subprocess.run([*git, "diff", "--quiet", "HEAD"], capture_output=True)
+            return head.stdout.decode().strip(), edits.returncode == 1
+    return None, False
+
+
+def _ray_job_id() -> str | None:
+    """The id that `ray job submit` printed, and that `ray job logs` takes."""
+    config = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR") or "{}")
+    return config.get("metadata", {}).get("job_submission_id")
