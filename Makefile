@@ -1,6 +1,9 @@
 PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Lints and formats the report's scripts and styles.
+BIOME_VERSION := 2.4.10
+BIOME := .venv/biome-$(BIOME_VERSION)/bin/biome
 
 .PHONY: install run test test-reference lint
 
@@ -13,6 +16,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[baselines,dev,documents]'
 	touch $@
 
+$(BIOME): | $(INSTALLED)
+	$(BIN)/python -m dream.runtime.conda solve $(abspath $(@D)/..) biome==$(BIOME_VERSION)
+
 run: install
 	$(BIN)/dream run
 
@@ -23,8 +29,9 @@ test: install
 test-reference: install
 	$(BIN)/pytest -m reference
 
-lint: install
+lint: install $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from dream import tables
 from dream.config import load_settings
+from dream.config.structure import GraphSettings
 from dream.formats.claim import Claim
 from dream.graph.stages import GraphStage
 from dream.labels import LABELS
@@ -73,14 +74,18 @@ def _roles(text):
     ]
 
 
+def graphed(rows):
+    schema = pa.schema(
+        [("statement", pa.string()), ("evidence", tables.EVIDENCE), ("roles", tables.ROLES)]
+    )
+    graphs = GraphStage(GraphSettings())(pa.Table.from_pylist(rows, schema))["graph"].to_pylist()
+    return [row | {"graph": graph} for row, graph in zip(rows, graphs, strict=True)]
+
+
 def made_run(folder, rows, *, rejects=(), until="verify", settings=None, verifier="made"):
     """A finished run. `verifier` is the fingerprint that its `verify` stage had."""
     settings = settings or load_settings()
     steps = list(_STEPS)[: list(_STEPS).index(until) + 1]
-    schema = pa.schema(
-        [("statement", pa.string()), ("evidence", tables.EVIDENCE), ("roles", tables.ROLES)]
-    )
-    graphs = GraphStage(settings.graph)(pa.Table.from_pylist(rows, schema))["graph"].to_pylist()
     claims = [
         Claim(
             row["id"],
@@ -97,9 +102,8 @@ def made_run(folder, rows, *, rejects=(), until="verify", settings=None, verifie
     ]
     shape = VerdictRows([], settings)
     table = pa.concat_tables(list(as_tables([*claims, *rejects], observe=shape.observe)))
-    outputs = [row | {"graph": graph} for row, graph in zip(rows, graphs, strict=True)]
     written = pa.schema([field for step in steps for field in _STEPS[step]])
-    output = pa.Table.from_pylist(outputs + [{}] * len(rejects), written)
+    output = pa.Table.from_pylist(graphed(rows) + [{}] * len(rejects), written)
     for name in output.column_names:
         table = table.append_column(name, output[name])
     stage = {"seconds": 1.5, "rows_computed": len(rows), "rows_reused": 0, "fingerprint": verifier}

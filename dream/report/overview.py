@@ -15,7 +15,7 @@ _REJECTS_SHOWN = 100
 # Settings stay out of a page that gets passed around: they may name a server with its password.
 _FROM_SUMMARY = (
     *("claims", "verdicts", "rejects", "seconds", "verdict_counts", "flag_counts"),
-    *("labelled", "metrics", "confusion", "confidence", "errors"),
+    *("labelled", "metrics", "confusion", "confidence", "errors", "parents"),
 )
 
 _GROUPS = {
@@ -53,14 +53,15 @@ def last_name(path: str) -> str:
 
 def describe(selection: Selection, where: str | None, ids: Sequence[str]) -> str:
     """Which claims are shown, in words."""
-    shown, matching = len(selection.claims), selection.matching
+    shown, matching = selection.chosen, selection.matching
     which = f"{matching:,} {'claim' if matching == 1 else 'claims'}"
     which += " asked for by id" * bool(ids) + f" where {where}" * bool(where)
+    beside = len(selection.claims) - shown
+    rest = f" With them stand {beside:,} other sentences of the same texts." * bool(beside)
     if shown == matching:
-        return f"{'All ' * (shown > 1)}{which}."
+        return f"{'All ' * (shown > 1)}{which}.{rest}"
     sizes = Counter(group for claim in selection.claims for group in claim.groups)
     parts = [text.format(sizes[group]) for group, text in _GROUPS.items() if sizes[group]]
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     overlap = ", which overlap" * (sizes.total() > shown)
-    others = "For others, run dream report with --where or --id."
-    return f"{shown:,} of the {which}: {listed}{overlap}. {others}"
+    return f"{shown:,} of the {which}: {listed}{overlap}.{rest}"

@@ -2,18 +2,29 @@
 
 import base64
 import hashlib
-import html
 import json
+import random
+import re
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from importlib.resources import files
-from string import Template
 from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dream.report.reason import reason
 from dream.report.story import Story
 
-_STYLES = ("page.css", "claim.css")
-_SCRIPTS = ("elements.js", "overview.js", "graph.js", "corrections.js", "claim.js", "main.js")
+_STYLES = ("page", "overview", "list", "claim", "graph", "print")
+# Modules, each after those that it imports. Joined they are one module, so their names must differ.
+_SCRIPTS = (
+    *("elements", "overview", "corrections", "files", "filters", "graph", "reason", "review"),
+    *("claim", "wholes", "list", "keys", "print", "main"),
+)
+_IMPORT = re.compile(r'^import [^;]+ from "\./\w+\.js";\n', re.MULTILINE)
+
+# Twice what calibration needs.
+_LARGEST_OWN_SAMPLE = 100
 
 
 def render(
@@ -26,34 +37,60 @@ def render(
     trained_parts: Sequence[str] = (),
     evidence_column: str | None = None,
     overview: Mapping[str, Any] | None = None,
+    wholes: Sequence[Mapping[str, Any]] = (),
 ) -> bytes:
     """`selection` says which claims these are. Pages with the same `key` share corrections."""
-    named = ", ".join(f"{name} ({revision[:8]})" for name, revision in models.items())
     data = {
         "key": key,
         "run": overview,
         "selection": selection,
-        "claims": stories,
+        "claims": list(map(_shown, _with_sample(stories))),
+        "wholes": wholes,
         "evidence_column": evidence_column,
-        "colophon": f"Made by dream {version('dream')}. Models: {named or 'none'}. "
-        f"Parts of the verifier that dream trained: {', '.join(trained_parts) or 'none'}.",
     }
-    style, script = _joined(_STYLES), _joined(_SCRIPTS)
-    page = Template(_joined(["page.html"])).substitute(
-        policy=f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; "
-        f"script-src '{_digest(script)}'; base-uri 'none'; form-action 'none'",
-        title=html.escape(title),
-        style=style,
-        script=script,
-        # Only "<" can end a script element, and in JSON it stands only inside strings.
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+    templates = Environment(
+        loader=PackageLoader("dream.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["digest"] = _digest
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = templates.get_template("page.html").render(
+        title=title,
+        version=version("dream"),
+        models=models,
+        trained_parts=trained_parts,
+        style=_joined(_STYLES, "css"),
+        script=_IMPORT.sub("", _joined(_SCRIPTS, "js")),
+        # A user's stage may write NaN, which a browser's JSON lacks.
+        data=json.loads(json.dumps(data, default=str), parse_constant=lambda _: None),
     )
     return page.encode(errors="replace")
 
 
-def _joined(assets: Sequence[str]) -> str:
+def _shown(story: Story) -> Story:
+    """A sentence that asserts nothing passes, but nothing was checked."""
+    if not story["asserts"]:
+        story = story | {"verdict": None, "confidence": None, "sampled": False}
+    return story | {"reason": reason(story)}
+
+
+def _with_sample(stories: Sequence[Story]) -> list[Story]:
+    """`draw` is a random order. A page that holds every claim takes its sample from the front."""
+    draws = random.Random(0).sample(range(len(stories)), len(stories))
+    has_sample = any(story.get("sampled") for story in stories)
+    size = 0 if has_sample else min(_LARGEST_OWN_SAMPLE, len(stories) / 2)
+    return [
+        story | {"draw": draw, "sampled": story.get("sampled") or draw < size}
+        for story, draw in zip(stories, draws, strict=True)
+    ]
+
+
+def _joined(names: Sequence[str], suffix: str) -> str:
     folder = files("dream.report") / "assets"
-    return "\n".join((folder / name).read_text(encoding="utf-8") for name in assets)
+    return "\n".join((folder / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
 
 
 def _digest(text: str) -> str:

@@ -1,6 +1,6 @@
-"""Chooses the claims that a report shows, in one pass over the verdicts and in constant memory."""
+"""Chooses the claims that a report shows, in one pass that holds few of the verdicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dream.errors import InputError
-from dream.labels import LABELS, REFUTES
+from dream.labels import LABELS, REFUTES, SUPPORTS, UNSUPPORTED
 from dream.report.condition import Condition
 from dream.store.run import RunFolder
+from dream.tables import NO_CLAIM
 
 CONFIDENCE_BINS = 20
 _ROWS_A_BATCH = 512
@@ -21,7 +22,7 @@ _ROWS_A_BATCH = 512
 
 class Chosen(NamedTuple):
     row: dict[str, Any]
-    # The row's place among the verdicts, and why it is shown.
+    # The row's place among the verdicts, and why it is shown: no group, if for its text's sake.
     number: int
     groups: list[str]
 
@@ -34,6 +35,11 @@ class Selection:
     matching: int
     # For each verdict of the whole run, its claims in each bin of confidence from 0 to 1.
     histogram: dict[str, list[int]]
+
+    @property
+    def chosen(self) -> int:
+        """How many of the claims are there for their own sake."""
+        return sum(bool(claim.groups) for claim in self.claims)
 
 
 class _Lowest:
@@ -50,12 +56,41 @@ class _Lowest:
         self.numbers = np.concatenate([self.numbers, numbers[eligible]])[kept]
 
 
+class _Texts:
+    """Where each text's sentences lie among the verdicts of a run that split them."""
+
+    def __init__(self) -> None:
+        self._starts: list[np.ndarray] = []
+        self._last: str | None = None
+
+    def note(self, parents: pa.ChunkedArray, numbers: np.ndarray) -> None:
+        names = np.array([self._last, *parents.to_pylist()], object)
+        self._starts.append(numbers[names[1:] != names[:-1]])
+        self._last = names[-1]
+
+    def around(self, chosen: Iterable[int], rows: int, size: int) -> tuple[int, set[int]]:
+        """How many of `chosen` fit into `size` with the rest of their texts, and all those rows.
+        A text that would take over half of the room is not completed."""
+        starts = np.concatenate([*self._starts, [rows]])
+        fitting, kept = 0, set[int]()
+        for number in chosen:
+            after = np.searchsorted(starts, number, side="right")
+            text = range(starts[after - 1], starts[after])
+            added = ({number} if rows > size and 2 * len(text) > size else set(text)) - kept
+            if len(kept) + len(added) > size:
+                break
+            fitting += 1
+            kept |= added
+        return fitting, kept
+
+
 def select(run: RunFolder, size: int, where: str | None, ids: Sequence[str]) -> Selection:
     """Up to `size` rows, or all that `ids` name; a paragraph's id names its sentences."""
     schema = _schema(run)
     condition = Condition(where, schema) if where else None
-    columns = ["id", "verdict", "confidence", "gold_label"]
-    columns += ["parent_id"] * ("parent_verdict" in schema.names)
+    columns = ["id", "verdict", "confidence", "gold_label", "flags"]
+    texts = _Texts() if "parent_verdict" in schema.names else None
+    columns += ["parent_id", "parent_verdict", "parent_gold_label"] if texts else []
     read = list(dict.fromkeys(columns + (condition.columns if condition else [])))
     size = max(size, len(ids))
     groups = {name: _Lowest(size) for name in ("refuted", "doubtful", "wrong", "sample")}
@@ -72,22 +107,33 @@ def select(run: RunFolder, size: int, where: str | None, ids: Sequence[str]) -> 
                 named |= (found := _mask(pc.is_in(column, wanted)))
                 unseen.difference_update(column.filter(found).to_pylist())
             eligible &= named
+        if texts:
+            texts.note(table["parent_id"], numbers)
         matching += int(eligible.sum())
         groups["sample"].offer(chance.random(len(table)), numbers, eligible)
         if "verdict" not in schema.names:
             continue
         confidence = table["confidence"].to_numpy().astype(float)
         has_verdict = {label: _mask(pc.equal(table["verdict"], label)) for label in LABELS}
-        is_wrong = _mask(pc.not_equal(table["verdict"], table["gold_label"]))
+        is_wrong = _against_label(table, "parent_" if texts else "")
+        is_checked = ~_has_flag(table, NO_CLAIM)
         groups["refuted"].offer(-confidence, numbers, eligible & has_verdict[REFUTES])
-        groups["doubtful"].offer(confidence, numbers, eligible)
-        groups["wrong"].offer(-confidence, numbers, eligible & is_wrong)
+        groups["doubtful"].offer(confidence, numbers, eligible & is_checked)
+        groups["wrong"].offer(-confidence, numbers, eligible & is_wrong & is_checked)
         for label, counts in histogram.items():
-            counts += np.histogram(confidence[has_verdict[label]], CONFIDENCE_BINS, (0, 1))[0]
+            counts += np.histogram(
+                confidence[has_verdict[label] & is_checked], CONFIDENCE_BINS, (0, 1)
+            )[0]
     if unseen:
         missing = next(name for name in ids if name in unseen)
         raise InputError(f"{run} has no verdict with the id {missing!r}; is it in rejects.jsonl?")
-    chosen = _in_turns({name: group.numbers.tolist() for name, group in groups.items()}, size)
+    ranked = {name: group.numbers.tolist() for name, group in groups.items()}
+    chosen = _in_turns(ranked, size)
+    if texts:
+        fitting, beside = texts.around(chosen, first, size)
+        # Where all that were asked for fit, none gives way to the other sentences of a text.
+        chosen = _in_turns(ranked, fitting) if matching > size else chosen
+        chosen |= {number: [] for number in sorted(beside) if number not in chosen}
     rows = dict(_read_rows(run, np.array(sorted(chosen), np.int64)))
     claims = [Chosen(rows[number], number, reasons) for number, reasons in chosen.items()]
     return Selection(
@@ -97,9 +143,22 @@ def select(run: RunFolder, size: int, where: str | None, ids: Sequence[str]) -> 
     )
 
 
+def _against_label(table: pa.Table, prefix: str) -> np.ndarray:
+    verdict, gold = table[f"{prefix}verdict"], table[f"{prefix}gold_label"]
+    is_two_way = _mask(pc.equal(gold, UNSUPPORTED))
+    differs = _mask(pc.not_equal(verdict, gold))
+    return np.where(is_two_way, _mask(pc.equal(verdict, SUPPORTS)), differs)
+
+
+def _has_flag(table: pa.Table, flag: str) -> np.ndarray:
+    flags = table["flags"].combine_chunks()
+    rows = pc.list_parent_indices(flags).filter(pc.equal(flags.flatten(), flag))
+    return np.isin(np.arange(len(table)), rows.to_numpy())
+
+
 def _urgency(claim: Chosen) -> tuple[float, int]:
     """The refuted from the most confident down, then the others from the most doubtful up."""
-    confidence = claim.row.get("confidence", 0.0)
+    confidence = 2.0 if NO_CLAIM in claim.row["flags"] else claim.row.get("confidence", 0.0)
     return -confidence if claim.row.get("verdict") == REFUTES else confidence, claim.number
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from dream.hashing import fingerprint
+from dream.labels import NOT_ENOUGH_INFO
 from dream.location import Location
 from dream.pipeline.in_process import InProcess
 from dream.report.story import Story, may_conflict, set_stance
@@ -26,17 +27,28 @@ class Question(NamedTuple):
         read = (self.sentence[name] for name in ("title", "text", "score"))
         return fingerprint(self.story["statement"], *read)
 
+    @property
+    def first_release_key(self) -> str:
+        return fingerprint(self.story["statement"], self.sentence["title"], self.sentence["text"])
+
 
 def questions(stories: Sequence[Story]) -> list[Question]:
-    """The sentences with no stance yet. Those that can be in conflict go first."""
+    """The sentences with no stance yet, but for mere neighbours. First go those that may have
+    decided a verdict, then those that can be in conflict."""
     every = [
         Question(story, position)
         for story in stories
         if story["verdict"]
         for position, sentence in enumerate(story["evidence"])
-        if not sentence["stance"]
+        if not (sentence["stance"] or sentence["neighbour"])
     ]
-    return sorted(every, key=lambda question: not may_conflict(question.story, question.sentence))
+    return sorted(every, key=_urgency)
+
+
+def _urgency(question: Question) -> int:
+    if question.sentence["read"] and question.story["verdict"] != NOT_ENOUGH_INFO:
+        return 0
+    return 1 if may_conflict(question.story, question.sentence) else 2
 
 
 def ask(runner: InProcess, asked: Sequence[Question]) -> Answers:
@@ -54,7 +66,7 @@ def settle(asked: Sequence[Question], answers: Answers) -> list[Question]:
     """Put `answers` into their stories, and return the questions that are left."""
     left = []
     for question in asked:
-        if answer := answers.get(question.key):
+        if answer := answers.get(question.key) or answers.get(question.first_release_key):
             set_stance(question.story, question.position, answer)
         else:
             left.append(question)

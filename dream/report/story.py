@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from operator import index
 from typing import Any
 from urllib.parse import quote
 
@@ -10,9 +11,11 @@ from dream.evaluation.fever import MAX_EVIDENCE, has_whole_set, is_verifiable
 from dream.evaluation.tally import has_whole_page_set
 from dream.formats.fever import same_page_key
 from dream.graph.nodes import WHOLE_SENTENCE
-from dream.labels import LABELS, REFUTES, SUPPORTS
+from dream.labels import LABELS, REFUTES, SUPPORTS, agrees
+from dream.report.wording import Span, merged, moved
 from dream.screening.stages import normalise
-from dream.tables import PROBABILITY_COLUMNS
+from dream.tables import GIVEN_PAGE, NO_CLAIM, PROBABILITY_COLUMNS, is_given
+from dream.text import place
 
 Row = Mapping[str, Any]
 Story = dict[str, Any]
@@ -24,7 +27,7 @@ _MOST_COLUMNS = 20
 _MOST_LINKS = 400
 _ATTENDED_NODES = 2
 
-# A sentence must be this sure of its stance to be in conflict with another.
+# A sentence must be this sure of its stance to be in conflict with another. Chosen by judgement.
 CONFLICT_CONFIDENCE = 0.6
 
 _FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
@@ -36,12 +39,19 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
     graph, statement = row.get("graph"), row.get("statement") or row["claim"]
     # FEVER's own columns only repeat what the page says about the label and the gold sentences.
     hidden = {*own_columns, *(_FEVER_COLUMNS if row.get("gold_evidence") is not None else ())}
+    is_resolved = statement not in (row["claim"], normalise(row["claim"]))
+    text = statement if is_resolved else row["claim"]
+    if (unsupported := _unsupported(row, text)) is not None:
+        hidden.add("unsupported")
     theirs = [(name, row[name]) for name in row if name not in hidden and row[name] is not None]
     story = {
         "id": row["id"],
         "claim": row["claim"],
         "statement": statement,
-        "resolved": statement != row["claim"] and statement != normalise(row["claim"]),
+        "resolved": is_resolved,
+        # The wording that can stand alone: words are marked in it, and a correction saves it.
+        "text": text,
+        "unsupported": unsupported,
         "spans": _spans(graph["claim"]["nodes"], statement) if graph else [],
         "verdict": row.get("verdict"),
         "confidence": row.get("confidence"),
@@ -49,11 +59,15 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
         "paragraph_verdict": row.get("parent_verdict"),
         "flags": row.get("flags") or [],
         "gold_label": row.get("gold_label"),
+        "against_label": _is_against_label(row),
         "error": _error(row),
+        "asserts": NO_CLAIM not in (row.get("flags") or []),
+        "parent_id": row["parent_id"] if "parent_verdict" in row else None,
         "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
         "evidence": [
             _sentence(row, position, is_fever) for position in range(len(row.get("evidence") or []))
         ],
+        "reading_order": _reading_order(row),
         "conflict": False,
         "graph": graph and _graphs(graph),
         "attention": _strongest(row.get("attention") or []),
@@ -102,6 +116,17 @@ def clip(value: object, characters: int = _VALUE_CHARACTERS) -> str:
     return text if len(text) <= characters else f"{text[:characters]}…"
 
 
+def _unsupported(row: Row, text: str) -> list[Span] | None:
+    """None if the run marked no words, or a column of that name holds something else."""
+    if not isinstance(given := row.get("unsupported"), list):
+        return None
+    try:
+        spans = [[index(span["start"]), index(span["end"])] for span in given]
+    except (KeyError, TypeError):
+        return None
+    return moved(merged(spans, len(row["claim"])), row["claim"], text)
+
+
 def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
     sentence = row["evidence"][position]
     nodes = row["graph"]["evidence"]["nodes"] if row.get("graph") else []
@@ -113,6 +138,10 @@ def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
         "title": clip(sentence["title"] or ""),
         "text": text,
         "source": sentence["source"] and clip(sentence["source"]),
+        "heading": clip(sentence.get("heading") or ""),
+        "name": clip(_document_name(sentence)),
+        "place": clip(place(sentence)),
+        "neighbour": bool(sentence.get("neighbour")),
         "link": _link(sentence, is_fever),
         "trust": sentence.get("trust"),
         "score": sentence.get("score") or 0.0,
@@ -125,11 +154,25 @@ def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
     }
 
 
+def _document_name(sentence: Row) -> str:
+    page = sentence["page"] or ""
+    if sentence["title"] or not is_given(sentence):
+        return sentence["title"] or page
+    return "Given with the claim" if page == GIVEN_PAGE else "Passage " * page.isdigit() + page
+
+
+def _reading_order(row: Row) -> list[int]:
+    """What the verifier read, as it read it; then the rest, best first."""
+    positions = range(len(row.get("evidence") or []))
+    read = [position for position in row.get("evidence_read") or [] if position in positions]
+    return list(dict.fromkeys([*read, *positions]))
+
+
 def _link(sentence: Row, is_fever: bool) -> str | None:
     """Only web addresses become links. FEVER's pages are Wikipedia's."""
     if sentence["source"]:
         return sentence["source"] if _WEB_ADDRESS.fullmatch(sentence["source"]) else None
-    if not (is_fever and sentence["title"]):
+    if is_given(sentence) or not (is_fever and sentence["title"]):
         return None
     return f"https://en.wikipedia.org/wiki/{quote(sentence['title'].replace(' ', '_'), safe='()')}"
 
@@ -157,7 +200,7 @@ def _graphs(graph: Row) -> dict[str, Any]:
         links = [[edge["source"], edge["target"]] for edge in graph[name]["edges"] if edge["cross"]]
         graphs[name] = {
             "nodes": [
-                {key: node[key] for key in ("sentence", "frame", "role", "type")}
+                {key: node[key] for key in ("sentence", "frame", "role", "type", "start", "end")}
                 | {"text": clip(node["text"])}
                 for node in graph[name]["nodes"]
             ],
@@ -186,12 +229,20 @@ def _gold(row: Row) -> list[list[tuple[str, int]]]:
     ]
 
 
+def _is_against_label(row: Row) -> bool:
+    """The label of a text that was split is the whole text's."""
+    prefix = "parent_" * ("parent_verdict" in row)
+    gold, verdict = row.get(f"{prefix}gold_label"), row.get(f"{prefix}verdict")
+    return bool(gold and verdict and not agrees(gold, verdict))
+
+
 def _error(row: Row) -> str | None:
-    """Which of the summary's `errors` the claim is, where its gold evidence can tell."""
-    if not (row.get("verdict") and row.get("gold_label") and (gold := _gold(row))):
+    """Which of the summary's `errors` the claim is."""
+    if not (row.get("verdict") and row.get("gold_label")):
         return None
-    found = [(same_page_key(each["page"]), each["line"]) for each in row["evidence"][:MAX_EVIDENCE]]
-    if is_verifiable(row["gold_label"]) and not has_whole_set(gold, found):
+    gold, submitted = _gold(row), (row.get("evidence") or [])[:MAX_EVIDENCE]
+    found = [(same_page_key(each["page"]), each["line"]) for each in submitted]
+    if gold and is_verifiable(row["gold_label"]) and not has_whole_set(gold, found):
         pages = set(map(same_page_key, row["pages"]))
         return "sentence_missed" if has_whole_page_set(gold, pages) else "page_missed"
-    return None if row["verdict"] == row["gold_label"] else "wrong_verdict"
+    return "wrong_verdict" if _is_against_label(row) else None

@@ -1,123 +1,84 @@
-"""The page in headless Chromium, used as a reviewer would."""
+"""Reading the page in headless Chromium, as a reviewer would."""
 
+import io
 import json
-import shutil
 
+import pypdf
 import pytest
 
-from dream.config import load_settings, with_overrides
 from dream.formats.claim import Reject
-from dream.formats.claims import read_claims
 from dream.report import stances
-from dream.workflows.review.report import write_report
-from tests.made_runs import made_run, page_data, sentence, verdict
+from tests.made_runs import page_data, sentence, verdict
+from tests.report.pages import GIFTED, MANY, ROWS, listed, opened_claim, press, saved
 
-SETTINGS = load_settings(None, {"report.stances": 0})
-MARKUP = "</script><!--<script><img src=x onerror=alert(1)> $data &amp; \u2028"
+MARKUP = "</script><!--<script><img src=x onerror=alert(1)> {{ data }} &amp; \u2028"
 
-GIFTED = [
-    sentence("The Gifted is an American television series.", "The_Gifted_(series)"),
-    sentence("The Gifted is a Filipino movie.", "The_Gifted_(film)", 3, "https://example.org/film"),
-    sentence("Talent is a gift.", "Talent"),
-]
-ROWS = [
-    verdict(
-        1,
-        "The Gifted is a movie.",
-        evidence=GIFTED,
-        gold="REFUTES",
-        gold_evidence=[[("The_Gifted_(series)", 0)]],
-    ),
-    verdict(
-        2, "😀 Beyoncé is a singer.", confidence=0.5, attention=[[0.0, 0.2, 0.8] + [0.0] * 6] * 3
-    ),
-    verdict(3, label="REFUTES", confidence=0.7, extra={"desk": "sport"}),
-    verdict(
-        "007", label="NOT ENOUGH INFO", confidence=1.0, evidence=[], verify_flags=["no_evidence"]
-    ),
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not program:
-        pytest.skip("the report's browser tests need Chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        no_network = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
-        yield playwright.chromium.launch(executable_path=program, args=no_network)
+# The text that is under WCAG's 4.5:1, against the first background behind it.
+FAINT_TEXT = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) =>
+      byte <= 10 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
+  };
+  const hasText = (element) => [...element.childNodes].some((node) => node.data?.trim());
+  return [...document.querySelectorAll("body *")]
+    .filter((element) => hasText(element) && element.checkVisibility())
+    .filter((element) => {
+      const { color, fill, opacity } = getComputedStyle(element);
+      const ratio = luminance(element.closest("svg") ? fill : color) / luminance(behind(element));
+      return opacity < 1 || Math.max(ratio, 1 / ratio) < 4.5;
+    })
+    .map((element) => element.outerHTML);
+}"""
+FOCUS_IS_CLEAR = """() => {
+  const focused = document.activeElement;
+  const { left, top } = focused.getClientRects()[0];
+  const isRinged = getComputedStyle(focused).outlineStyle !== "none";
+  return isRinged && focused.contains(document.elementFromPoint(left + 5, top + 5));
+}"""
 
 
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Any script error, blocked load, dialog or further request fails the test."""
-    context, problems = browser.new_context(offline=True), []
-    context.set_default_timeout(120_000)
-
-    def opened(rows=ROWS, settings=SETTINGS, prepare=lambda run: None, **options):
-        run = made_run(tmp_path / "run", rows, settings=settings, **options)
-        prepare(run)
-        address = write_report(run, run.summary(), settings).path.as_uri()
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on(
-            "dialog",
-            lambda dialog: (
-                dialog.accept()
-                if dialog.type == "beforeunload"
-                else (problems.append(dialog.message), dialog.dismiss())
-            ),
-        )
-        page.on("request", lambda request: request.url == address or problems.append(request.url))
-        page.goto(address)
-        return page
-
-    yield opened
-    context.close()
-    assert not problems
-
-
-def listed(page):
-    return page.locator("summary .text").all_text_contents()
-
-
-def opened_claim(page, words):
-    claim = page.locator(".claim").filter(has=page.locator("summary", has_text=words))
-    claim.locator("summary").click()
-    claim.locator(".review").wait_for()
-    return claim
-
-
-def saved(page):
-    with page.expect_download() as download:
-        page.click("#save")
-    return shutil.copy(download.value.path(), download.value.path().with_suffix(".jsonl"))
+def keep_stances(run):
+    story = {"statement": ROWS[0]["claim"], "evidence": GIFTED}
+    answers = {0: [0.1, 0.8, 0.1], 1: [0.9, 0.05, 0.05], 2: [0.0, 0.0, 1.0]}
+    kept = stances.KeptAnswers(run.work, "made")
+    kept.add({stances.Question(story, n).first_release_key: each for n, each in answers.items()})
 
 
 def test_claims_can_be_searched_filtered_and_sorted(open_report):
-    page = open_report()
-    gifted, singer, refuted, unknown = (row["claim"] for row in ROWS)
-    assert listed(page) == [refuted, singer, gifted, unknown]
+    quoted = verdict(5, "Ada’s “Notes” is Zoe's 1842–43 work.", confidence=0.95)
+    page = open_report([*ROWS, quoted])
+    gifted, singer, refuted, unknown, quoted = (row["claim"] for row in [*ROWS, quoted])
+    assert listed(page) == [refuted, singer, gifted, quoted, unknown]
     for words, expected in {
         "BEYONCE": [singer],
         "filipino gifted": [gifted],
         "sport": [refuted],
+        'ada\'s "notes" Zoe’s 1842-43': [quoted],
         "(.*": [],
     }.items():
         page.fill("#search", words)
         assert listed(page) == expected
-    page.fill("#search", "")
+    press(page, "Clear filters")
     page.select_option("#sort", "Most confident")
-    assert listed(page) == [unknown, gifted, refuted, singer]
+    assert listed(page) == [unknown, quoted, gifted, refuted, singer]
+    page.select_option("#show", "Doubtful")
+    assert listed(page) == [refuted, singer]
     page.select_option("#verdict", "SUPPORTS")
-    assert listed(page) == [gifted, singer]
     page.select_option("#show", "Against the label")
-    assert listed(page) == [gifted] and page.text_content("#count") == "1 of 4"
+    page.select_option("#review", "Not yet reviewed")
+    assert listed(page) == [gifted] and page.text_content("#count") == "1 of 5"
+    press(page, "Clear filters")
+    assert len(listed(page)) == 5
+    page.select_option("#show", "Random sample")
+    assert len(listed(page)) == 3 and page.input_value("#sort") == "random"
 
 
 def test_the_overview_shows_what_the_summary_holds(open_report):
@@ -130,72 +91,138 @@ def test_the_overview_shows_what_the_summary_holds(open_report):
     assert "the claim is empty" in page.text_content("#rejects")
 
 
-def test_a_claim_opens_to_its_evidence_stances_and_graph(open_report):
-    def keep_stances(run):
-        story = {"statement": ROWS[0]["claim"], "evidence": GIFTED}
-        answers = {0: [0.1, 0.8, 0.1], 1: [0.9, 0.05, 0.05], 2: [0.0, 0.0, 1.0]}
-        kept = stances.KeptAnswers(run.work, "made")
-        kept.add({stances.Question(story, n).key: answer for n, answer in answers.items()})
+def test_the_counts_of_errors_are_equal_or_explained(open_report):
+    rows = [
+        verdict(1, gold="SUPPORTS", gold_evidence=[[("Other", 0)]]),
+        verdict(2, gold="REFUTES", gold_evidence=[[("Page", 0)]]),
+        verdict(3, gold="NOT ENOUGH INFO", gold_evidence=[]),
+        verdict(4, gold="SUPPORTS", gold_evidence=[[("Page", 0)]]),
+    ]
+    page = open_report(rows)
+    assert "3 errors: 2 against the label, and 1 with" in page.text_content("#errors")
+    page.select_option("#show", "Errors at any step")
+    assert len(listed(page)) == 3
+    page.select_option("#show", "Against the label")
+    assert len(listed(page)) == 2
+    explained = "The whole run has 2 verdicts against the label. This page holds 2."
+    assert page.text_content("#explained") == explained
 
-    page = open_report(prepare=keep_stances)
-    claim = opened_claim(page, "The Gifted")
-    assert claim.locator(".stance").all_text_contents() == [
-        "Refutes 80%",
-        "Supports 90%",
-        "Neither 100%",
-    ]
-    assert claim.locator(".conflict").is_visible()
-    assert claim.locator(".sentence a").nth(1).get_attribute("href") == "https://example.org/film"
-    counts = [
-        claim.locator(f".canvas {part}").count()
-        for part in (".tuple", "path.within", "path.across", "path.attention")
-    ]
-    assert counts == [3, 9, 1, 0]
-    claim.locator(".canvas path.across[d^=M]").wait_for(state="attached")
-    claim.get_by_label("Include unread sentences").check()
-    assert claim.locator(".tuple").count() == 4
+
+def test_a_claim_opens_on_its_reason_with_the_graph_a_click_below(open_report):
+    evidence = [sentence("Cats purr."), sentence("😀 The Louvre is a museum in Paris.", line=1)]
+    louvre = verdict(5, "😀 The Louvre is a museum in Madrid.", "REFUTES", evidence=evidence)
+    page = open_report([*ROWS, louvre | {"evidence_read": [1]}], prepare=keep_stances)
+    claim = opened_claim(page, "Louvre")
+    assert claim.locator(".statement mark").all_text_contents() == ["Madrid"]
+    assert "from comparing words, not from the model" in claim.locator(".statement").inner_text()
+    assert claim.locator(".deciding .text").all_text_contents() == [evidence[1]["text"]]
+    assert claim.locator(".deciding .text mark").all_text_contents() == ["Paris"]
+    assert not claim.locator(".graph").count()
+    claim.get_by_text("Graph").click()
+    claim.locator(".canvas path[d^=M]").first.wait_for(state="attached")
+    assert claim.locator(".canvas path.words").count() == 3
+    roles = claim.locator(".node small").all_text_contents()
+    assert roles == ["who or what", "is or was", "what"] * 2
+    assert "not from the model" in claim.locator("figcaption").inner_text()
+    claim.get_by_label("Show all of the evidence").check()
+    assert claim.locator(".tuple").count() == 3
+
+    gifted = opened_claim(page, "The Gifted")
+    shown = ["Supports 90%", "Refutes 80%", "Neither 100%"]
+    assert gifted.locator(".stance").all_text_contents() == shown
+    assert gifted.locator(".conflict").is_visible()
+    assert gifted.locator(".deciding a").get_attribute("href") == "https://example.org/film"
 
     trained = opened_claim(page, "Beyoncé")
-    assert trained.locator(".statement mark").all_text_contents() == [
-        "😀 Beyoncé",
-        "is",
-        "a singer",
-    ]
+    trained.get_by_text("Graph").click()
+    assert "the model's graph network" in trained.locator("figcaption").inner_text()
     assert trained.locator(".canvas path.attention").count() == 6
+    assert "dream report" not in page.inner_text("body")
 
 
-def test_corrections_survive_a_reload_and_are_read_as_labelled_claims(open_report):
-    page = open_report()
-    gifted = opened_claim(page, "The Gifted")
-    gifted.get_by_role("button", name="Refuted").click()
-    gifted.get_by_label("Cite").nth(1).check()
-    opened_claim(page, "Claim 007").get_by_role("button", name="Not enough info").click()
-    undone = opened_claim(page, "Claim 3").get_by_role("button", name="Supported")
-    undone.click()
-    undone.click()
-    page.reload()
-    assert page.text_content("#save") == "Save 2 corrections"
-    assert opened_claim(page, "The Gifted").get_by_label("Cite").nth(1).is_checked()
-    claims = read_claims(str(saved(page)), SETTINGS.claims)
-    assert [(claim.id, claim.text, claim.label, claim.gold_evidence) for claim in claims] == [
-        ("1", "The Gifted is a movie.", "REFUTES", [[("The_Gifted_(film)", 3)]]),
-        ("007", "Claim 007 is true.", "NOT ENOUGH INFO", []),
+def test_the_address_and_the_back_button_keep_the_view(open_report, open_address):
+    page = open_report([*MANY, verdict("a&b #1%", "Odd is true.", confidence=0.79)])
+    page.select_option("#show", "Doubtful")
+    page.select_option("#sort", "As in the input")
+    page.fill("#search", "is TRUE")
+    opened_claim(page, "Odd")
+
+    def view(tab):
+        controls = [tab.input_value(name) for name in ("#search", "#show", "#sort")]
+        top = tab.locator(".claim[open]").bounding_box()["y"]
+        return controls, listed(tab), 0 < top < tab.viewport_size["height"]
+
+    expected = view(page)
+    assert len(expected[1]) == 31 and expected[2]
+    assert view(open_address(page.url, "colleague")) == expected
+    page.goto("about:blank")
+    page.go_back()
+    assert view(page) == expected
+    page.evaluate("location.hash = 'verdict=REFUTES&sort=none&claim=39'")
+    assert "Claim 39" in page.text_content(".claim[open] summary") and len(listed(page)) == 41
+
+
+def test_a_filter_starts_at_the_top_of_its_list(open_report):
+    page = open_report(MANY)
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    page.select_option("#sort", "Most confident")
+    bar, first = (page.locator(part).first.bounding_box() for part in ("#toolbar", ".claim"))
+    assert bar["y"] > 0 and first["y"] == pytest.approx(bar["y"] + bar["height"], abs=3)
+
+
+def test_the_keyboard_is_enough_and_its_focus_is_never_hidden(open_report):
+    page = open_report(MANY)
+    page.set_viewport_size({"width": 1000, "height": 500})
+    for key in [*"/", "Enter", *"jj2k1g"]:
+        page.keyboard.press(key)
+        assert page.evaluate(FOCUS_IS_CLEAR), key
+    assert page.locator(".claim[open] .node").count() > 3
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
+    assert page.text_content(":focus").startswith("Other evidence")
+    page.locator("summary.line").last.focus()
+    for _ in range(16):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate(FOCUS_IS_CLEAR)
+    page.locator("summary.line").first.focus()
+    for key in ["Enter", "w", "ArrowRight", "Space", "Escape", "3", "/", "1"]:
+        page.keyboard.press(key)
+    assert page.input_value("#search") == "1"
+    rows = map(json.loads, saved(page).read_text().splitlines())
+    assert [(row["id"], row["label"], row.get("wrong")) for row in rows] == [
+        ("0", "NOT ENOUGH INFO", [[6, 7]]),
+        ("1", "SUPPORTS", None),
+        ("2", "REFUTES", None),
     ]
 
 
-def test_a_correction_carries_its_resolved_subject_and_given_evidence(open_report):
-    settings = with_overrides(SETTINGS, {"claims.evidence_column": "passage"})
-    row = verdict(
-        1, "He is tall.", statement="Ada is tall.", evidence=[sentence("Ada is short.", "")]
-    )
-    page = open_report([row], settings)
-    page.get_by_role("button", name="Refuted").click()
-    [claim] = read_claims(str(saved(page)), settings.claims)
-    assert (claim.text, claim.given_evidence, claim.label) == (
-        "Ada is tall.",
-        "Ada is short.",
-        "REFUTES",
-    )
+def test_paper_gets_what_is_listed_with_its_reasons(open_report):
+    page = open_report()
+    page.select_option("#verdict", "SUPPORTS")
+    pages = pypdf.PdfReader(io.BytesIO(page.pdf())).pages
+    text = " ".join(" ".join(each.extract_text() for each in pages).split())
+    assert "Listed: 2 of 4" in text and "Filters: Supported" in text
+    assert "Filipino" in text and "Fact 2.0" in text
+    assert "All 4" not in text and "Claim 3" not in text
+
+
+def test_a_phone_needs_no_sideways_scrolling_and_all_text_has_contrast(open_report):
+    long = "x" * 150
+    rows = [*ROWS, verdict(long, f"{long} is {long}.", "REFUTES", extra={long: long})]
+    page = open_report(rows, prepare=keep_stances, rejects=[Reject(long, 1, long, long)])
+    for claim in page.locator(".claim").all():
+        claim.locator("summary").click()
+        page.keyboard.type("2g")
+    page.click("#rejects summary")
+    page.keyboard.type("0")
+    page.locator(".graph").nth(3).wait_for()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(FAINT_TEXT) == []
+    page.set_viewport_size({"width": 320, "height": 640})
+    cut_off = """[...document.querySelectorAll("main :not(svg *, .unseen *)")]
+        .filter((part) => part.getBoundingClientRect().right > 320).map((part) => part.outerHTML)"""
+    assert page.evaluate(cut_off) == []
 
 
 def test_users_text_stays_text(open_report, tmp_path):
@@ -208,11 +235,22 @@ def test_users_text_stays_text(open_report, tmp_path):
     page = open_report(rows, rejects=[Reject(MARKUP, 1, MARKUP, MARKUP)])
     for button in range(2):
         page.get_by_role("button", name="Refuted").nth(button).click()
+    page.keyboard.type("gw")
     assert page.locator("p.text").all_text_contents() == [text] * 4
     assert [page.locator(tag).count() for tag in ("img", "a", "script")] == [0, 0, 2]
     lines = saved(page).read_bytes().splitlines()
-    assert [json.loads(line)["id"] for line in lines] == [MARKUP, "__proto__"]
+    assert {json.loads(line)["id"] for line in lines} == {MARKUP, "__proto__"}
     assert page_data(tmp_path / "run" / "report.html")["claims"][0]["claim"] == text
+
+
+def test_a_users_own_judge_may_leave_much_out(open_report):
+    bare = sentence("Claim 1 is false.") | {"title": None, "score": float("nan")}
+    unknown = dict.fromkeys(["p_supports", "p_refutes", "p_not_enough_info", "evidence_read"])
+    page = open_report([verdict(1, label="REFUTES", evidence=[bare, bare | {"line": 1}]) | unknown])
+    assert page.locator(".reason .text mark").all_text_contents() == ["true", "false"]
+    page.click(".graph-fold summary")
+    page.locator(".canvas").wait_for()
+    assert not {"null", "undefined", "NaN", "NaN%", "None"} & set(page.inner_text("main").split())
 
 
 @pytest.mark.parametrize("until", ["retrieve", "select", "graph"])
@@ -221,7 +259,7 @@ def test_a_run_that_stopped_early_shows_what_it_has(open_report, until):
     claim = opened_claim(page, "The Gifted")
     assert "no verdicts" in page.text_content("#byline") and not page.locator(".badge").count()
     assert claim.locator(".sentence").count() == (0 if until == "retrieve" else 3)
-    assert claim.locator(".tuple").count() == (4 if until == "graph" else 0)
+    assert claim.locator(".graph-fold").count() == (until == "graph")
     assert "Talent" in claim.text_content()
 
 

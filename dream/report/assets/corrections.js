@@ -1,71 +1,155 @@
-// A reviewer's labels: kept in the browser as they are made, and saved as a file of labelled claims.
+// A reviewer's work, kept in the browser as it is done. A row of it is a line of the saved file.
+//
+// Each claim has an item of its own in the browser's storage, so that no tab ever writes over what
+// another did to other claims. A withdrawn row stays as `null`, and hides any older one.
 
-const corrections = {
-  key: `dream-corrections-${report.key}`,
-  byId: new Map(),
-  isSaved: true,
-  isStored: true, // false once the browser has refused to keep them
+import { byId, report } from "./elements.js";
 
-  // Other tabs may hold other selections of the same run, so each change starts from the store.
-  load() {
-    try {
-      const stored = localStorage.getItem(this.key);
-      if (stored && this.isStored) this.byId = new Map(JSON.parse(stored).map((row) => [row.id, row]));
-    } catch {
-      this.isStored = false;
-    }
-  },
+const ITEM = /^dream-review-([^:]*):(.*)$/s;
+// Reports of the first release keep all of a run's rows in one item. It is read, and never changed.
+const FIRST_RELEASE_ITEM = /^dream-corrections-(.*)$/s;
 
-  set(claim, label, sentences) {
-    this.load();
-    if (label) this.byId.set(claim.id, labelledClaim(claim, label, sentences));
-    else this.byId.delete(claim.id);
-    this.isSaved = this.byId.size === 0;
-    try {
-      localStorage.setItem(this.key, JSON.stringify([...this.byId.values()]));
-    } catch {
-      this.isStored = false;
-    }
-    this.showCount();
-  },
+const rowsById = new Map();
+// The ids of the rows that the browser refused to store.
+const unstored = new Set();
+const watchers = [];
+let isSaved = true;
 
-  showCount() {
-    byId("save").disabled = this.byId.size === 0;
-    byId("save").textContent = this.byId.size ? `Save ${plural(this.byId.size, "correction")}` : "Save corrections";
-  },
-
-  save() {
-    this.load();
-    const lines = [...this.byId.values()].map((row) => `${JSON.stringify(row)}\n`);
-    const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-    html("a", { href, download: "corrections.jsonl" }).click();
-    this.isSaved = true;
-  },
-
-  start() {
-    this.load();
-    this.showCount();
-    byId("save").addEventListener("click", () => this.save());
-    window.addEventListener("beforeunload", (event) => this.isSaved || event.preventDefault());
-  },
-};
-
-// FEVER's shape: one set of [annotation id, evidence id, page, line], all of which is needed.
-function labelledClaim(claim, label, sentences) {
-  const row = {
-    id: claim.id,
-    claim: claim.resolved ? claim.statement : claim.claim,
-    label,
-    predicted_label: claim.verdict,
-  };
-  if (report.evidence_column) {
-    return { ...row, [report.evidence_column]: claim.evidence.map((sentence) => sentence.text) };
+function parsedOrNull(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
   }
-  const cited = label === "NOT ENOUGH INFO" ? [] : sentences;
-  return { ...row, evidence: cited.length ? [cited.map(({ page, line }) => [null, null, page, line])] : [] };
 }
 
-function isCited(claim, sentence) {
-  const cited = (!report.evidence_column && corrections.byId.get(claim.id)?.evidence[0]) || [];
-  return cited.some(([, , page, line]) => page === sentence.page && line === sentence.line);
+// [id, row] of the runs whose key is wanted. A later pair replaces an earlier one.
+export function storedRows(isWanted) {
+  const older = [];
+  const newer = [];
+  try {
+    for (const name of Object.keys(localStorage)) {
+      const [, key, id] = name.match(ITEM) ?? name.match(FIRST_RELEASE_ITEM) ?? [];
+      if (key === undefined || !isWanted(key)) continue;
+      const value = parsedOrNull(localStorage.getItem(name));
+      if (id !== undefined) newer.push([id, value]);
+      else if (Array.isArray(value)) older.push(...value.map((row) => [row.id, row]));
+    }
+  } catch {
+    byId("warning").hidden = false;
+  }
+  return [...older, ...newer];
+}
+
+export function readStorage() {
+  for (const [id, row] of storedRows((key) => key === report.key)) {
+    if (!unstored.has(id)) rowsById.set(id, row);
+  }
+}
+
+function announce() {
+  for (const watcher of watchers) watcher();
+}
+
+// `rows` are [id, row or null].
+export function keepRows(rows) {
+  for (const [id, row] of rows) {
+    rowsById.set(id, row);
+    try {
+      localStorage.setItem(`dream-review-${report.key}:${id}`, JSON.stringify(row));
+      unstored.delete(id);
+    } catch {
+      unstored.add(id);
+      byId("warning").hidden = false;
+    }
+    isSaved = false;
+  }
+  announce();
+}
+
+export const keptRows = () => [...rowsById.values()].filter(Boolean);
+export const keptRow = (id) => rowsById.get(id);
+export const isAbout = (row, claim) =>
+  [claim.text, claim.claim, claim.statement].includes(row.claim);
+
+export function markSaved() {
+  isSaved = true;
+}
+
+// `cited` is [page, line] for each sentence. `wrong` is null until the reviewer has marked words.
+export function workIn(row) {
+  const [set] = Array.isArray(row?.evidence) ? row.evidence : [];
+  return {
+    label: row?.label ?? null,
+    cited: Array.isArray(set) ? set.filter(Array.isArray).map((each) => each.slice(2)) : [],
+    wrong: row?.wrong ?? null,
+  };
+}
+
+export function workOn(claim) {
+  const row = rowsById.get(claim.id);
+  const work = workIn(row && isAbout(row, claim) ? row : null);
+  return row?.claim === claim.text ? work : { ...work, wrong: null };
+}
+
+export const isBlank = ({ label, cited, wrong }) => !(label || cited.length || wrong);
+
+// FEVER's shape: one set of [annotation id, evidence id, page, line], all of which is needed.
+function labelledClaim(claim, { label, cited, wrong }) {
+  const evidence = report.evidence_column
+    ? {
+        [report.evidence_column]: claim.reading_order.map(
+          (position) => claim.evidence[position].text,
+        ),
+      }
+    : { evidence: cited.length ? [cited.map((sentence) => [null, null, ...sentence])] : [] };
+  const row = { id: claim.id, claim: claim.text, label, predicted_label: claim.verdict };
+  return { ...row, ...claim.scope, ...evidence, ...(wrong && { wrong }) };
+}
+
+// `edit` gets the work as it is now, in whichever tab it was done, and returns what to change.
+export function correct(claim, edit) {
+  readStorage();
+  const before = workOn(claim);
+  const work = { ...before, ...edit(before) };
+  keepRows([[claim.id, isBlank(work) ? null : labelledClaim(claim, work)]]);
+}
+
+export const onCorrection = (watcher) => watchers.push(watcher);
+
+// Calls `draw` now, and whenever the work on the claim has changed.
+export function watch(claim, draw) {
+  let drawn;
+  const watcher = () => {
+    const work = workOn(claim);
+    if (drawn === JSON.stringify(work)) return;
+    drawn = JSON.stringify(work);
+    draw(work);
+  };
+  watcher();
+  onCorrection(watcher);
+}
+
+export function startCorrections() {
+  try {
+    localStorage.setItem("dream-probe", "");
+    localStorage.removeItem("dream-probe");
+  } catch {
+    byId("warning").hidden = false;
+  }
+  readStorage();
+  // Another tab that loads a file sends an event for each row.
+  let timer;
+  const catchUp = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      readStorage();
+      announce();
+    }, 20);
+  };
+  for (const event of ["storage", "focus", "pageshow"]) addEventListener(event, catchUp);
+  // Even stored rows go with a private window, so the warning does not depend on the storage.
+  addEventListener("beforeunload", (event) => {
+    if (!isSaved && keptRows().length) event.preventDefault();
+  });
 }

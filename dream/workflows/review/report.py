@@ -6,6 +6,7 @@ from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.errors import DreamError, InputError
+from dream.formats.columns import Role
 from dream.hashing import fingerprint
 from dream.location import Location
 from dream.pipeline.in_process import InProcess
@@ -17,6 +18,7 @@ from dream.report.overview import describe, last_name, overview
 from dream.report.page import render
 from dream.report.selection import select
 from dream.report.story import Story, tell
+from dream.report.wholes import wholes
 from dream.runtime.places import lasting
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
@@ -38,6 +40,12 @@ def _claim_kind(summary: Mapping[str, Any], rows: Iterable[Mapping[str, Any]]) -
     return summary.get("claim_kind") or ("fever" if is_fever else "other")
 
 
+def _scope(row: Mapping[str, Any], within_column: str | None) -> dict[str, Any]:
+    """A correction names the documents that its claim was checked within."""
+    column = Role.of(within_column, (), "").find(list(row))
+    return {column: row[column]} if column else {}
+
+
 class _Report:
     def __init__(
         self,
@@ -51,19 +59,25 @@ class _Report:
         selection = select(run, settings.report.claims, where, ids)
         self._overview = overview(run, summary, selection)
         self._selection = describe(selection, where, ids)
-        is_part = len(selection.claims) < selection.matching
+        is_part = selection.chosen < selection.matching
         self._kind = _claim_kind(summary, (claim.row for claim in selection.claims))
         self.stories = [
             story_of(row, self._kind)
             | {"number": number, "sampled": is_part and "sample" in groups}
+            | {"scope": _scope(row, settings.claims.within_column)}
             for row, number, groups in selection.claims
         ]
+        question = Role.of(settings.claims.question_column, ("question",), "")
+        self._wholes = wholes(run, selection.claims, question)
         self._verify = summary["stages"].get("verify", {})
         judging = [summary["stages"].get(n, {}) for n in ("parse", "graph", "verify", "calibrate")]
         codes = [stage.get("fingerprint") for stage in judging]
         self._kept = stances.KeptAnswers(run.work, fingerprint(codes))
         is_theirs = any("class" in stage for stage in judging)
         self._questions = [] if is_theirs else stances.questions(self.stories)
+        if "calibrate" not in summary["stages"]:  # as in the first release, which kept them so
+            kept = stances.KeptAnswers(run.work, self._verify.get("fingerprint", ""))
+            self._questions = stances.settle(self._questions, kept.answers)
 
     def open_questions(self, most: int | None) -> list[stances.Question]:
         """Those of the first `most` questions that no earlier report has answered."""
@@ -100,6 +114,7 @@ class _Report:
             trained_parts=self._verify.get("trained_parts", ()),
             evidence_column=self._settings.claims.evidence_column,
             overview=self._overview,
+            wholes=self._wholes,
         )
         file.write_bytes(page)
         return file

@@ -1,0 +1,210 @@
+// The list: which entries it holds, which claims are open, and moving among them.
+
+import { claimEntry } from "./claim.js";
+import { onCorrection, workOn } from "./corrections.js";
+import { byId, count, labelName, plural, report, say } from "./elements.js";
+import {
+  chosen,
+  claimTest,
+  clearFilters,
+  filterNote,
+  hasChosenVerdict,
+  isNarrowed,
+  readAddress,
+  sortKey,
+  writeAddress,
+} from "./filters.js";
+import { wholeEntry } from "./wholes.js";
+
+const MOST_OPENED_AT_FIRST = 3;
+
+const entriesByView = {};
+// In the order of opening.
+const opened = new Set();
+let listed = [];
+
+function allEntries() {
+  const view = chosen("view");
+  entriesByView[view] ??= (
+    view === "wholes" ? report.wholes.map(wholeEntry) : report.claims.map(claimEntry)
+  ).map(wired);
+  return entriesByView[view];
+}
+
+export const listedEntries = () => listed;
+const listedHandles = () => listed.flatMap((entry) => entry.handles);
+const openHandles = () => [...opened].filter((handle) => handle.control.isConnected);
+const rememberView = () => writeAddress(openHandles().map(({ claim }) => claim.id));
+const hasFocus = ({ control, panel }) =>
+  [control, panel].some((part) => part.contains(document.activeElement));
+
+function setHandleOpen(handle, isOpen) {
+  // A whole text has one sentence open at a time.
+  for (const other of isOpen ? handle.siblings : [handle])
+    if (opened.delete(other)) other.setOpen(false);
+  if (isOpen) {
+    opened.add(handle);
+    handle.setOpen(true);
+  }
+}
+
+function wired(entry) {
+  for (const handle of entry.handles) {
+    handle.siblings = entry.handles;
+    handle.control.addEventListener("click", (event) => {
+      event.preventDefault();
+      setHandleOpen(handle, !opened.has(handle));
+      rememberView();
+    });
+  }
+  return entry;
+}
+
+function visit(handle) {
+  setHandleOpen(handle, true);
+  handle.control.focus({ preventScroll: true });
+  handle.control.scrollIntoView();
+}
+
+// The open claim that the keys act on: the one with the focus, else the last that was opened.
+export function currentHandle() {
+  const focused = listedHandles().find(hasFocus);
+  return focused ? opened.has(focused) && focused : openHandles().at(-1);
+}
+
+export function move(step) {
+  const handles = step > 0 ? listedHandles() : listedHandles().reverse();
+  const from = handles.find(hasFocus) ?? openHandles().at(-1);
+  const next = handles
+    .slice(handles.indexOf(from) + 1)
+    .find((handle) => handle.passes && handle.claim.asserts);
+  if (!next) return;
+  if (from) setHandleOpen(from, false);
+  visit(next);
+  rememberView();
+}
+
+// Moves only what must move, since an element that is put back has lost the focus.
+function arrange(parent, elements) {
+  const wanted = new Set(elements);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const element of elements) {
+    if (element === next) next = next.nextElementSibling;
+    else parent.insertBefore(element, next);
+  }
+}
+
+export function listedInWords() {
+  const total = allEntries().length;
+  return `${count(listed.length)} of ${chosen("view") === "wholes" ? plural(total, report.wholes[0].is_section ? "section" : "text") : count(total)}`;
+}
+
+function showList() {
+  const passes = claimTest();
+  const key = sortKey();
+  for (const handle of allEntries().flatMap((entry) => entry.handles)) {
+    handle.passes = Boolean(passes(handle.claim));
+    handle.control.classList.toggle("passed-over", !handle.passes);
+  }
+  listed = allEntries()
+    .filter(
+      ({ item, handles }) => hasChosenVerdict(item) && handles.some((handle) => handle.passes),
+    )
+    .sort((first, second) => key(first.item) - key(second.item));
+  arrange(
+    byId("claims"),
+    listed.map((entry) => entry.element),
+  );
+  const reviewed = report.claims.filter((claim) => workOn(claim).label).length;
+  byId("count").textContent = listedInWords();
+  byId("reviewed").textContent = reviewed ? `, ${count(reviewed)} reviewed` : "";
+  byId("explained").textContent = filterNote();
+  byId("clear").setAttribute("aria-disabled", !isNarrowed());
+}
+
+function showFromTop() {
+  showList();
+  if (byId("listing").getBoundingClientRect().top < 0) scrollToList();
+  rememberView();
+}
+
+const scrollToList = () => scrollBy(0, byId("listing").getBoundingClientRect().top);
+
+// A label may take the claim at hand out of the list. Then the next one takes its place.
+function showCorrected() {
+  const before = listedHandles();
+  const working = before.find(hasFocus);
+  showList();
+  if (working && !working.control.isConnected) {
+    const { id } = working.claim;
+    const { label } = workOn(working.claim);
+    setHandleOpen(working, false);
+    const next = before
+      .slice(before.indexOf(working))
+      .find((handle) => handle.control.isConnected && handle.passes);
+    if (next) visit(next);
+    else byId("clear").focus();
+    if (label)
+      say(`Claim ${id} is labelled ${labelName(label)}, and has left this list.`, {
+        "Show it": () => openClaims([id]),
+      });
+  }
+  if (before.length !== listedHandles().length) rememberView();
+}
+
+// The filters give way if they hide the last of these claims.
+function openClaims(ids) {
+  const handles = allEntries().flatMap((entry) => entry.handles);
+  const wanted = ids.map((id) => handles.find(({ claim }) => claim.id === id));
+  if (wanted.includes(undefined))
+    say(`This page does not hold the claim ${ids[wanted.indexOf(undefined)]}.`);
+  const found = wanted.filter(Boolean);
+  if (!found.length) return;
+  if (!found.at(-1).control.isConnected) {
+    clearFilters();
+    showList();
+  }
+  for (const handle of found) setHandleOpen(handle, true);
+  visit(found.at(-1));
+  rememberView();
+}
+
+function followAddress() {
+  const ids = readAddress();
+  for (const handle of [...opened]) setHandleOpen(handle, false);
+  showList();
+  if (location.hash) scrollToList();
+  openClaims(ids);
+}
+
+// After the first click of a double one, something else may lie under the pointer.
+function ignoreSecondClicks() {
+  let wasOnLabel = false;
+  addEventListener(
+    "click",
+    (event) => {
+      if (event.detail <= 1) wasOnLabel = Boolean(event.target.closest(".review button"));
+      else if (wasOnLabel) {
+        event.preventDefault();
+        event.stopPropagation();
+      }
+    },
+    { capture: true },
+  );
+}
+
+export function startList() {
+  byId("filters").addEventListener("input", showFromTop);
+  byId("clear").addEventListener("click", () => {
+    clearFilters();
+    showFromTop();
+  });
+  addEventListener("hashchange", followAddress);
+  onCorrection(showCorrected);
+  ignoreSecondClicks();
+  followAddress();
+  if (!location.hash && chosen("view") === "claims" && listed.length <= MOST_OPENED_AT_FIRST) {
+    for (const handle of listedHandles()) setHandleOpen(handle, true);
+  }
+}

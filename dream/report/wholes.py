@@ -1,0 +1,91 @@
+"""Answers and drafts as they were written, with the place of each sentence that the page holds."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from dream.formats.columns import Role
+from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
+from dream.report.selection import Chosen
+from dream.report.story import Row, clip
+from dream.store.run import RunFolder
+from dream.tables import NO_CLAIM
+
+Whole = dict[str, Any]
+# A sentence, and its place among the page's claims.
+Placed = tuple[int, Chosen]
+
+_GAP = "\n[…]\n"
+_RANKS = {REFUTES: 0, NOT_ENOUGH_INFO: 1, SUPPORTS: 2}
+
+
+def is_draft(row: Row) -> bool:
+    return "heading" in row and isinstance(row.get("paragraph"), int)
+
+
+def wholes(run: RunFolder, claims: Sequence[Chosen], question: Role) -> list[Whole]:
+    """The worst first. A run of single claims has none."""
+    placed = sorted(enumerate(claims), key=lambda pair: pair[1].number)
+    if placed and "parent_verdict" in claims[0].row:
+        found = _answers(run, placed, question)
+    elif placed and all(is_draft(claim.row) for claim in claims):
+        found = _sections(placed)
+    else:
+        return []
+    return sorted(found, key=_badness)
+
+
+def _badness(whole: Row) -> tuple[int, float]:
+    """The surest of the failures first, and the least sure of the supported."""
+    verdict, confidence = whole.get("verdict") or "", whole.get("confidence") or 0.0
+    return _RANKS.get(verdict, len(_RANKS)), confidence if verdict == SUPPORTS else -confidence
+
+
+def _answers(run: RunFolder, placed: Sequence[Placed], question: Role) -> Iterator[Whole]:
+    by_parent: dict[str, list[Placed]] = defaultdict(list)
+    for place, claim in placed:
+        by_parent[claim.row["parent_id"]].append((place, claim))
+    for name, sentences in by_parent.items():
+        first = sentences[0][1].row
+        gold, verdict = first.get("parent_gold_label"), first["parent_verdict"]
+        asked = first.get(question.find(list(first)) or "")
+        yield {
+            "id": name,
+            "verdict": verdict,
+            "confidence": first["parent_confidence"],
+            "gold_label": gold,
+            "against_label": bool(gold and not agrees(gold, verdict)),
+            "question": asked and clip(asked, 1000),
+            **_joined(sentences),
+        }
+
+
+def _joined(sentences: Sequence[Placed]) -> Mapping[str, Any]:
+    """Where a run has no text but its sentences."""
+    text, spans, before = "", [], None
+    for place, claim in sentences:
+        if before and claim.number > before.number + 1:
+            text += _GAP
+        elif before:
+            text += " " if claim.row.get("paragraph") == before.row.get("paragraph") else "\n\n"
+        spans.append([place, len(text), len(text) + len(claim.row["claim"])])
+        text, before = text + claim.row["claim"], claim
+    first, last = sentences[0][1], sentences[-1][1]
+    left_out = last.number - first.number + 1 - len(sentences)
+    return {"text": text, "sentences": spans, "left_out": left_out}
+
+
+def _sections(placed: Sequence[Placed]) -> Iterator[Whole]:
+    """The run gives a section no verdict. Here it has that of its worst sentence."""
+    for heading, group in groupby(placed, key=lambda pair: pair[1].row["heading"]):
+        sentences = list(group)
+        rows = [claim.row for _, claim in sentences if NO_CLAIM not in claim.row["flags"]]
+        worst = min(rows, key=_badness, default={})
+        yield {
+            "id": clip(heading or ""),
+            "verdict": worst.get("verdict"),
+            "confidence": worst.get("confidence"),
+            "is_section": True,
+            **_joined(sentences),
+        }

@@ -1,0 +1,97 @@
+"""Words with their places in a text, and how the report compares two texts by them."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from dream.text import STOP_WORDS, fold
+
+# [start, end] in characters.
+Span = list[int]
+
+NEGATIONS = frozenset({"no", "nor", "not", "never", "cannot", "none", "without"})
+# Retrieval ignores these, but they can be all that is wrong with a claim.
+_TELLING = NEGATIONS | {"after", "all", "before", "more", "most", "only", "over", "under"}
+_WORD = re.compile(r"\d+(?:[.,]\d+)+|(?:[^\W_]|[\u0300-\u036f])+(?:['’]t\b)?")
+_ENDING = re.compile(r"(?:(?<=[a-z]{3})(?:ie[sd]|ings?|ed|es|(?<!s)s|e|y)|(?<=\d)(?:st|nd|rd|th))$")
+_DOUBLED = re.compile(r"(?<=[a-z]{2})([a-z])\1$")
+_PIECE = re.compile(r"\w+|\W")
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    folded: str
+    # The same for "Stars" and "starred". Empty for a word like "the", which says nothing alone.
+    stem: str
+
+
+def words(text: str) -> list[Word]:
+    found = ((match, fold(match[0])) for match in _WORD.finditer(text))
+    return [Word(*match.span(), folded, _stem(folded)) for match, folded in found]
+
+
+def stems(*texts: str | None) -> set[str]:
+    return {word.stem for text in texts for word in words(text or "") if word.stem}
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _stem(word: str) -> str:
+    if word in NEGATIONS or word.endswith(("n't", "n’t")):
+        return "not"
+    if word in STOP_WORDS and word not in _TELLING:
+        return ""
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word.replace(",", "")))
+
+
+def spans_where(text: str, is_wanted: Callable[[Word], bool]) -> list[Span]:
+    """The wanted words, of those that say something. Neighbours make one span."""
+    spans: list[Span] = []
+    for word in words(text):
+        if not (word.stem and is_wanted(word)):
+            continue
+        if spans and text[spans[-1][1] : word.start] in (" ", "-"):
+            spans[-1][1] = word.end
+        else:
+            spans.append([word.start, word.end])
+    return spans
+
+
+def overlaps(span: Sequence[int], others: Iterable[Span]) -> bool:
+    return any(span[0] < end and start < span[1] for start, end in others)
+
+
+def moved(spans: Sequence[Span], source: str, target: str) -> list[Span]:
+    """Where `spans` of `source` stand in `target`, a rewording of it. A replaced word's span goes
+    to what replaced it."""
+    if source == target or not spans:
+        return list(spans)
+    old, new = (list(_PIECE.finditer(text)) for text in (source, target))
+    matcher = SequenceMatcher(None, [piece[0] for piece in old], [piece[0] for piece in new])
+    found: list[Span] = []
+    for change, first, last, new_first, new_last in matcher.get_opcodes():
+        if change not in ("equal", "replace"):
+            continue
+        start, end = old[first].start(), old[last - 1].end()
+        new_start, new_end = new[new_first].start(), new[new_last - 1].end()
+        if change == "equal":
+            shift = new_start - start
+            found += [[max(a, start) + shift, min(b, end) + shift] for a, b in spans]
+        elif overlaps([start, end], spans):
+            found.append([new_start, new_end])
+    return merged(found, len(target))
+
+
+def merged(spans: Iterable[Sequence[int]], length: int) -> list[Span]:
+    """In order, within a text of `length`, and with none that is empty or touches another."""
+    kept: list[Span] = []
+    for start, end in sorted((max(span[0], 0), min(span[1], length)) for span in spans):
+        if start >= end:
+            continue
+        if kept and start <= kept[-1][1]:
+            kept[-1][1] = max(kept[-1][1], end)
+        else:
+            kept.append([start, end])
+    return kept
