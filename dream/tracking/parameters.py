@@ -101,7 +101,7 @@ def finished_parameters(
 
 def _doings(job: Job, stages: Collection[str]) -> set[str]:
     if job.baseline in PAIR_MODELS:
-        return {"any job", "train on pairs"}
+        return {"any job", "read claims", "train", "train on pairs"}
     loops, trained = job.settings["train"], set(job.trains)
     if len(trained) > 1:  # it may train any of them, and the settings say which
         trained = {part for part in ("nsmn", "selector") if loops[part]["enabled"]}

@@ -7,7 +7,8 @@ HIDDEN = "***"
 
 _SECRET = r"(?:password|passwd|pwd|secret|token|api[_-]?key|access[_-]?key|authorization)"
 _SECRET_NAME = re.compile(rf"{_SECRET}(?:[_-]?key)?$", re.IGNORECASE)
-_USER = re.compile(r"(?<=://)[^/\s]*@")
+# A password need not have been escaped, so it may hold a slash.
+_USER = re.compile(r"(?<=://)(?:[^/\s:]*:\S*|[^/\s]*)@")
 _QUERY = re.compile(rf"([?&;][\w.-]*(?:{_SECRET}|key|sig|signature|credential)=)[^&;\s]+", re.I)
 
 
