@@ -63,7 +63,7 @@ def _refusing_nothing(rows: Iterable[Row], path: str) -> Iterator[Row]:
         yield row
     if not is_usable:
         reason = f" ({first['file']}: {first['skipped']})" if first and "skipped" in first else ""
-        raise InputError(f"{path} holds no usable document{reason}")
+        raise InputError(f"{path} holds no usable document{reason}; for claims, add --claims")
 
 
 def _show(rows: Iterable[Row], what: str, everything: bool) -> None:
@@ -93,7 +93,8 @@ def _show(rows: Iterable[Row], what: str, everything: bool) -> None:
 
 def _print_claim(row: Row, everything: bool) -> None:
     print(printable(f"{row['id']}  {row['claim']}"))
-    details = [(name, row[name]) for name in ("label", "question", "context") if row[name]]
+    names = ("label", "question", "context", "line", "page_number")
+    details = [(name, str(row[name])) for name in names if row.get(name)]
     details += [("within", name) for name in row["within"]]
     details += [("evidence", text) for text in row["evidence"][: None if everything else 3]]
     print_table([(f"  {name}", _short(value, everything)) for name, value in details])

@@ -34,13 +34,15 @@ _OPENERS = frozenset(
 )
 
 _CLOSERS = "\"'”’»)]"
-# As in [3], [1, 4-6], [^2], [b], [note 2], [citation needed], [who?] and a raised number.
+# As in [3], [1, 4-6], [^2], [b], [note 2], [citation needed], [who?] and a raised number,
+# and with no space before them in [Hale 2004], (3) and a bare 3.
 _CITATION = (
     r" ?\[(?:\^?\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20}|[a-z]|(?:note|nb) \d+"
-    r"|[a-z ]{3,30}(?:needed|\?))\]|[⁰¹²³⁴-⁹†‡]"
+    r"|[a-z ]{3,30}(?:needed|\?))\]|[⁰¹²³⁴-⁹†‡]|\[[^\[\]]{1,40}\]|\(\d{1,3}(?:[,–-] ?\d{1,3})*\)"
+    r"|(?<=[a-z]{4}\.)\d{1,3}(?:[,–-]\d{1,3}| \d{1,2}(?= [A-Z\d]))*"
 )
 _STOP = re.compile(
-    rf"""[.!?…](?:["'”’»)\]]|{_CITATION}){{0,12}}+ """
+    rf"""[.!?…](?:["'”’»)\]]|{_CITATION}){{0,12}}+(?: |(?<=\d\])(?=[A-Z]))"""
     r"""(?=["'“‘«(\[]{0,3}(\w+)(\.?))"""
     # Text taken from web pages often loses the space between two paragraphs.
     r"|\.(?<=[a-z0-9)\"]{2}\.)(?=([A-Z][a-z]+) ())"

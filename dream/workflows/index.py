@@ -138,7 +138,7 @@ class _Build:
         generation = Generation(
             number=self.number,
             identity=fingerprint(self.method, ledger.content_digest(documents)),
-            corpus=corpus,
+            corpus=str(Location.of(corpus)),
             inputs=self.inputs(parts),
             base=self.base,
             pages=len(documents) - redirects,

@@ -24,6 +24,7 @@ Row = dict[str, Any]
 Columns = dict[str, dict[str, str]]
 
 _FILES_DESCRIBED = 3
+_DRAFT_COLUMNS = ("heading", "line", "page_number")
 
 
 def claim_rows(source: str, settings: Settings) -> Iterator[Row]:
@@ -79,6 +80,7 @@ def _claim_row(row: Claim | Reject) -> Row:
         "context": row.context,
         "question": row.question,
         "within": list(row.within),
+        **{name: row.extra[name] for name in _DRAFT_COLUMNS if row.extra.get(name)},
         **place,
     }
 

@@ -13,6 +13,7 @@ from dream.formats.corpus import corpus_parts
 from dream.formats.document import Document, Skipped
 from dream.formats.fever import sentences
 from tests.formats.claim_files import delimited, json_lines, parquet, zipped
+from tests.formats.rich_files import at, pdf
 
 TEXT = "Vienna is a city. It lies on the Danube."
 SENTENCES = ["Vienna is a city.", "It lies on the Danube."]
@@ -36,22 +37,6 @@ def outline(document):
     return document.id, document.title, document.source, [s.text for s in sentences(document)]
 
 
-def pdf(*lines):
-    content = "BT /F1 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) '" for line in lines) + " ET"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
-        "/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-        f"<</Length {len(content)}>>\nstream\n{content}\nendstream",
-    ]
-    body, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
-    for number, text in enumerate(objects, 1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{text}\nendobj\n"
-    return f"{body}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
-
-
 def word_document():
     document, stream = docx.Document(), io.BytesIO()
     document.add_heading("Vienna", 0)
@@ -64,6 +49,7 @@ def word_document():
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_fever_dump_is_passed_on_untouched(save, tmp_path, packed):
     members = {"wiki-pages/wiki-001.jsonl": json_lines(PAGES), "__MACOSX/._wiki-001.jsonl": "x"}
+    members["license.html"] = "<p>These pages may be shared."
     for name, content in members.items():
         save(f"dump/{name}", content)
     no_id, page, empty = read(save("dump.zip", zipped(members)) if packed else tmp_path / "dump")
@@ -89,6 +75,14 @@ def test_the_usual_layouts_of_rows(save, row, expected, name):
     assert outline(document) == (*expected[:2], expected[2] or name, SENTENCES)
 
 
+@pytest.mark.parametrize("name", ["d.jsonl", "d.parquet"])
+def test_a_page_in_fevers_layout_keeps_its_url(save, name):
+    rows = [PAGES[1] | {"url": "https://example.org/up"}]
+    content = json_lines(rows) if name == "d.jsonl" else parquet(pa.Table.from_pylist(rows))
+    (page,) = read(save(name, content))
+    assert (page.source, page.escaped) == ("https://example.org/up", True)
+
+
 def test_accents_are_composed_and_invisible_characters_dropped(save):
     row = {"title": "Sa\u0303o\0", "text": "\x1b[32mSa\u0303o is b\u00adig.\x1b[0m"}
     (document,) = read(save("d.jsonl", json_lines([row])))
@@ -112,7 +106,7 @@ def test_passages_that_share_a_title_get_ids_of_their_own(save):
             "<title>Vienna | Site</title><script>x()</script><nav>Home</nav><h1>Vienna</h1>"
             "<p>Vienna is a\n<b>city</b>.</p><ul><li>It&nbsp;lies on the Danube.<!-- no --></ul>",
         ),
-        ("Vienna.pdf", pdf("Vienna is a city. It lies on", "the Danube.")),
+        ("Vienna.pdf", pdf(at(700, "Vienna is a city. It lies on", "the Danube."))),
         ("a.docx", word_document()),
     ],
     ids=range(7),
@@ -137,11 +131,6 @@ def test_a_row_of_a_table_carries_its_header(save, name, content):
     assert outline(read(save(name, content))[0])[3] == ["Country: France; Days: 11"]
 
 
-def test_the_ligatures_of_a_pdf_become_letters(save):
-    typeset = pdf(r"The \256rm \257ew.")
-    assert outline(read(save("a.pdf", typeset))[0])[3] == ["The firm flew."]
-
-
 def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
     reasons = {
         "big.txt": ("x" * 2000, "max_document_size"),
@@ -155,7 +144,7 @@ def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
         "other.csv": ("a,b\n1,2", "documents.text_column"),
         "photo.png": ("x", "files are read"),
         "rows.jsonl": ('{"text": "A."}\n{"text": ', "broken JSON"),
-        "scan.pdf": (pdf(), "OCR"),
+        "scan.pdf": (pdf(""), "OCR"),
     }
     for name, (content, _) in reasons.items():
         save(f"docs/{name}", content)
@@ -168,7 +157,7 @@ def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
 
 def test_a_missing_extra_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    assert "dream[documents]" in read(save("a.pdf", pdf("A.")))[0].reason
+    assert "dream[documents]" in read(save("a.pdf", pdf(at(700, "A."))))[0].reason
 
 
 def test_a_folder_with_no_documents_is_refused(save, tmp_path):

@@ -61,7 +61,10 @@ def test_no_letter_is_lost_or_added(text):
     assert all(piece and piece == " ".join(piece.split()) for piece in pieces)
 
 
-@pytest.mark.parametrize("mark", ["[4]", "[2, 5-7]", " [1][3]", "[citation needed]", "[^2]", "¹²"])
+@pytest.mark.parametrize(
+    "mark",
+    ["[4]", "[2, 5-7]", " [1][3]", "[citation needed]", "[^2]", "¹²", "[Hale 2004]", "(3)", "3,4"],
+)
 def test_a_citation_mark_stays_with_the_sentence_before_it(mark):
     first = f"Clay is dug here.{mark}"
     assert split_sentences(f"{first} Bricks are made too.") == [first, "Bricks are made too."]

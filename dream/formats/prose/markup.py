@@ -3,6 +3,7 @@
 import codecs
 import functools
 import html
+import io
 import re
 from typing import Any
 
@@ -13,6 +14,7 @@ from dream.formats.prose.tree import AT, BLOCK_TAGS, blocks_of
 from dream.formats.spelling import visible_text
 
 _CHARSET = re.compile(rb"<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*[\"']?([\w-]+)", re.I)
+_AS_BROWSERS_READ = {"gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _BLOCK = "|".join(BLOCK_TAGS)
 _INLINE = (
     "a|abbr|b|big|br|cite|code|del|em|font|i|img|ins|kbd|mark|q|s|script|small|span|strike|strong"
@@ -32,7 +34,7 @@ _FRONT_MATTER = re.compile(
 _FRONT_TITLE = re.compile(r'^(?:title|\s*"title")\s*[:=]\s*(?:[>|]-?\s+)?(.+?),?$', re.M | re.I)
 # What site generators take out: footnote marks, anchors, the fences of boxes, templates' tags.
 _NOT_SHOWN = re.compile(
-    r"\[\^[\w-]+\](?:(?<=\]):(?= ))?|\{#[\w-]+\}|\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
+    r"(`[^`\n]+`)|\[\^[\w-]+\](?::(?= ))?|\{#[\w-]+\}|\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
     r"|^:::.*|\{\{[<%].*?[>%]\}\}|\{%.*?%\}|^import .* from ['\"].*",
     re.MULTILINE,
 )
@@ -51,10 +53,11 @@ def declared_encoding(page: bytes) -> str | None:
     found = None if page.startswith(codecs.BOM_UTF8) else _CHARSET.search(page[:4096])
     try:
         name = codecs.lookup(found[1].decode()).name if found else "utf"
-        b"".decode(name)
+        io.TextIOWrapper(io.BytesIO(), name)
     except LookupError:
         return None
-    return None if name.startswith(("utf", "ascii", "cp1252")) or name == "iso8859-1" else name
+    is_usual = name.startswith(("utf", "ascii", "cp1252")) or name == "iso8859-1"
+    return None if is_usual else _AS_BROWSERS_READ.get(name, name)
 
 
 def read_html(page: str) -> Prose:
@@ -80,15 +83,20 @@ def read_markdown(text: str) -> Prose:
         text = "\n" * front[0].count("\n") + text[front.end() :]
         title = (stated := _FRONT_TITLE.search(front[1])) and stated[1].strip(" \"'")
     parser = _markdown_parser()
-    tokens = parser.parse(_NOT_SHOWN.sub("", text))
+    tokens = parser.parse(_NOT_SHOWN.sub(r"\1", text))
+    left_open = {tag[0] for tag in _SWALLOWING.finditer(text)}
+    left_open = {tag for tag in left_open if f"</{tag[1:]}" not in text}
     for token in tokens:
         if token.type == "html_block":
             token.content = _with_lines(token.content, token.map[0] + 1)
         elif token.map and token.nesting == 1:
             token.attrs[AT] = token.map[0] + 1
+        for part in (token, *(token.children or ())) if left_open else ():
+            if part.type.startswith("html"):
+                part.content = _SWALLOWING.sub(
+                    lambda tag: html.escape(tag[0]) if tag[0] in left_open else tag[0], part.content
+                )
     page = parser.renderer.render(tokens, parser.options, {})
-    is_closed = functools.cache(lambda name: f"</{name}>" in page)
-    page = _SWALLOWING.sub(lambda tag: tag[0] if is_closed(tag[1]) else html.escape(tag[0]), page)
     return titled(blocks_of(page), title)
 
 

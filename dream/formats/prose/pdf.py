@@ -13,6 +13,7 @@ from html import escape
 from dream.formats.prose.blocks import Prose, Unusable
 from dream.formats.prose.tree import AT, blocks_of
 from dream.formats.prose.typeset import HYPHEN, Line, read_lines
+from dream.text import STOP_WORDS
 
 _NO_TITLE = re.compile(r"(?i)untitled|microsoft \w+ - |\(anonymous\)|.*\.(?:docx?|dvi|indd|pdf)$")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page |p\. ?)?(?:#|[ivx]{1,5})(?: ?(?:of|/) ?#)?\W*")
@@ -82,14 +83,15 @@ class _Layout:
         blocks: list[list[Line]] = []
         # The body's last paragraph, which may go on after footnotes, a caption or a running head.
         body: list[Line] = []
+        block = body
         for line in lines:
-            if blocks and self._continues(blocks[-1], line):
-                blocks[-1].append(line)
-            elif body and _turns(body[-1], line) and self._continues(body, line):
-                body.append(line)
-            else:
-                blocks.append([line])
-                body = blocks[-1] if line.size >= self._body else body
+            if not (block and self._continues(block, line)):
+                if body and _turns(body[-1], line) and self._continues(body, line):
+                    block = body
+                else:
+                    blocks.append(block := [])
+                    body = block if line.size >= self._body else body
+            block.append(line)
         return blocks
 
     def _continues(self, block: list[Line], line: Line) -> bool:
@@ -103,7 +105,8 @@ class _Layout:
             return False
         if not _turns(last, line) and last.y - line.y > 1.3 * self._step(line.size):
             return is_open and is_lower
-        if is_open and (is_lower or last.html.endswith((HYPHEN, ","))):
+        is_mid_phrase = last.html.endswith((HYPHEN, ",")) or last.html.split()[-1] in STOP_WORDS
+        if is_open and (is_lower or is_mid_phrase):
             return True
         return last.is_bold == line.is_bold and (last.size in self._larger or self._is_full(last))
 

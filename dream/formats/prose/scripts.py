@@ -2,14 +2,51 @@
 
 import re
 
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
 _MARK = re.compile(r"[*†‡§¶]+|\[.{1,30}\]")
 _NOTE_NUMBERS = re.compile(r"\(?(?:\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-z])\)?")
 # A number that is raised after a word or a pause is a footnote's, unless the word is a unit.
 _BEFORE_A_NOTE = re.compile(r"(?:[.,;:!?”\"%]|[^\W\d_]{4}\)?)$")
+_BEFORE_A_KNOWN_NOTE = re.compile(r"\d\d(?<!\b10)$|[^\W\d]{3}$")
 _UNIT = re.compile(r"(?:met(?:re|er)|mile|inch|inche|feet|foot|yard|second|hour|year)s?$")
 _ENDING = re.compile(r"st|nd|rd|th|TM|SM|[™®©°º]|[+-]?")
 _PRICE = re.compile(r"[$€£] ?[\d,]+$")
 _SIMPLE = re.compile(r"[-−–+]?(?:[\d.]+|[^\W\d]+)|\(.*\)")
+_NOTE_LINKS = (
+    "sup:has(a[href*='#']), a[href*='#']:has(sup), sup.reference, sup[class*=footnote],"
+    "[role=doc-noteref], [role=doc-backlink], a.footnote-ref, a.footnote-backref, a.headerlink"
+)
+_NOTE_LABEL = re.compile(r"\W*(?:\w+ )?\w{0,4}\W*")
+_ALIGNED = re.compile(r"vertical-align\s*:\s*(sup|sub)")
+
+
+def drop_note_marks(tree: LexborHTMLParser) -> None:
+    """Those that link to their note, or whose note opens with the same raised number."""
+    for span in tree.css("span[style*=vertical-align]"):
+        if aligned := _ALIGNED.search(span.attrs.sget("style")):
+            script = tree.create_node(aligned[1])
+            script.insert_child(span.text())
+            span.replace_with(script)
+    marks = [mark for mark in tree.css(_NOTE_LINKS) if _NOTE_LABEL.fullmatch(mark.text()[:40])]
+    scripts = [(node, node.text().strip(), _before(node)) for node in tree.css("sup, a[href^='#']")]
+    notes = {text for node, text, before in scripts if node.tag == "sup" and not before}
+    for node, text, before in scripts:
+        if node.tag == "a":
+            is_mark = _NOTE_NUMBERS.fullmatch(text.strip("[]")) and (
+                text[0] == "[" or before[-1:].strip()
+            )
+        else:
+            is_mark = text in notes and _BEFORE_A_KNOWN_NOTE.search(before)
+        marks += [node] if is_mark else []
+    for mark in marks:
+        mark.decompose(recursive=False)
+
+
+def _before(node: LexborNode) -> str:
+    """The end of the text before it, and nothing where it opens its element."""
+    text = node.prev.text()[-20:] if node.prev else ""
+    return text if text.strip() or (node.prev and node.prev.prev) else ""
 
 
 def raised(before: str, text: str) -> str:

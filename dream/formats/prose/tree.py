@@ -1,12 +1,10 @@
 """The one walk, from a tree of HTML to blocks of text."""
 
-import re
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dream.formats.files import MAX_NESTING
 from dream.formats.prose.blocks import Block, Kind, Link
-from dream.formats.prose.scripts import bracketed, lowered, raised
+from dream.formats.prose.scripts import bracketed, drop_note_marks, lowered, raised
 from dream.formats.prose.tables import Cell, Row, row_sentences
 from dream.formats.prose.visible import prune
 from dream.formats.spelling import visible_text
@@ -30,11 +28,6 @@ _FORMULAS = {
     "mfrac": "{0}/{1}",
     "mroot": "{0}^(1/{1})",
 }
-_NOTE_LINKS = (
-    "sup:has(a[href*='#']), a[href*='#']:has(sup), sup.reference, sup[class*=footnote],"
-    "[role=doc-noteref], [role=doc-backlink], a.footnote-ref, a.footnote-backref"
-)
-_NOTE_LABEL = re.compile(r"\W*(?:\w+ )?\w{0,4}\W*")
 _LINE_BREAK = "\u2028"
 _MOST_SPAN = 100
 
@@ -42,9 +35,7 @@ _MOST_SPAN = 100
 def blocks_of(source: str | LexborHTMLParser) -> list[Block]:
     tree = LexborHTMLParser(source) if isinstance(source, str) else source
     prune(tree)
-    for mark in tree.css(_NOTE_LINKS):
-        if _NOTE_LABEL.fullmatch(mark.text()[:40]):
-            mark.decompose(recursive=False)
+    drop_note_marks(tree)
     walk = _Walk()
     for root in tree.css("main:not(main main)") or tree.css("body"):
         walk.block(root, 0)
@@ -99,8 +90,8 @@ class _Walk:
 
     def _script(self, node: LexborNode, depth: int) -> str:
         before, text = "".join(self._parts[-4:])[-40:], node.text()
-        if node.css_first("* > sup, * > sub") and (inner := self._line(node, depth)):
-            text = inner
+        if any(inner.tag in ("sup", "sub") for inner in node.iter()):
+            text = self._line(node, depth)
         if node.tag == "sub":
             return lowered(before, text)
         is_numerator = node.next and node.next.text()[:1] in ("/", "⁄") and node.next.next
@@ -151,7 +142,7 @@ class _Walk:
 
     def _cell(self, node: LexborNode, depth: int) -> Cell:
         text = self._line(node, depth + 3)
-        bold = "".join(part.text() for part in node.css("b, strong")) if text else ""
+        bold = "".join([part.text() for part in node.traverse() if part.tag in ("b", "strong")])
         rows, columns = _number(node, "rowspan"), _number(node, "colspan") or 1
         # A span of 0 reaches the table's end.
         rows = 1 if rows is None else rows or 1 << 30
@@ -172,7 +163,7 @@ class _Walk:
 
 
 def _number(node: LexborNode, attribute: str) -> int | None:
-    value = node.attrs.sget(attribute).strip()
+    value = (node.attributes.get(attribute) or "").strip()
     return int(value[:9]) if value.isdecimal() else None
 
 

@@ -33,7 +33,8 @@ _NOT_SHOWN_LINK = re.compile(r"(?i:file|image|media|category) *:|[a-z]{2,3}(?:-[
 _PICTURE = re.compile(r".*\.(?:jpe?g|png|svg|gif|tiff?|webp|ogg|webm)\s*$", re.IGNORECASE)
 _NOT_A_FACT = re.compile(r"image|logo|caption|alt\b|map|size|width|signature|style|colou?r|module")
 # What is left where a pronunciation or the like was.
-_LEFT_OVER = re.compile(r"(?<=\()[ ,;:]+|[ ,;]++(?=\))| (?=[,;] )")
+_LEFT_OVER = re.compile(r"(?<=\()[ ,;:]+|[ ,;]++(?=\))| (?=[,;.](?:\s|\Z))")
+_UNPARSED = re.compile(r"</?(?:li|center|small|span|div|font|p|br)\b[^<>]*>|\{\{[^{}]*\}\}")
 _VERBATIM = ("nowiki", "math", "chem", "ce", "syntaxhighlight", "source", "pre")
 _KEPT_TAGS = frozenset(
     "blockquote br caption dd del div dt li ol p s span strike sub sup table td th tr ul".split()  # noqa: SIM905
@@ -84,7 +85,7 @@ def read_wikitext(text: str) -> list[Block]:
     except (mwparserfromhell.parser.ParserError, RecursionError) as error:
         raise Unusable(f"its wikitext cannot be parsed ({error})") from error
     if writer.facts:
-        html += f"<h2></h2><table>{''.join(writer.facts)}</table>"
+        html += f"<h2>Infobox</h2><table>{''.join(writer.facts)}</table>"
     # A blank line ends a paragraph, and any line's end ends a list's item.
     html = re.sub(r"(<(li|dd|dt)>[^\n]*)\n", r"\1</\2>", html)
     html = re.sub(r"\n\s*\n", "<hr>", html)
@@ -109,7 +110,7 @@ class _Writer:
     def _node(self, node: Any, depth: int) -> str:
         match node:
             case nodes.Text():
-                return escape(node.value, quote=False)
+                return escape(_UNPARSED.sub(" ", node.value), quote=False)
             case nodes.Wikilink():
                 target = str(node.title).strip()
                 if _NOT_SHOWN_LINK.match(target) or (":" in target and _PICTURE.match(target)):
@@ -150,9 +151,10 @@ class _Writer:
             for parameter in node.params:
                 key = str(parameter.name).strip().replace("_", " ")
                 is_fact = parameter.showkey and not _NOT_A_FACT.search(key.lower())
-                if is_fact and (value := self.html(parameter.value, depth).strip()):
+                value = self.html(parameter.value, depth).strip() if is_fact else ""
+                if re.search(r"\w", value) and not _PICTURE.match(value):
                     value = re.sub(r"\s*<br>\s*", ", ", value)
-                    self.facts.append(f"<tr><td>{escape(key.capitalize())}: {value}</td></tr>")
+                    self.facts.append(f"<tr><th>{escape(key.capitalize())}<td>{value}\n</tr>")
             return ""
         if name.startswith("formatnum:"):
             return escape(name.partition(":")[2])

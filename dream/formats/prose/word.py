@@ -17,10 +17,11 @@ from dream.formats.prose.blocks import Prose, Unusable, titled
 from dream.formats.prose.tree import blocks_of
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
+_PARTS = ("word/styles.xml", "word/footnotes.xml", "word/endnotes.xml")
 _HEADING_STYLE = re.compile(r"title|heading ?([1-9])", re.IGNORECASE)
 _OFF = ("0", "false", "off", "none")
 # Deletions, field codes, readings of Japanese, and a drawing's second copy for old programs.
-_NOT_TEXT = frozenset(["del", "moveFrom", "instrText", "rt", "Fallback", "drawing", "pict"])
+_NOT_TEXT = frozenset(["del", "moveFrom", "instrText", "rt", "Fallback", "txbxContent"])
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
 _MATHML = {"sSup": "msup", "sSub": "msub", "sSubSup": "msubsup", "f": "mfrac"}
 _MATHML |= {"m": "mtable", "mr": "mtr", "eqArr": "mtable"}
@@ -40,8 +41,16 @@ def read_word(data: bytes, limit: int, setting: str) -> Prose:
     try:
         main = next(filter(_MAIN_PART.fullmatch, names), "word/document.xml")
         body = _parsed(archive.read(main))
-        styles = _parsed(archive.read("word/styles.xml")) if "word/styles.xml" in names else None
-        return titled(blocks_of(_Writer(styles).blocks(body)))
+        styles, *notes = (
+            _parsed(archive.read(name)) if name in names else Element("none") for name in _PARTS
+        )
+        writer = _Writer(styles)
+        html = writer.blocks(body)
+        # The note of a deleted sentence is still in its part.
+        cited = [
+            note for part in notes for note in part if (note.tag, note.get("id")) in writer.notes
+        ]
+        return titled(blocks_of(html + "".join(map(writer.blocks, cited))))
     except (LookupError, ValueError, SyntaxError, NotImplementedError) as error:
         raise Unusable(f"it is not a readable DOCX ({error})") from error
 
@@ -83,9 +92,11 @@ def _inside(element: Element, *tags: str) -> Iterator[Element]:
 
 
 class _Writer:
-    def __init__(self, styles: Element | None) -> None:
-        found = [] if styles is None else styles.findall("style")
-        self._styles = {style.get("styleId"): style for style in found}
+    def __init__(self, styles: Element) -> None:
+        self._styles = {style.get("styleId"): style for style in styles.findall("style")}
+        # The kind and id of each note that live text refers to.
+        self.notes: set[tuple[str, str | None]] = set()
+        self._boxes: list[Element] = []
         self._inherited: dict[tuple[str | None, str], dict[str, str]] = {}
 
     def blocks(self, parent: Element) -> str:
@@ -101,7 +112,8 @@ class _Writer:
             carried += self._runs(element, own.get("pStyle"))
             if not _properties(element, "pPr/rPr").keys() & {"del", "moveFrom"}:
                 tag = self._tag(own)
-                html.append(f"<{tag}>{carried}</{tag}>")
+                boxes, self._boxes = self._boxes, []
+                html += [f"<{tag}>{carried}</{tag}>", *map(self.blocks, boxes)]
                 carried = ""
         return f"{''.join(html)}<p>{carried}</p>"
 
@@ -138,6 +150,9 @@ class _Writer:
             own = _properties(run, "rPr")
             looks = self._style(style, "rPr") | self._style(own.get("rStyle"), "rPr") | own
             if not _is_on(looks, "strike", "dstrike", "vanish"):
+                self._boxes += _inside(run, "txbxContent")
+                marks = _inside(run, "footnoteReference", "endnoteReference")
+                self.notes |= {(m.tag.removesuffix("Reference"), m.get("id")) for m in marks}
                 script = looks.get("vertAlign", "baseline")[:3]
                 tag = script if script in ("sup", "sub") else "b" if _is_on(looks, "b") else "span"
                 runs.append((tag, "".join(map(_text, _inside(run, "t", "sym", *_CHARACTERS)))))

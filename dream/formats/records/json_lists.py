@@ -17,6 +17,7 @@ _ATTACHED = frozenset(
 _LISTS_OF_ROWS = frozenset(["data", "documents", "docs", "items", "records", "results", "rows"])
 # Any text may have one of these names, so they say less than `claim` does.
 _VAGUE = frozenset(map(plain_name, (*TEXT_NAMES, "sentence", "paragraph")))
+_LONGEST_NOTE = 500
 
 
 def paths_of_rows(events: Iterable[tuple[str, str, Any]], reading: Reading) -> list[str]:
@@ -36,8 +37,6 @@ def paths_of_rows(events: Iterable[tuple[str, str, Any]], reading: Reading) -> l
     for path, event, value in events:
         if event == "string" and (place := place_of(path)):
             characters[place] += len(value) + 1
-        elif event == "start_map" and path.count(".") == 1 and (place := place_of(path)):
-            characters[place[0], "text"] += 0
         elif event == "start_map" and not path and characters:
             return [""]  # one object after another
     paths = {path for path, _ in characters}
@@ -51,6 +50,9 @@ def paths_of_rows(events: Iterable[tuple[str, str, Any]], reading: Reading) -> l
 
     if not characters:
         return [""]
+    for place, count in characters.items():
+        # Beside a list, a short text is a note about it.
+        characters[place] *= bool(place[0]) or (reading.is_corpus and count > _LONGEST_NOTE)
     best, name = max(characters, key=lambda place: (*merit(place), characters[place]))
     alike = [p for p, n in characters if p and n == name and merit((p, n))[0]]
     return alike if best in alike else [best]
