@@ -18,8 +18,8 @@ from dream.report.story import Story
 _STYLES = ("page", "overview", "list", "claim", "graph", "print")
 # Modules, each after those that it imports. Joined they are one module, so their names must differ.
 _SCRIPTS = (
-    *("elements", "overview", "corrections", "files", "filters", "graph", "reason", "review"),
-    *("claim", "wholes", "list", "keys", "print", "main"),
+    *("elements", "charts", "overview", "corrections", "files", "filters", "graph", "review"),
+    *("reason", "claim", "wholes", "list", "keys", "print", "main"),
 )
 _IMPORT = re.compile(r'^import [^;]+ from "\./\w+\.js";\n', re.MULTILINE)
 

@@ -84,12 +84,14 @@ class _Texts:
         return fitting, kept
 
 
-def select(run: RunFolder, size: int, where: str | None, ids: Sequence[str]) -> Selection:
+def select(
+    run: RunFolder, size: int, where: str | None, ids: Sequence[str], is_split: bool = False
+) -> Selection:
     """Up to `size` rows, or all that `ids` name; a paragraph's id names its sentences."""
     schema = _schema(run)
     condition = Condition(where, schema) if where else None
     columns = ["id", "verdict", "confidence", "gold_label", "flags"]
-    texts = _Texts() if "parent_verdict" in schema.names else None
+    texts = _Texts() if is_split and "parent_verdict" in schema.names else None
     columns += ["parent_id", "parent_verdict", "parent_gold_label"] if texts else []
     read = list(dict.fromkeys(columns + (condition.columns if condition else [])))
     size = max(size, len(ids))

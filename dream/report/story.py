@@ -62,7 +62,7 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
         "against_label": _is_against_label(row),
         "error": _error(row),
         "asserts": NO_CLAIM not in (row.get("flags") or []),
-        "parent_id": row["parent_id"] if "parent_verdict" in row else None,
+        "parent_id": row.get("parent_id") if "parent_verdict" in row else None,
         "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
         "evidence": [
             _sentence(row, position, is_fever) for position in range(len(row.get("evidence") or []))
@@ -231,7 +231,7 @@ def _gold(row: Row) -> list[list[tuple[str, int]]]:
 
 def _is_against_label(row: Row) -> bool:
     """The label of a text that was split is the whole text's."""
-    prefix = "parent_" * ("parent_verdict" in row)
+    prefix = "" if row.get("gold_label") else "parent_"
     gold, verdict = row.get(f"{prefix}gold_label"), row.get(f"{prefix}verdict")
     return bool(gold and verdict and not agrees(gold, verdict))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from dream.config.inputs import ClaimSettings
 from dream.formats.columns import Role
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
 from dream.report.selection import Chosen
@@ -20,16 +21,17 @@ _GAP = "\n[…]\n"
 _RANKS = {REFUTES: 0, NOT_ENOUGH_INFO: 1, SUPPORTS: 2}
 
 
-def is_draft(row: Row) -> bool:
+def _is_draft(row: Row) -> bool:
     return "heading" in row and isinstance(row.get("paragraph"), int)
 
 
-def wholes(run: RunFolder, claims: Sequence[Chosen], question: Role) -> list[Whole]:
+def wholes(run: RunFolder, claims: Sequence[Chosen], settings: ClaimSettings) -> list[Whole]:
     """The worst first. A run of single claims has none."""
     placed = sorted(enumerate(claims), key=lambda pair: pair[1].number)
-    if placed and "parent_verdict" in claims[0].row:
+    if placed and settings.split == "sentences" and "parent_verdict" in claims[0].row:
+        question = Role.of(settings.question_column, ("question",), "")
         found = _answers(run, placed, question)
-    elif placed and all(is_draft(claim.row) for claim in claims):
+    elif placed and all(_is_draft(claim.row) for claim in claims):
         found = _sections(placed)
     else:
         return []

@@ -8,7 +8,8 @@ from tests.report.pages import ROWS, SETTINGS
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
+    """Its first tab serves every test: a new one costs more than a test does."""
     program = next(
         filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
     )
@@ -18,39 +19,50 @@ def browser():
 
     with sync_playwright() as playwright:
         no_network = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic", "--disable-gpu"]
-        yield playwright.chromium.launch(executable_path=program, args=no_network)
+        browser = playwright.chromium.launch(executable_path=program, args=no_network)
+        context = browser.new_context(offline=True)
+        context.set_default_timeout(60_000)
+        context.new_page()
+        yield context
 
 
 @pytest.fixture
-def open_address(browser):
-    """Any script error, blocked load, alert or further request fails the test.
+def open_address(window):
+    """The first address opens in the first tab, and any other in a new one, as does a `script`.
 
-    The tabs of one `person` share a browser's storage.
+    Any script error, blocked load, alert or further request fails the test.
     """
-    contexts, problems = {}, []
+    first, free, problems = window.pages[0], window.pages[:1], []
 
     def answer(dialog):
         if dialog.type != "beforeunload":
             problems.append(dialog.message)
         dialog.accept()
 
-    def opened(address, person="me", script=""):
-        if person not in contexts:
-            contexts[person] = browser.new_context(offline=True)
-            contexts[person].set_default_timeout(60_000)
-        page = contexts[person].new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("dialog", answer)
-        page.on("request", lambda sent: sent.is_navigation_request() or problems.append(sent.url))
+    def opened(address, script=""):
+        page = free.pop() if free and not script else window.new_page()
         if script:
             page.add_init_script(script)
         page.goto(address)
         return page
 
+    listeners = {
+        "weberror": lambda error: problems.append(error.error),
+        "console": lambda message: problems.append(message.text),
+        "request": lambda sent: sent.is_navigation_request() or problems.append(sent.url),
+        "dialog": answer,
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
+    size = first.viewport_size
     yield opened
-    for context in contexts.values():
-        context.close()
+    for page in window.pages[1:]:
+        page.close()
+    first.evaluate("localStorage.clear()")
+    first.goto("about:blank")
+    first.set_viewport_size(size)
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
     assert not problems
 
 

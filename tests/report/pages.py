@@ -30,6 +30,31 @@ ROWS = [
 ]
 MANY = [verdict(number, confidence=0.5 + number / 100) for number in range(40)]
 
+# The text that is under WCAG's 4.5:1, against the first background behind it.
+FAINT_TEXT = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) =>
+      byte <= 10 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
+  };
+  const hasText = (element) => [...element.childNodes].some((node) => node.data?.trim());
+  return [...document.querySelectorAll("body *")]
+    .filter((element) => hasText(element) && element.checkVisibility())
+    .filter((element) => {
+      const { color, fill, opacity } = getComputedStyle(element);
+      const ratio = luminance(element.closest("svg") ? fill : color) / luminance(behind(element));
+      return opacity < 1 || Math.max(ratio, 1 / ratio) < 4.5;
+    })
+    .map((element) => element.outerHTML);
+}"""
+
 
 def listed(page):
     return page.locator("#claims summary .text").all_text_contents()

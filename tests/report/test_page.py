@@ -9,34 +9,10 @@ import pytest
 from dream.formats.claim import Reject
 from dream.report import stances
 from tests.made_runs import page_data, sentence, verdict
-from tests.report.pages import GIFTED, MANY, ROWS, listed, opened_claim, press, saved
+from tests.report.pages import FAINT_TEXT, GIFTED, MANY, ROWS, listed, opened_claim, press, saved
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)> {{ data }} &amp; \u2028"
 
-# The text that is under WCAG's 4.5:1, against the first background behind it.
-FAINT_TEXT = """() => {
-  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const luminance = (colour) => {
-    canvas.fillStyle = colour;
-    canvas.fillRect(0, 0, 1, 1);
-    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) =>
-      byte <= 10 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
-  };
-  const behind = (element) => {
-    const colour = getComputedStyle(element).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
-  };
-  const hasText = (element) => [...element.childNodes].some((node) => node.data?.trim());
-  return [...document.querySelectorAll("body *")]
-    .filter((element) => hasText(element) && element.checkVisibility())
-    .filter((element) => {
-      const { color, fill, opacity } = getComputedStyle(element);
-      const ratio = luminance(element.closest("svg") ? fill : color) / luminance(behind(element));
-      return opacity < 1 || Math.max(ratio, 1 / ratio) < 4.5;
-    })
-    .map((element) => element.outerHTML);
-}"""
 FOCUS_IS_CLEAR = """() => {
   const focused = document.activeElement;
   const { left, top } = focused.getClientRects()[0];
@@ -154,7 +130,7 @@ def test_the_address_and_the_back_button_keep_the_view(open_report, open_address
 
     expected = view(page)
     assert len(expected[1]) == 31 and expected[2]
-    assert view(open_address(page.url, "colleague")) == expected
+    assert view(open_address(page.url)) == expected
     page.goto("about:blank")
     page.go_back()
     assert view(page) == expected
@@ -188,6 +164,8 @@ def test_the_keyboard_is_enough_and_its_focus_is_never_hidden(open_report):
     for key in ["Enter", "w", "ArrowRight", "Space", "Escape", "3", "/", "1"]:
         page.keyboard.press(key)
     assert page.input_value("#search") == "1"
+    page.uncheck("#use-keys")
+    page.keyboard.type("j2")
     rows = map(json.loads, saved(page).read_text().splitlines())
     assert [(row["id"], row["label"], row.get("wrong")) for row in rows] == [
         ("0", "NOT ENOUGH INFO", [[6, 7]]),
@@ -216,7 +194,7 @@ def test_a_phone_needs_no_sideways_scrolling_and_all_text_has_contrast(open_repo
     page.click("#rejects summary")
     page.keyboard.type("0")
     page.locator(".graph").nth(3).wait_for()
-    for scheme in ("light", "dark"):
+    for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate(FAINT_TEXT) == []
     page.set_viewport_size({"width": 320, "height": 640})

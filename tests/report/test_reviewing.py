@@ -133,11 +133,13 @@ def test_marked_words_are_saved_only_once_a_reviewer_has_seen_to_them(open_repor
     assert page.locator(".statement mark").all_text_contents() == ["Greek poet"]
 
 
-def test_a_colleague_loads_the_file_and_keeps_their_own_work(open_report, open_address):
+def test_a_colleague_loads_the_file_and_keeps_their_own_work(open_report):
     page = open_report()
     page.keyboard.type("j1j2w ")
     file = saved(page).read_bytes()
-    colleague = open_address(page.url.partition("#")[0], "colleague")
+    page.evaluate("localStorage.clear(); history.replaceState(null, '', location.pathname)")
+    page.reload()
+    colleague = page
     colleague.keyboard.type("j3")
     assert "Differing from yours, which were kept: 1" in load(colleague, file)
     assert labels(colleague) == {"2": "REFUTES", "3": "NOT ENOUGH INFO"}

@@ -29,7 +29,7 @@ const LINE_NAMES = {
   attention: "the model's attention",
   words: "shares words",
   role: "same role, other words",
-  link: "names the same thing",
+  link: "shares words within the evidence",
 };
 
 function roleName({ role, type, text }, tuple) {

@@ -42,6 +42,7 @@ export function startKeys() {
   keepClearOf("messages", "--messages");
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (!byId("use-keys").checked) return;
     const key = event.key.toLowerCase();
     const act = event.target === byId("search") ? key === "enter" && KEYS.j : KEYS[key];
     // A key that is held down may move, but must not label claim after claim.

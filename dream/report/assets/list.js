@@ -103,14 +103,16 @@ export function listedInWords() {
 function showList() {
   const passes = claimTest();
   const key = sortKey();
-  for (const handle of allEntries().flatMap((entry) => entry.handles)) {
-    handle.passes = Boolean(passes(handle.claim));
-    handle.control.classList.toggle("passed-over", !handle.passes);
+  for (const { item, handles } of allEntries()) {
+    for (const handle of handles) {
+      // A section has no verdict of its own.
+      handle.passes =
+        hasChosenVerdict(item.is_section ? handle.claim : item) && passes(handle.claim);
+      handle.control.classList.toggle("passed-over", !handle.passes);
+    }
   }
   listed = allEntries()
-    .filter(
-      ({ item, handles }) => hasChosenVerdict(item) && handles.some((handle) => handle.passes),
-    )
+    .filter(({ handles }) => handles.some((handle) => handle.passes))
     .sort((first, second) => key(first.item) - key(second.item));
   arrange(
     byId("claims"),
@@ -119,6 +121,7 @@ function showList() {
   const reviewed = report.claims.filter((claim) => workOn(claim).label).length;
   byId("count").textContent = listedInWords();
   byId("reviewed").textContent = reviewed ? `, ${count(reviewed)} reviewed` : "";
+  byId("colours").hidden = chosen("view") !== "wholes";
   byId("explained").textContent = filterNote();
   byId("clear").setAttribute("aria-disabled", !isNarrowed());
 }

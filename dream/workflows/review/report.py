@@ -56,7 +56,8 @@ class _Report:
         ids: Sequence[str],
     ) -> None:
         self._run, self._summary, self._settings = run, summary, settings
-        selection = select(run, settings.report.claims, where, ids)
+        is_split = settings.claims.split == "sentences"
+        selection = select(run, settings.report.claims, where, ids, is_split)
         self._overview = overview(run, summary, selection)
         self._selection = describe(selection, where, ids)
         is_part = selection.chosen < selection.matching
@@ -67,8 +68,7 @@ class _Report:
             | {"scope": _scope(row, settings.claims.within_column)}
             for row, number, groups in selection.claims
         ]
-        question = Role.of(settings.claims.question_column, ("question",), "")
-        self._wholes = wholes(run, selection.claims, question)
+        self._wholes = wholes(run, selection.claims, settings.claims)
         self._verify = summary["stages"].get("verify", {})
         judging = [summary["stages"].get(n, {}) for n in ("parse", "graph", "verify", "calibrate")]
         codes = [stage.get("fingerprint") for stage in judging]
