@@ -67,6 +67,20 @@ def test_the_overview_shows_what_the_summary_holds(open_report):
     assert "the claim is empty" in page.text_content("#rejects")
 
 
+def test_two_way_labels_and_sentences_that_assert_nothing(open_report):
+    rows = [
+        verdict(1, label="NOT ENOUGH INFO", gold="UNSUPPORTED"),
+        verdict(2, gold="UNSUPPORTED"),
+        verdict(3, "Hello!", evidence=[], statement="", verify_flags=["no_claim"]),
+    ]
+    page = open_report(rows)
+    assert page.locator("#verdicts strong").all_text_contents() == ["50%", "0%", "50%"]
+    assert page.locator(".claim .badge").count() == 2
+    assert "asserts nothing, so it was not checked" in page.locator(".claim").last.inner_text()
+    page.select_option("#show", "Against the label")
+    assert listed(page) == ["Claim 2 is true."]
+
+
 def test_the_counts_of_errors_are_equal_or_explained(open_report):
     rows = [
         verdict(1, gold="SUPPORTS", gold_evidence=[[("Other", 0)]]),

@@ -179,16 +179,19 @@ def test_labels_of_the_first_release_and_of_an_earlier_run_are_found(open_report
 
 
 def test_a_correction_carries_its_resolved_subject_and_given_evidence(open_report):
-    settings = with_overrides(SETTINGS, {"claims.evidence_column": "passage"})
+    columns = {"claims.evidence_column": "passage", "claims.within_column": "file"}
+    settings = with_overrides(SETTINGS, columns)
     row = verdict(
         1, "He is tall.", statement="Ada is tall.", evidence=[sentence("Ada is short.", "")]
     )
-    page = open_report([row], settings)
+    # Columns like these come back with an export of a split run, and are the user's own.
+    page = open_report([row | {"extra": {"File": "a.pdf", "parent_verdict": "x"}}], settings)
     for name in ("Refuted", "Mark wrong words", "tall"):
         press(page, name)
     [claim] = read_claims(str(saved(page)), settings.claims)
     assert (claim.text, claim.given_evidence) == ("Ada is tall.", "Ada is short.")
     assert (claim.label, claim.extra["wrong"]) == ("REFUTES", [[7, 11]])
+    assert claim.within == ("a.pdf",)
 
 
 def test_the_file_feeds_calibration_and_training(open_address, tmp_path, monkeypatch, without_ray):

@@ -57,18 +57,19 @@ function sharesCard(id, title, counts, noun, note) {
   );
 }
 
-function verdictsCard({ verdict_counts: counts, rejects, flag_counts: flags = {} }) {
+// The run passes a sentence that asserts nothing. Here it is not counted as supported.
+function verdictsCard({ verdict_counts: counts, rejects, flag_counts: allFlags = {} }) {
+  const { no_claim: unchecked = 0, ...flags } = allFlags;
   const flagged = Object.entries(flags).map(
     ([flag, claims]) => `${count(claims)} ${flagName(flag)}`,
   );
-  const note = `${rejects ? plural(rejects, "row") : "No row"} rejected.`;
-  return sharesCard(
-    "verdicts",
-    "Verdicts",
-    counts,
-    "claim",
-    flagged.length ? `${note} Flagged: ${flagged.join(", ")}.` : note,
-  );
+  const notes = [
+    `${rejects ? plural(rejects, "row") : "No row"} rejected.`,
+    unchecked && `Left out for asserting nothing: ${count(unchecked)}.`,
+    flagged.length && `Flagged: ${flagged.join(", ")}.`,
+  ];
+  const checked = { ...counts, SUPPORTS: Math.max(0, counts.SUPPORTS - unchecked) };
+  return sharesCard("verdicts", "Verdicts", checked, "claim", notes.filter(Boolean).join(" "));
 }
 
 function stagesCard(stages) {
@@ -104,6 +105,8 @@ function scoresCard({ metrics, labelled }) {
 
 function confusionCard(confusion) {
   const short = (label) => (label === "NOT ENOUGH INFO" ? "No info" : labelName(label));
+  const isUsed = (label) => sum(Object.values(confusion[label])) > 0;
+  const labels = confusion.UNSUPPORTED ? Object.keys(confusion).filter(isUsed) : LABELS;
   const agree = (label, verdict) =>
     label in VERDICTS ? label === verdict : verdict !== "SUPPORTS";
   return card(
@@ -119,7 +122,7 @@ function confusionCard(confusion) {
         html("td"),
         LABELS.map((verdict) => html("th", { scope: "col" }, short(verdict))),
       ),
-      Object.keys(confusion).map((label) =>
+      labels.map((label) =>
         html(
           "tr",
           {},

@@ -143,7 +143,7 @@ function basisInWords(claim) {
     alone: ["Deciding evidence", `Of the ${read} read, this one gives the same verdict by itself.`],
     together: [
       "Deciding evidence",
-      `No sentence alone gives the verdict: it rests on the ${read} read, together.${
+      `No sentence that was tried alone gives the verdict: it rests on the ${read} read, together.${
         claim.evidence.filter((sentence) => sentence.read).length > deciding.length
           ? ` The choice of these comes ${NOT_THE_MODEL}.`
           : ""
