@@ -18,6 +18,10 @@ _MACHINE_FAULT_WORDS = re.compile(
 _REASON_CHARACTERS = 300
 
 
+class RowError(Exception):
+    """What is wrong with one row, in words for the user. It becomes that row's `reject`."""
+
+
 def output_schema(stage: Stage) -> pa.Schema:
     return stage.writes.append(pa.field(REJECT, pa.string()))
 
@@ -33,12 +37,11 @@ def call_isolating(stage: Stage, table: pa.Table) -> pa.Table:
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         cause = cause.encode(errors="replace").decode()[:_REASON_CHARACTERS]
-        if _MACHINE_FAULT_WORDS.search(cause):
+        if _MACHINE_FAULT_WORDS.search(cause) and not isinstance(error, RowError):
             raise DreamError(f"{stage.name} failed: {cause}; finished work is kept") from error
         if len(table) == 1:
-            return pa.Table.from_pylist(
-                [{REJECT: f"{stage.name} failed: {cause}"}], output_schema(stage)
-            )
+            reason = str(error) if isinstance(error, RowError) else f"{stage.name} failed: {cause}"
+            return pa.Table.from_pylist([{REJECT: reason}], output_schema(stage))
     else:
         return as_declared(stage, output, len(table))
     half = len(table) // 2

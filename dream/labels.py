@@ -46,3 +46,8 @@ def read_label(spelling: object) -> str | None:
 
 def agrees(gold: str | None, verdict: str | None) -> bool:
     return verdict in (REFUTES, NOT_ENOUGH_INFO) if gold == UNSUPPORTED else gold == verdict
+
+
+def as_verdict(gold: str | None) -> str | None:
+    """For training, which needs one verdict: the weaker of the two that UNSUPPORTED allows."""
+    return NOT_ENOUGH_INFO if gold == UNSUPPORTED else gold

@@ -1,6 +1,7 @@
 """The columns that stages agree on.
 
-    (input)   claim, context, question, part, within, given_evidence, passages
+    (input)   claim, context, question, paragraph_part,
+              within_ids, given_evidence, given_passages
     screen    statement, screen_flags
     retrieve  pages, candidates
     select    selected (when a hop follows) or evidence
@@ -68,8 +69,13 @@ PASSAGES = pa.list_(
     )
 )
 
+# The values of `paragraph_part`, which is null for a whole row. LAYOUT is a heading, a table's
+# header or code. The context of an ITEM or a TABLE_ROW ends with the line that stands above it.
+SENTENCE, ITEM, TABLE_ROW, LAYOUT = "sentence", "item", "table row", "layout"
+
 # The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
 NO_CLAIM = "no_claim"
+NO_EVIDENCE = "no_evidence"
 
 # Best first. `hop` marks a sentence that was reached through another one.
 EVIDENCE = pa.list_(

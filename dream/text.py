@@ -1,8 +1,10 @@
 """Words as retrieval, selection and the graphs compare them."""
 
 import re
+import textwrap
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 STOP_WORDS = frozenset(
@@ -17,6 +19,7 @@ STOP_WORDS = frozenset(
 )
 
 _WORD = re.compile(r"[^\W_]+")
+_HEADING_CHARACTERS = 60
 
 
 def fold(text: str) -> str:
@@ -40,9 +43,17 @@ def with_title(title: str | None, sentence: str) -> str:
     return f"{title}: {sentence}" if title else sentence
 
 
+def document_name(sentence: Mapping[str, Any]) -> str:
+    """A passage that came with no name has its number."""
+    is_numbered = sentence.get("start") is not None and sentence["page"].isdigit()
+    return f"passage {sentence['page']}" if is_numbered else sentence["page"]
+
+
 def place(sentence: Mapping[str, Any]) -> str:
     """Where an evidence sentence stands in its document, for people."""
-    parts = [sentence.get("heading")]
+    parts = [
+        textwrap.shorten(sentence.get("heading") or "", _HEADING_CHARACTERS, placeholder="...")
+    ]
     if sentence.get("start") is not None:
         parts.append(f"characters {sentence['start']}-{sentence['end']}")
     elif sentence.get("page_number"):
@@ -50,3 +61,14 @@ def place(sentence: Mapping[str, Any]) -> str:
     else:
         parts.append(f"line {sentence['line']}")
     return ", ".join(filter(None, parts))
+
+
+def table_cells(line: str) -> list[str]:
+    """The cells of a row of a Markdown table; of any other line, none."""
+    is_row = line.startswith("|") and line.endswith("|") and line.count("|") > 2
+    return [cell.strip() for cell in line[1:-1].split("|")] if is_row else []
+
+
+def table_row(header: Sequence[str], cells: Sequence[str]) -> str:
+    pairs = zip_longest(header, cells, fillvalue="")
+    return "; ".join(with_title(name, cell) for name, cell in pairs if cell) + "."

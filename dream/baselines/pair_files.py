@@ -12,7 +12,7 @@ from dream.formats.claims import LABEL_NAMES, read_claims
 from dream.formats.columns import Role, as_id, as_text
 from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
-from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS, read_label
+from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS, as_verdict, read_label
 from dream.location import Location
 
 logger = logging.getLogger(__name__)
@@ -79,7 +79,9 @@ def _pair(claim: Claim, numbered: dict[str, str], settings: Settings) -> Pair | 
         return f"{place}: it has no evidence text; name that column with --evidence-column"
     _, typed_label = value(settings.claims.label_column, _LABEL_NAMES)
     spelling = str(as_id(typed_label) if typed_label is not None else "").strip()
-    label = claim.label or read_label(spelling) or numbered.get(spelling.removesuffix(".0"))
+    label = (
+        as_verdict(claim.label) or read_label(spelling) or numbered.get(spelling.removesuffix(".0"))
+    )
     if not label:
         if spelling[:1].isdigit():
             return f"{place}: say what the label {spelling} means, as in --labels NEI,SUPPORTS"

@@ -24,23 +24,40 @@ def register(commands: options.Commands) -> None:
         help="with none, or with -, a claim a line is read from standard input",
     )
     parser.add_argument("--index", metavar="DIR", help="built by `dream index`")
+    parser.add_argument(
+        "--against",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="a document, folder or glob to check against, with no index; may be repeated",
+    )
+    parser.add_argument("--question", help="the question that the claims answer")
+    options.add_split(parser)
     options.add_trust(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a claim")
     parser.add_argument("--html", metavar="FILE", help="also write a page like a run's report")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from dream.cli.story import print_story
+    from dream.cli.story import print_parent, print_story
+    from dream.formats.against import passages_in
     from dream.workflows.checker import Checker
     from dream.workflows.review.explain import explain, write_page
     from dream.workflows.review.report import html_file
 
     page = arguments.html and html_file(arguments.html)
-    checker = Checker(arguments.index, settings=options.settings_from(arguments))
+    settings = options.settings_from(arguments)
+    has_source = arguments.index or arguments.against or settings.pipeline.stages
+    if not has_source or (arguments.index and arguments.against):
+        raise InputError("name either an index (--index, built by `dream index`) or --against FILE")
+    against = passages_in(arguments.against, settings.documents) or None
+    checker = Checker(arguments.index, settings=settings)
+    asked = {"question": arguments.question} if arguments.question else {}
     stories, number, checked, rejects = [], 0, 0, 0
     for batch in _batches(arguments.claims or ["-"], checker.settings.claims.limit):
-        numbered = [{"id": (number := number + 1), "claim": claim} for claim in batch]
-        for row in checker.check(numbered):
+        numbered = [{"id": (number := number + 1), "claim": claim, **asked} for claim in batch]
+        rows = checker.check(numbered, against)
+        for row, following in zip(rows, [*rows[1:], {}], strict=True):
             checked += not row["reject"]
             if arguments.json:
                 print(json.dumps(row, default=str))
@@ -55,6 +72,11 @@ def run(arguments: argparse.Namespace) -> None:
                 stories += [story] * bool(page)
                 if not arguments.json:
                     print_story(story)
+            if not arguments.json and row.get("parent_id") not in (
+                None,
+                following.get("parent_id"),
+            ):
+                print_parent(row)
         sys.stdout.flush()
     if not checked:
         raise InputError(

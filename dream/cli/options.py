@@ -49,6 +49,37 @@ def add_setting(parser: argparse._ActionsContainer, flag: str, key: str, **optio
     parser.add_argument(flag, dest=_SETTING + key, **options)
 
 
+def add_claim_columns(parser: argparse.ArgumentParser, *, split: bool = True) -> None:
+    """How to read a file of claims."""
+    group = parser.add_argument_group("reading the claims")
+    for name, meaning in (
+        ("claim", "the claim"),
+        ("id", "the id"),
+        ("label", "the gold label"),
+        ("context", "a topic, or the preceding sentence"),
+        ("question", "the question that the claim answers"),
+        ("evidence", "each claim's own evidence; no index is needed"),
+        ("within", "the ids of the documents in the index that alone may give evidence"),
+    ):
+        flag, key = f"--{name}-column", f"claims.{name}_column"
+        add_setting(group, flag, key, metavar="NAME", help=f"the column with {meaning}")
+    if split:
+        add_split(group)
+    add_setting(group, "--limit", "claims.limit", metavar="N", help="only the first N rows")
+
+
+def add_split(parser: argparse._ActionsContainer) -> None:
+    add_setting(
+        parser,
+        "--split",
+        "claims.split",
+        choices=["none", "sentences"],
+        nargs="?",
+        const="sentences",
+        help="check answers or paragraphs sentence by sentence, and give each one verdict",
+    )
+
+
 def add_reuse(parser: argparse.ArgumentParser) -> None:
     meaning = "take over what this run already computed"
     parser.add_argument("--reuse", metavar="OLD_RUN", action="append", default=[], help=meaning)

@@ -23,6 +23,7 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
 
 _METRIC_NAMES = {
     "label_accuracy": "Label accuracy",
+    "balanced_accuracy": "Balanced accuracy",
     "fever_score": "FEVER score",
     "label_precision": "Label precision",
     "label_recall": "Label recall",

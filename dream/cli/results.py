@@ -25,11 +25,23 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
         for verdict, count in summary["verdict_counts"].items():
             yield f"  {verdict}", f"{count:,}"
     yield "  rejected", f"{summary['rejects']:,}"
+    if parents := summary.get("parents"):
+        yield "Whole rows", f"{parents['count']:,}"
+        for verdict, count in parents["verdict_counts"].items():
+            yield f"  {verdict}", f"{count:,}"
     if flags := summary["flag_counts"]:
         yield "Flags", ", ".join(f"{flag} {count:,}" for flag, count in flags.items())
     if not is_split and 0 < summary.get("labelled", 0) < summary["claims"]:
         yield "Scored", f"the {summary['labelled']:,} claims with a readable label"
     yield from metric_rows(summary.get("metrics", {}))
+    for label, scores in summary.get("by_label", {}).items():
+        precision = (
+            "never given" if scores["precision"] is None else f"precision {scores['precision']:.1%}"
+        )
+        yield (
+            f"  labelled {label}",
+            f"recall {scores['recall']:.1%} of {scores['count']:,}, {precision}",
+        )
     for threshold in summary.get("confidence", {}).get("thresholds", []):
         if threshold["confidence"] is not None:
             yield (
@@ -52,6 +64,8 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
 
 def _places(run: RunFolder, summary: Mapping[str, Any], settings: Settings) -> Iterator[Row]:
     yield "Verdicts", run.verdicts
+    if "parents" in summary:
+        yield "A row for each input row", run.parents
     for title, name in (
         ("Report", REPORT),
         ("Predictions", PREDICTIONS),

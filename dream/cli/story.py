@@ -11,6 +11,7 @@ from typing import Any
 from dream.cli.printing import printable
 from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.report.story import Story
+from dream.tables import NO_CLAIM
 
 _BOLD, _DIM, _YELLOW = "1", "2", "33"
 _COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD}
@@ -23,8 +24,14 @@ Node = Mapping[str, Any]
 
 
 def print_story(story: Story) -> None:
+    if NO_CLAIM in story["flags"]:
+        _show(f"Asserts nothing  {story['claim']}", 0, _DIM)
+        print()
+        return
     verdict = story["verdict"]
     _show(f"{verdict} ({_percent(story['confidence'])})  {story['claim']}", 0, _COLOURS[verdict])
+    if story.get("statement") not in (None, story["claim"]):
+        _show(f"Read as: {story['statement']}", 2, _DIM)
     if None not in story["probabilities"]:
         chances = zip(LABELS, story["probabilities"], strict=True)
         _show(", ".join(f"{name.lower()} {_percent(share)}" for name, share in chances), 2, _DIM)
@@ -56,16 +63,27 @@ def print_story(story: Story) -> None:
     print()
 
 
+def print_parent(row: Mapping[str, Any]) -> None:
+    """`row` is any sentence of the paragraph."""
+    verdict, share = row["parent_verdict"], row["parent_supported_share"]
+    supported = (
+        "it asserts nothing" if share is None else f"{share:.0%} of its sentences are supported"
+    )
+    heading = f"As a whole: {verdict} ({_percent(row['parent_confidence'])}); {supported}"
+    _show(heading, 0, _COLOURS[verdict])
+    if share is not None and share < 1:
+        _show(f"Worst: {row['parent_worst_sentence']}", 2)
+    print()
+
+
 def _heading(position: int, sentence: Mapping[str, Any]) -> str:
     stance = sentence["stance"]
     notes = [f"{_STANCES[stance['verdict']]} {_percent(stance['confidence'])}"] if stance else []
     notes += ["conflicts"] * sentence["conflicts"] + ["second hop"] * sentence["hop"]
     notes += [f"trust {sentence['trust']:g}"] if sentence["trust"] else []
     notes += ["unread"] * (sentence["read"] is False)
-    title = sentence["title"] or sentence["page"]
-    return f"{position + 1}. {title}, line {sentence['line']}" + f"  ({', '.join(notes)})" * bool(
-        notes
-    )
+    title = sentence["title"] or sentence["name"]
+    return f"{position + 1}. {title}, {sentence['place']}" + f"  ({', '.join(notes)})" * bool(notes)
 
 
 def _tuples(nodes: Sequence[Node]) -> Iterator[str]:

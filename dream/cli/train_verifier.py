@@ -2,7 +2,14 @@
 
 import argparse
 
-from dream.cli.options import Commands, add_command, add_reuse, add_setting, settings_from
+from dream.cli.options import (
+    Commands,
+    add_claim_columns,
+    add_command,
+    add_reuse,
+    add_setting,
+    settings_from,
+)
 from dream.cli.printing import print_table
 
 
@@ -20,15 +27,9 @@ def register(models: Commands) -> None:
     )
 
 
-def add_evidence_arguments(parser: argparse.ArgumentParser) -> None:
+def add_evidence_arguments(parser: argparse.ArgumentParser, *, split: bool = False) -> None:
     parser.add_argument("--index", metavar="DIR", help="an index made by `dream index`")
-    for name, meaning in (
-        ("evidence", "each claim's own evidence; no index is needed"),
-        ("claim", "the claim"),
-        ("label", "the gold label"),
-    ):
-        flag, key = f"--{name}-column", f"claims.{name}_column"
-        add_setting(parser, flag, key, metavar="NAME", help=f"the column with {meaning}")
+    add_claim_columns(parser, split=split)
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -40,7 +41,9 @@ def _run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
     index = evidence_source(arguments.index, settings)
     earlier = list(map(RunFolder.open, arguments.reuse))
-    with open_run(arguments.out, settings, reads=[arguments.train], trains=["verifier"]) as run:
+    with open_run(
+        arguments.out, settings, reads=[arguments.train], trains=["verifier"], index=index
+    ) as run:
         result = run.train("verifier", train_verifier, arguments.train, index, reuse=earlier)
     rows = [
         (

@@ -42,7 +42,8 @@ class SelectorSettings(Section):
     model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """A cross-encoder, or an encoder to train into one: a hub name, a folder or an s3:// URI."""
     sentences: PositiveInt = 5
-    """Evidence sentences kept for a claim."""
+    """Evidence sentences kept for a claim. A passage has its neighbours besides, and more for a
+    long claim."""
     max_tokens: int = Field(128, ge=16)
     """The most tokens in a claim and a sentence together."""
     lexical: bool = True

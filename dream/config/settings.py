@@ -30,3 +30,8 @@ class Settings(Section):
     report: ReportSettings = ReportSettings()
     engine: EngineSettings = EngineSettings()
     tracking: TrackingSettings = TrackingSettings()
+
+    @property
+    def passage_words(self) -> int | None:
+        """The size of a passage, or None where these claims are read with lone sentences."""
+        return self.verifier.passage_words if self.claims.kind == "other" else None

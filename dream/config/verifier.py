@@ -31,19 +31,38 @@ class Calibration(Section):
     """The evidence score that counts neither for nor against a verdict."""
     score_scale: PositiveFloat = 1
     """How far from the center a score must be to count fully."""
+    word_weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((0, 0, 0), (0, 0, 0), (0, 0, 0))
+    """For each verdict, the weights of the share of the claim's words that the evidence lacks, of
+    its lacking a name or number, and of the claim's length."""
     shift_outside_fever: PerVerdict | None = None
     """If set, it is added to `bias`, and the score is left out, for claims that are not
     FEVER's."""
 
 
+class RollUp(Section):
+    """How an answer that has doubtful sentences may still pass, where passages are read."""
+
+    mean_weight: float = Field(0.25, ge=0, le=1)
+    """The weight of its sentences' mean log-odds of support, beside the worst sentence's."""
+    leniency: NonNegativeFloat = 0.3
+    """Added to those log-odds, times the logarithm of the number of sentences."""
+    least_support: float = Field(0.1, ge=0, le=1)
+    """A sentence with a lower `p_supports` fails its answer, however long. 1 is strict: every
+    sentence must be supported."""
+
+
 class VerifierSettings(Section):
     model: str = DEFAULT_MODEL
     """An NLI checkpoint, a folder from `dream train verifier`, or any encoder to train into one."""
+    passage_words: PositiveInt | None = 110
+    """For claims that are not FEVER's it reads a passage: the sentences that cover the claim, and
+    their neighbours up to about this many words. Null reads lone sentences, as for FEVER's."""
     sentences: PositiveInt = 3
-    """The most evidence sentences that the verifier reads."""
+    """The most evidence sentences that the verifier reads, where it reads no passage."""
     score_margin: NonNegativeFloat | None = 2
     """It reads only sentences that score within this of the best one, or four times this for
-    claims that are not FEVER's. Null reads them all."""
+    claims that are not FEVER's; a passage may hold any of the best one's document. Null reads
+    them all."""
     max_tokens: int = Field(256, ge=16)
     """The most tokens in a claim and its evidence together."""
     titles: bool = True
@@ -64,6 +83,7 @@ class VerifierSettings(Section):
     """Whether an x86 CPU runs the encoder's float32 layers in 8-bit integers at inference."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
+    # Fitted by `dream calibrate`, on the claims of benchmarks/calibration_claims.py.
     calibration: Calibration = Calibration(
         # FEVER's dev set is balanced by design. As its claims were written, 24.5% had too little
         # information, not a third: log(0.245 / 0.755) - log(1 / 2).
@@ -78,3 +98,13 @@ class VerifierSettings(Section):
         score_scale=5.84,
     )
     """Turns logits into probabilities. A trained model's folder brings its own."""
+    # This and `roll_up` are fitted by `python benchmarks/grounded_fit.py DATA/grounded/train`.
+    passage_calibration: Calibration = Calibration(
+        model=DEFAULT_MODEL,
+        fitted_on="N claims",
+        weights=((0.237, -0.047, 0.042), (0.101, 0.616, 0.011), (0.077, -0.154, 0.361)),
+        bias=(0.316, 0.334, -0.65),
+        word_weights=((-1.173, -0.46, -0.144), (0.069, 0.615, -0.216), (1.104, -0.155, 0.361)),
+    )
+    """Takes the place of the default `calibration`, which is FEVER's, where a passage is read."""
+    roll_up: RollUp = RollUp()

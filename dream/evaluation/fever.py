@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dream.formats.fever import same_page_key
-from dream.labels import NOT_ENOUGH_INFO
+from dream.labels import NOT_ENOUGH_INFO, UNSUPPORTED, agrees
 
 MAX_EVIDENCE = 5
 
@@ -19,11 +19,11 @@ GoldEvidence = Sequence[Sequence[SentenceId]]
 
 
 def labels_match(label: str, predicted: str) -> bool:
-    return label.upper() == predicted.upper()
+    return label.upper() == predicted.upper() or agrees(label, predicted.upper())
 
 
 def is_verifiable(label: str) -> bool:
-    return not labels_match(label, NOT_ENOUGH_INFO)
+    return label.upper() not in (NOT_ENOUGH_INFO, UNSUPPORTED)
 
 
 def has_whole_set(gold: GoldEvidence, predicted: Sequence[SentenceId]) -> bool:

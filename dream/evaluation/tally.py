@@ -14,7 +14,8 @@ from dream.evaluation.fever import (
     has_whole_set,
     is_verifiable,
 )
-from dream.labels import LABELS, NOT_ENOUGH_INFO
+from dream.evaluation.labels import label_scores
+from dream.labels import GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, agrees
 
 ERROR_KINDS = ("page_missed", "sentence_missed", "wrong_verdict")
 
@@ -48,8 +49,8 @@ class Tally:
         self._confusion[label, predicted] += 1
         if confidence is not None:
             self._confidences.append(confidence)
-            self._correct.append(label == predicted)
-        error = None if label == predicted else "wrong_verdict"
+            self._correct.append(agrees(label, predicted))
+        error = None if agrees(label, predicted) else "wrong_verdict"
         if is_verifiable(label) and gold:
             self._with_gold_evidence += 1
             pages_found = has_whole_page_set(gold, pages)
@@ -73,9 +74,13 @@ class Tally:
             metrics["page_recall"] = self._pages_found / self._with_gold_evidence
         summary: dict[str, Any] = {"labelled": self._score.claims, "metrics": metrics}
         if has_verdicts:
+            scores = label_scores(self._confusion)
+            metrics["balanced_accuracy"] = scores["balanced_accuracy"]
+            summary["by_label"] = scores["by_label"]
             summary["confusion"] = {
                 label: {verdict: self._confusion[label, verdict] for verdict in LABELS}
-                for label in LABELS
+                for label in GOLD_LABELS
+                if label in LABELS or label in scores["by_label"]
             }
             if evidence_is_known:
                 summary["errors"] = dict(self._errors)

@@ -8,7 +8,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 import pyarrow as pa
@@ -16,7 +16,7 @@ import pyarrow as pa
 from dream.errors import InputError
 from dream.location import Location
 from dream.tables import PROBABILITY_COLUMNS
-from dream.text import with_title
+from dream.text import document_name, place, with_title
 
 # Excel's limits. The header takes one of the rows.
 SHEET_ROWS = 1_048_576
@@ -24,8 +24,11 @@ CELL_LENGTH = 32_767
 _EXACT_DIGITS = 15
 
 _NOT_IN_SHEETS = ("graph", "logits", "attention", "evidence_read", "pages", "gold_evidence")
-_ROUNDED = ("confidence", "parent_confidence", *PROBABILITY_COLUMNS)
-_COLUMN_WIDTHS = {"claim": 70, "evidence": 110, "verdict": 19}
+_ROUNDED = (
+    *("confidence", "parent_confidence", "supported_share", "parent_supported_share"),
+    *PROBABILITY_COLUMNS,
+)
+_COLUMN_WIDTHS = {"claim": 70, "worst_sentence": 70, "evidence": 110, "verdict": 19}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]\d+(?:[.,]\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -45,11 +48,29 @@ def check_export_path(file: str | Location) -> None:
             raise InputError(f"{file}: {folder} is not a folder that can be written to")
 
 
-def export(tables: Iterable[pa.Table], file: Location) -> None:
-    """Stream tables of published verdicts into `file`, in the format that its ending names."""
+def export(
+    tables: Iterable[pa.Table], file: Location, parents: Iterable[pa.Table] | None = None
+) -> None:
+    """Stream tables of published verdicts into `file`, in the format that its ending names.
+
+    `parents` go to `parents_file`.
+    """
     check_export_path(file)
+    write = _WRITERS[file.path.suffix.lower()]
     with file.create() as stream:
-        _WRITERS[file.path.suffix.lower()](tables, stream)
+        if write is _write_xlsx:
+            _write_xlsx(tables, stream, parents)
+            return
+        write(tables, stream)
+    if parents is not None:
+        with parents_file(file).create() as stream:
+            write(parents, stream)
+
+
+def parents_file(file: Location) -> Location:
+    """A workbook has a sheet for them; `june.csv` has `june.parents.csv` beside it."""
+    stem, suffix = file.path.stem, file.path.suffix
+    return file if suffix.lower() == ".xlsx" else file.parent / f"{stem}.parents{suffix}"
 
 
 def _rows(table: pa.Table) -> Iterator[dict[str, Any]]:
@@ -107,10 +128,10 @@ def _flat(name: str, value: Any) -> Any:
 
 
 def _citation(sentence: dict[str, Any]) -> str:
-    origin = sentence["source"] or sentence["page"]
+    origin = sentence["source"] or document_name(sentence)
     trust = f", trust {sentence['trust']:g}" if sentence.get("trust") else ""
     text = with_title(sentence["title"], sentence["text"])
-    return f"{text} [{origin}, line {sentence['line']}{trust}]"
+    return f"{text} [{origin}, {place(sentence)}{trust}]"
 
 
 def _write_csv(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
@@ -126,7 +147,9 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _write_xlsx(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+def _write_xlsx(
+    tables: Iterable[pa.Table], stream: IO[bytes], parents: Iterable[pa.Table] | None = None
+) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.utils import get_column_letter
@@ -143,9 +166,9 @@ def _write_xlsx(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
         typed.data_type = "s"
         return typed
 
-    def add_sheet() -> Any:
-        number = len(workbook.worksheets) + 1
-        sheet = workbook.create_sheet("verdicts" if number == 1 else f"verdicts {number}")
+    def add_sheet(title: str, header: list[str]) -> Any:
+        number = sum(sheet.title.startswith(title) for sheet in workbook.worksheets) + 1
+        sheet = workbook.create_sheet(title if number == 1 else f"{title} {number}")
         sheet.freeze_panes = "A2"
         for position, name in enumerate(header, 1):
             sheet.column_dimensions[get_column_letter(position)].width = _COLUMN_WIDTHS.get(
@@ -155,14 +178,20 @@ def _write_xlsx(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
         return sheet
 
     workbook = Workbook(write_only=True)
-    rows = _sheet_rows(tables)
-    header = next(rows, [])
-    sheet = add_sheet()
-    for count, row in enumerate(rows):
-        if count and count % (SHEET_ROWS - 1) == 0:
-            sheet = add_sheet()
-        sheet.append([cell(sheet, value) for value in row])
+    for title, own in (("verdicts", tables), ("parents", parents)):
+        if own is None:
+            continue
+        rows = _sheet_rows(own)
+        sheet = add_sheet(title, header := next(rows, []))
+        for count, row in enumerate(rows):
+            if count and count % (SHEET_ROWS - 1) == 0:
+                sheet = add_sheet(title, header)
+            sheet.append([cell(sheet, value) for value in row])
     workbook.save(stream)
 
 
-_WRITERS = {".csv": _write_csv, ".xlsx": _write_xlsx, ".jsonl": _write_jsonl}
+_WRITERS: dict[str, Callable[[Iterable[pa.Table], IO[bytes]], None]] = {
+    ".csv": _write_csv,
+    ".xlsx": _write_xlsx,
+    ".jsonl": _write_jsonl,
+}

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from dream.labels import read_label
+from dream.labels import read_gold_label
 from dream.text import fold
 
 _LARGEST_LINE = 2**31 - 1
@@ -13,7 +13,7 @@ _LARGEST_LINE = 2**31 - 1
 
 @functools.lru_cache(maxsize=256)
 def _read_spelling(spelling: str) -> str | None:
-    return read_label(fold(spelling))
+    return read_gold_label(fold(spelling))
 
 
 def gold_label(value: object) -> str | None:

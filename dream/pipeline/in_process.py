@@ -24,14 +24,20 @@ class InProcess:
         self.stages = {stage.name: stage for stage in stages}
         self._ready: set[str] = set()
 
-    def check(self, claims: ClaimRows, settings: Settings) -> pa.Table:
-        """The published rows, rejected ones among them, and `reject`."""
+    def check(self, claims: ClaimRows, settings: Settings, *, parents: bool = False) -> pa.Table:
+        """The published rows or their `parents`, rejected ones among them, and `reject`."""
         stages = list(self.stages.values())
         shape = VerdictRows(stages, settings, with_rejects=True)
-        tables = list(as_tables(claims.rows, stages, shape.observe))
+        # All rows are seen before any is published. Their evidence need not wait that long.
+        tables = [
+            self._run(table, stages).drop_columns("given_evidence")
+            for table in as_tables(claims.rows, stages, shape.observe)
+        ]
         results = [
-            shape.published(table).append_column(REJECT, table[REJECT])
-            for table in shape.completed(self._run(table, stages) for table in tables)
+            shape.parents(table)
+            if parents
+            else shape.published(table).append_column(REJECT, table[REJECT])
+            for table in shape.completed(tables)
         ]
         return pa.concat_tables(results) if results else pa.table({})
 

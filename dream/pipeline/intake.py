@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import pickle
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
@@ -14,14 +15,15 @@ import pyarrow as pa
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.formats.claim import Claim, ClaimId, Reject
+from dream.formats.claim import Claim, ClaimId, GivenPassage, Reject
 from dream.formats.claims import read_claims
 from dream.formats.memory import claims_in_memory
-from dream.pipeline.paragraphs import split_paragraphs
+from dream.pipeline.splitting import Part, split_paragraphs
 from dream.stage import Stage
-from dream.tables import GOLD_EVIDENCE, INPUT_PREFIX, REJECT
+from dream.tables import GIVEN_PAGE, GOLD_EVIDENCE, INPUT_PREFIX, PASSAGES, REJECT, STRINGS
 
 _ROWS_A_TABLE = 512
+_EVIDENCE_A_TABLE = 16_000_000
 
 CLAIMS = pa.schema(
     [
@@ -31,7 +33,15 @@ CLAIMS = pa.schema(
         ("parent_id", pa.string()),
         ("claim", pa.string()),
         ("context", pa.string()),
+        ("question", pa.string()),
+        ("within_ids", STRINGS),
         ("given_evidence", pa.string()),
+        ("given_passages", PASSAGES),
+        # Of a sentence: what it is, and its characters in its paragraph. The first carries that.
+        ("paragraph_part", pa.string()),
+        ("parent_start", pa.int32()),
+        ("parent_end", pa.int32()),
+        ("parent_text", pa.string()),
         ("label", pa.string()),
         ("gold_evidence", GOLD_EVIDENCE),
         ("file", pa.string()),
@@ -68,6 +78,12 @@ class ClaimRows:
     def in_memory(cls, claims: Any, settings: Settings) -> ClaimRows:
         return cls("the input", _split(claims_in_memory(claims, settings.claims), settings))
 
+    def against(self, passages: tuple[GivenPassage, ...]) -> ClaimRows:
+        """The same claims, each with these `passages` for its evidence."""
+        given = {"passages": passages, "given_evidence": "\n".join(p.text for p in passages)}
+        rows = (replace(row, **given) if isinstance(row, Claim) else row for row in self.rows)  # type: ignore[arg-type]
+        return replace(self, rows=rows)
+
 
 def _split(rows: Iterable[Claim | Reject], settings: Settings) -> Iterable[Claim | Reject]:
     return split_paragraphs(rows) if settings.claims.split == "sentences" else rows
@@ -81,7 +97,7 @@ def as_tables(
     """`CLAIMS`, and those of the claims' own columns that `stages` read."""
     readers = {name: s.name for s in stages for name in s.reads if name.startswith(INPUT_PREFIX)}
     stream, is_first = iter(rows), True
-    while batch := list(islice(stream, _ROWS_A_TABLE)):
+    while batch := list(_one_table(stream)):
         if observe:
             observe(batch)
         table = pa.Table.from_pylist(list(map(_record, batch)), CLAIMS)
@@ -97,6 +113,15 @@ def as_tables(
             table = table.append_column(column, pa.array(values, pa.string()))
         is_first = False
         yield table
+
+
+def _one_table(rows: Iterator[Claim | Reject]) -> Iterator[Claim | Reject]:
+    characters = 0
+    for row in islice(rows, _ROWS_A_TABLE):
+        yield row
+        characters += len(getattr(row, "given_evidence", None) or "")
+        if characters > _EVIDENCE_A_TABLE:
+            return
 
 
 def submitted_id(row: Mapping[str, Any]) -> ClaimId | None:
@@ -128,7 +153,24 @@ def _record(row: Claim | Reject) -> dict[str, Any]:
             "parent_id": _text(row.parent_id),
             "id_is_integer": isinstance(row.parent_id, int),
         }
-    return record | {
-        "context": row.context,
-        "given_evidence": row.given_evidence,
-    }
+    if isinstance(row, Part):
+        record |= {"paragraph_part": row.part, "parent_text": row.whole}
+        record |= {"parent_start": row.start, "parent_end": row.end}
+    record |= {"context": row.context, "question": row.question, "within_ids": row.within or None}
+    return record | (_given(row) if row.given_evidence else {})
+
+
+def _given(row: Claim) -> dict[str, Any]:
+    """Each passage gets a name of its own, so that evidence can say which one it is from."""
+    passages = row.passages or (GivenPassage("1", row.given_evidence or ""),)
+    places, seen, start = [], Counter[str](), 0
+    for name, text, title in passages:
+        seen[name] += 1
+        name = (
+            GIVEN_PAGE
+            if (name, len(passages)) == ("1", 1)
+            else name + f" ({seen[name]})" * (seen[name] > 1)
+        )
+        places.append({"name": name, "title": title, "start": start, "end": start + len(text)})
+        start += len(text) + 1
+    return {"given_evidence": "\n".join(p.text for p in passages), "given_passages": places}

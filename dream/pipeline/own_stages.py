@@ -26,7 +26,10 @@ from dream.stage import Stage
 
 # It starts the names of a shard's files.
 _NAME = re.compile(r"(?!done$)[A-Za-z][\w-]{0,63}", re.ASCII)
-_READABLE_INPUT = ("id", "claim", "context", "given_evidence")
+_READABLE_INPUT = (
+    *("id", "claim", "context", "question", "paragraph_part"),
+    *("within_ids", "given_evidence", "given_passages"),
+)
 _NOT_FOR_STAGES = {
     *("id_is_integer", "file", "row", "extra", "flags", "gold_label", tables.REJECT),
     *tables.GOLD_COLUMNS,

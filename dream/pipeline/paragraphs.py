@@ -1,47 +1,48 @@
-"""A row that is checked sentence by sentence: its sentences, and one verdict from theirs.
+"""One verdict for a row that was checked sentence by sentence.
 
 Its label is the paragraph's, and says nothing about any one sentence.
 """
 
-import dataclasses
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
+from dream.config import Settings
+from dream.config.verifier import RollUp
 from dream.evaluation.fever import MAX_EVIDENCE, SentenceId
-from dream.formats.claim import Claim, Reject
 from dream.formats.fever import same_page_key
-from dream.formats.sentences import split_sentences
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from dream.tables import NO_CLAIM, NO_EVIDENCE, STRINGS
 
 Row = Mapping[str, Any]
 
-_LEANS_ON_EARLIER = re.compile(r"\b(?:he|she|it|they|his|her|its|their)\b", re.IGNORECASE)
-
-
-def split_paragraphs(rows: Iterable[Claim | Reject]) -> Iterator[Claim | Reject]:
-    for row in rows:
-        yield from _sentences(row) if isinstance(row, Claim) else [row]
-
-
-def _sentences(paragraph: Claim) -> Iterator[Claim]:
-    """A sentence's context is the preceding one, after the last that named its subject."""
-    previous = anchor = None
-    for number, sentence in enumerate(split_sentences(paragraph.text) or [paragraph.text], 1):
-        lines = dict.fromkeys(filter(None, (paragraph.context, anchor, previous)))
-        yield dataclasses.replace(
-            paragraph,
-            id=f"{paragraph.id}#{number}",
-            text=sentence,
-            context="\n".join(lines) or None,
-            parent_id=paragraph.id,
-        )
-        previous = sentence
-        if not _LEANS_ON_EARLIER.search(" ".join(sentence.split()[:4])):
-            anchor = sentence
+# What each sentence is told of its paragraph, with the prefix `parent_`.
+PARENT = pa.schema(
+    [
+        ("verdict", pa.string()),
+        ("confidence", pa.float32()),
+        ("supported_share", pa.float32()),
+        ("sentences", pa.int32()),
+        ("checked_sentences", pa.int32()),
+        ("worst_id", pa.string()),
+        ("worst_sentence", pa.string()),
+        ("worst_start", pa.int32()),
+        ("worst_end", pa.int32()),
+        ("flags", STRINGS),
+    ]
+)
+_WORST = {
+    "worst_id": "id",
+    "worst_sentence": "claim",
+    "worst_start": "parent_start",
+    "worst_end": "parent_end",
+}
+_READ = ("parent_id", "verdict", "confidence", "p_supports", "flags", *_WORST.values())
+_UNCHECKED = (NOT_ENOUGH_INFO, 0.0)
+_SURE = 1e-4
 
 
 def by_input_row(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -70,6 +71,47 @@ def roll_up(verdicts: Sequence[tuple[str, float]]) -> tuple[str, float]:
     return SUPPORTS, min(confidence for _, confidence in verdicts)
 
 
+class Judged(NamedTuple):
+    """A paragraph, by its sentences that assert something."""
+
+    verdict: str
+    confidence: float
+    checked: int
+    supported: int
+    worst: Row | None
+
+
+def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
+    """By `roll_up`, unless `verifier.roll_up` forgives the doubts that any long answer raises."""
+    checked = [s for s in sentences if NO_CLAIM not in s["flags"]]
+    if not checked:
+        return Judged(SUPPORTS, 1.0, 0, 0, None)
+    # A rejected sentence was not checked, so its paragraph cannot count as supported.
+    pairs = [(s["verdict"], s["confidence"]) if s["verdict"] else _UNCHECKED for s in checked]
+    verdict, confidence = decision = roll_up(pairs)
+    worst = checked[pairs.index(decision)]
+    chances = [None if NO_EVIDENCE in s["flags"] else s.get("p_supports") for s in checked]
+    if settings.passage_words and all(chance is not None for chance in chances):
+        rule = settings.verifier.roll_up
+        support = answer_support(np.array(chances), rule)
+        if verdict == SUPPORTS:
+            confidence = max(confidence, support)
+        elif len(checked) > 1 and support > 0.5 and np.min(np.array(chances)) >= rule.least_support:
+            verdict, confidence = SUPPORTS, support
+        if verdict != REFUTES:
+            worst = min(checked, key=lambda s: (s["verdict"] == SUPPORTS, s["p_supports"]))
+    supported = sum(s["verdict"] == SUPPORTS for s in checked)
+    return Judged(verdict, confidence, len(checked), supported, worst)
+
+
+def answer_support(chances: np.ndarray, rule: RollUp) -> float:
+    """The chance that an answer is faithful, from its sentences' `p_supports`."""
+    chances = chances.clip(_SURE, 1 - _SURE)
+    odds = np.log(chances / (1 - chances))
+    mixed = (1 - rule.mean_weight) * odds.min() + rule.mean_weight * odds.mean()
+    return float(1 / (1 + np.exp(-mixed - rule.leniency * np.log(len(odds)))))
+
+
 def submitted_evidence(sentences: Sequence[Row]) -> list[SentenceId]:
     """Each sentence's best evidence, then each one's second best, and so on."""
     ranked = zip_longest(*(sentence.get("evidence") or [] for sentence in sentences))
@@ -91,17 +133,29 @@ def whole_paragraphs(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         yield waiting
 
 
-def with_paragraph_verdicts(table: pa.Table) -> pa.Table:
-    """Add `parent_verdict` and `parent_confidence` to whole paragraphs."""
-    rolled: list[tuple[str | None, float | None]] = []
-    for group in by_input_row(table.select(["parent_id", "verdict", "confidence"]).to_pylist()):
-        sentences = [(row["verdict"], row["confidence"]) for row in group]
-        if group[0]["parent_id"] is None:
-            rolled += sentences
-            continue
-        # A rejected sentence was not checked, so its paragraph cannot count as supported.
-        known = [pair if pair[0] else (NOT_ENOUGH_INFO, 0.0) for pair in sentences]
-        rolled += [roll_up(known)] * len(sentences)
-    verdicts, confidences = zip(*rolled, strict=True)
-    table = table.append_column("parent_verdict", pa.array(verdicts, pa.string()))
-    return table.append_column("parent_confidence", pa.array(confidences, pa.float32()))
+def with_paragraph_verdicts(table: pa.Table, settings: Settings) -> pa.Table:
+    """Add the columns of `PARENT` to whole paragraphs."""
+    rows = table.select([name for name in _READ if name in table.column_names]).to_pylist()
+    parents = [
+        parent
+        for group in by_input_row(rows)
+        for parent in [{} if group[0]["parent_id"] is None else _parent(group, settings)]
+        * len(group)
+    ]
+    for field, column in zip(PARENT, pa.Table.from_pylist(parents, PARENT).columns, strict=True):
+        table = table.append_column(f"parent_{field.name}", column)
+    return table
+
+
+def _parent(sentences: Sequence[Row], settings: Settings) -> dict[str, Any]:
+    verdict, confidence, checked, supported, worst = judged(sentences, settings)
+    flags = dict.fromkeys(flag for sentence in sentences for flag in sentence["flags"])
+    return {
+        "verdict": verdict,
+        "confidence": confidence,
+        "supported_share": supported / checked if checked else None,
+        "sentences": len(sentences),
+        "checked_sentences": checked,
+        **{name: worst and worst[theirs] for name, theirs in _WORST.items()},
+        "flags": [flag for flag in flags if flag != NO_CLAIM or not checked],
+    }

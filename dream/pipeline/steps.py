@@ -15,6 +15,7 @@ from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
 from dream.retrieval.layout import fever_share
 from dream.retrieval.stages import hop_stage, retrieve_stage
+from dream.retrieval.staleness import warn_if_stale
 from dream.screening.stages import Screen
 from dream.selection.stages import Rescore, Select
 from dream.srl.stages import ParseStage
@@ -22,10 +23,13 @@ from dream.stage import Stage
 from dream.verification.judge import Dream
 from dream.verification.stages import Calibrate, Verify
 
-_NO_SOURCE = (
-    "name either an index (--index, built by `dream index`) or the column that holds "
-    "each claim's own evidence (--evidence-column)"
-)
+
+class NoSource(InputError):
+    def __str__(self) -> str:
+        return (
+            "name either an index (--index, built by `dream index`) or the column that holds "
+            "each claim's own evidence (--evidence-column)"
+        )
 
 
 @dataclass
@@ -46,14 +50,21 @@ class _Step(NamedTuple):
     build: Callable[[_Plan], Stage | None]
 
 
+def _screen(plan: _Plan) -> Stage:
+    return Screen(plan.settings.claims.kind != "other")
+
+
 def _retrieve(plan: _Plan) -> Stage:
     if not (plan.index or plan.settings.claims.evidence_column):
-        raise InputError(_NO_SOURCE)
+        raise NoSource
+    if plan.settings.claims.within_column and not plan.index:
+        raise InputError("--within-column names documents of an index, so it needs --index")
     return retrieve_stage(plan.settings, plan.index)
 
 
 def _select(plan: _Plan) -> Stage:
-    return Select(plan.settings.selector, "selected" if plan.hops else "evidence")
+    column = "selected" if plan.hops else "evidence"
+    return Select(plan.settings.selector, column, plan.settings.passage_words)
 
 
 def _hop(plan: _Plan) -> Stage | None:
@@ -61,7 +72,7 @@ def _hop(plan: _Plan) -> Stage | None:
 
 
 def _rescore(plan: _Plan) -> Stage | None:
-    return Rescore(plan.settings.selector) if plan.hops else None
+    return Rescore(plan.settings.selector, plan.settings.passage_words) if plan.hops else None
 
 
 def _verify(plan: _Plan) -> Stage:
@@ -77,7 +88,7 @@ def _calibrate(plan: _Plan) -> Stage:
 
 
 _STEPS = (
-    _Step("screen", "retrieve", "statement", lambda plan: Screen()),
+    _Step("screen", "retrieve", "statement", _screen),
     _Step("retrieve", "retrieve", "candidates", _retrieve),
     _Step("select", "select", "evidence", _select),
     _Step("hop", "select", "evidence", _hop),
@@ -138,8 +149,11 @@ def evidence_source(
     """The index to search, or None where claims bring their evidence or a user's stage finds it."""
     sources = (index is not None) + (settings.claims.evidence_column is not None)
     if sources > 1 or not (sources or own or settings.pipeline.stages):
-        raise InputError(_NO_SOURCE)
-    return None if index is None else Location.of(index)
+        raise NoSource
+    if index is None:
+        return None
+    warn_if_stale(index := Location.of(index))
+    return index
 
 
 def with_kind(settings: Settings, index: Location | None) -> Settings:

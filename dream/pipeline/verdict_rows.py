@@ -4,14 +4,15 @@ import pickle
 from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dream.config import Settings
 from dream.formats.claim import Claim, Reject
 from dream.formats.passthrough import ExtraColumns
 from dream.pipeline.own_stages import OwnStage
-from dream.pipeline.paragraphs import whole_paragraphs, with_paragraph_verdicts
+from dream.pipeline.paragraphs import PARENT, whole_paragraphs, with_paragraph_verdicts
 from dream.stage import Stage
-from dream.tables import PROBABILITY_COLUMNS, STAGE_COLUMNS, STRINGS
+from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS
 
 PUBLISHED = (
     "id",
@@ -23,8 +24,12 @@ PUBLISHED = (
     "graph",
     "flags",
     "parent_id",
+    "start",
+    "end",
     "parent_verdict",
     "parent_confidence",
+    "parent_supported_share",
+    "parent_worst_sentence",
     "parent_gold_label",
     "statement",
     "pages",
@@ -34,6 +39,7 @@ PUBLISHED = (
     "gold_label",
     "gold_evidence",
 )
+_OF_SENTENCES = ("parent_", "start", "end")
 
 
 class VerdictRows:
@@ -43,13 +49,15 @@ class VerdictRows:
         self, stages: Sequence[Stage], settings: Settings, *, with_rejects: bool = False
     ) -> None:
         self._is_split, self._with_rejects = settings.claims.split == "sentences", with_rejects
+        self._settings = settings
         added = (n for stage in stages if isinstance(stage, OwnStage) for n in stage.writes.names)
         self._columns = [
             # A user's own `parent_id` keeps its name unless paragraphs are split.
-            *(name for name in PUBLISHED if self._is_split or not name.startswith("parent_")),
+            *(name for name in PUBLISHED if self._is_split or not name.startswith(_OF_SENTENCES)),
             *dict.fromkeys(n for n in added if n not in STAGE_COLUMNS and not n.endswith("_flags")),
         ]
-        self._extra = ExtraColumns(self._columns)
+        self._columns = list(dict.fromkeys(self._columns))
+        self._extra = ExtraColumns([*self._columns, *PARENT.names * self._is_split])
 
     def observe(self, rows: Sequence[Claim | Reject]) -> None:
         """Unless rejects are kept, they have no say in a column's type."""
@@ -58,19 +66,36 @@ class VerdictRows:
     def completed(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """With `flags`, all `pages`, and each paragraph's verdict."""
         for table in whole_paragraphs(tables) if self._is_split else tables:
-            if self._is_split and "verdict" in table.column_names:
-                table = with_paragraph_verdicts(table)
             flags = _joined_lists(table, [n for n in table.column_names if n.endswith("_flags")])
             pages = _joined_lists(table, ["pages", "hop_pages"])
             table = table.drop_columns({"pages"} & set(table.column_names))
-            yield table.append_column("pages", pages).append_column("flags", flags)
+            table = table.append_column("pages", pages).append_column("flags", flags)
+            is_judged = self._is_split and "verdict" in table.column_names
+            yield with_paragraph_verdicts(table, self._settings) if is_judged else table
 
     def published(self, table: pa.Table) -> pa.Table:
         """Of `completed` rows. Ids are text, so that one column holds `7` and `007`."""
         if self._is_split:
             table = table.append_column("gold_label", pa.nulls(len(table), pa.string()))
+            free = (name for name in ("start", "end") if name not in table.column_names)
+            table = table.rename_columns({f"parent_{name}": name for name in free})
         table = table.rename_columns({"label": "parent_" * self._is_split + "gold_label"})
         rows = table.select([name for name in self._columns if name in table.column_names])
+        return self._with_extra(rows, table)
+
+    def parents(self, table: pa.Table) -> pa.Table:
+        """Of `completed` sentences with verdicts: a row for each paragraph, or rejected row."""
+        table = table.filter(pc.or_(table["parent_text"].is_valid(), table["parent_id"].is_null()))
+        columns = {
+            "id": pc.coalesce(table["parent_id"], table["id"]),
+            "claim": pc.coalesce(table["parent_text"], table["claim"]),
+            **{name: table[f"parent_{name}"] for name in PARENT.names},
+            "gold_label": table["label"],
+        }
+        rejects = {REJECT: pc.if_else(table["parent_id"].is_null(), table[REJECT], None)}
+        return self._with_extra(pa.table(columns | (rejects if self._with_rejects else {})), table)
+
+    def _with_extra(self, rows: pa.Table, table: pa.Table) -> pa.Table:
         if len(self._extra.schema):
             theirs = self._extra.table([pickle.loads(row) for row in table["extra"].to_pylist()])
             for field, column in zip(theirs.schema, theirs.columns, strict=True):

@@ -3,6 +3,7 @@ retrieval:
   candidates: 3
   hop_candidates: 0
 verifier:
+  passage_words: 60
   sentences: 2
   score_margin: 0.5
 report:

@@ -16,6 +16,7 @@ srl:
   model: https://storage.googleapis.com/allennlp-public-models/structured-prediction-srl-bert.2020.12.15.tar.gz
 verifier:
   model: xlnet/xlnet-base-cased
+  passage_words: null
   sentences: 5
   score_margin: null
   max_tokens: 256

@@ -148,6 +148,11 @@ class Index:
         found = self.search(query, count, (lucene.ID, page), scores=False)
         return found[0].passages if found else {}
 
+    def page_ids(self, passages: int) -> list[str]:
+        """Those of the first so many passages."""
+        numbers = range(min(passages, self._searcher.size))
+        return list(dict.fromkeys(self._read_passage(number).document.id for number in numbers))
+
     def hybrid(self, text: str, count: int, ranker: Ranker | None = None) -> list[Page]:
         query = self.query(text)
         pages = self._by_text(query, count)

@@ -11,7 +11,7 @@ _ENGLISH_WORDS = STOP_WORDS - set(_SHARED.split())
 _ENGLISH_PHRASE = re.compile(r" (?:(?:is|was) an? |[a-z]{3,}ed (?:in|by|on|at|as|to|for) )")
 
 # By how much another language's log-likelihood must exceed that of English. An English claim
-# that is mostly foreign names comes to about 20.
+# that is mostly foreign names comes to about 20. Chosen by judgement.
 _MARGIN = 25.0
 _CHARACTERS_READ = 1000
 

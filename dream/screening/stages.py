@@ -8,10 +8,12 @@ import pyarrow as pa
 from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
+from dream.screening.answers import statement_of
 from dream.screening.language import is_english
 from dream.screening.pronouns import pronoun_subject, resolve
+from dream.screening.wording import asserted, without_markup
 from dream.stage import Stage
-from dream.tables import STRINGS
+from dream.tables import NO_CLAIM, STRINGS
 
 NOT_ENGLISH = "not_english"
 PRONOUN_SUBJECT = "pronoun_subject"
@@ -24,27 +26,44 @@ _FEWEST_WORDS = 3
 
 class Screen(Stage):
     name = "screen"
-    reads = ("claim", "context")
+    version = 2
+    reads = ("claim", "context", "question", "paragraph_part")
     writes = pa.schema([("statement", pa.string()), ("screen_flags", STRINGS)])
 
+    def __init__(self, is_fever: bool = True) -> None:
+        self.is_fever = is_fever
+
     def identity(self) -> Mapping[str, Any]:
-        return {}
+        return {"is_fever": self.is_fever}
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        rows = list(map(screen, table["claim"].to_pylist(), table["context"].to_pylist()))
-        columns = [[statement for statement, _ in rows], [flags for _, flags in rows]]
-        return pa.table(columns, schema=self.writes)
+        columns = (table[name].to_pylist() for name in self.reads)
+        rows = [screen(*row, is_fever=self.is_fever) for row in zip(*columns, strict=True)]
+        return pa.table([[row[0] for row in rows], [row[1] for row in rows]], schema=self.writes)
 
 
-def screen(claim: str, context: str | None = None) -> tuple[str, list[str]]:
-    """The claim as the models should read it, and its flags."""
+def screen(
+    claim: str,
+    context: str | None = None,
+    question: str | None = None,
+    part: str | None = None,
+    *,
+    is_fever: bool = True,
+) -> tuple[str, list[str]]:
+    """The claim as the models should read it, and its flags. FEVER's claims are bare already."""
+    context = "\n".join(map(normalise, (context or "").splitlines()))
     statement, flags = normalise(claim), []
+    if question or part or not is_fever:
+        lines = "\n".join(map(normalise, claim.splitlines()))
+        if not (statement := statement_of(lines, context, question and normalise(question), part)):
+            return "", [NO_CLAIM]
+        context = "\n".join(filter(None, map(asserted, map(without_markup, context.split("\n")))))
     if not is_english(statement):
         flags.append(NOT_ENGLISH)
     if sum(len(each.split()) >= _FEWEST_WORDS for each in split_sentences(statement)) > 1:
         flags.append(SEVERAL_SENTENCES)
     if subject := pronoun_subject(statement):
-        if context and (named := resolve(subject, "\n".join(map(normalise, context.splitlines())))):
+        if context and (named := resolve(subject, context)):
             statement = named
         else:
             flags.append(PRONOUN_SUBJECT)

@@ -12,6 +12,7 @@ from dream import tables
 from dream.config.evidence import SelectorSettings
 from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.selection.passage import choose_passage
 from dream.selection.scoring import (
     Sentence,
     best,
@@ -28,13 +29,14 @@ logger = logging.getLogger(__name__)
 class _SelectorStage(Stage):
     wants_gpu = True
 
-    def __init__(self, settings: SelectorSettings) -> None:
+    def __init__(self, settings: SelectorSettings, passage_words: int | None = None) -> None:
         self.settings, self.checkpoint = settings, Checkpoint.resolve(settings.model)
-        self.pairs = 0
+        self.passage_words, self.pairs = passage_words, 0
 
     def identity(self) -> Mapping[str, Any]:
         identity = self.settings.model_dump() | {"model": self.checkpoint.revision}
-        return identity | {"writes": self.writes.names}
+        passage = {"passage_words": self.passage_words} if self.passage_words else {}
+        return identity | passage | {"writes": self.writes.names}
 
     def locations(self) -> list[Location]:
         return self.checkpoint.locations()
@@ -60,14 +62,24 @@ class _SelectorStage(Stage):
         self.pairs += len(pairs)
         return iter(self.encoder.scores(pairs))
 
+    def _evidence(
+        self, statement: str, scored: list[Sentence], neighbours: list[Sentence]
+    ) -> list[Sentence]:
+        count = self.settings.sentences
+        if not self.passage_words:
+            return best(scored, count)
+        return choose_passage(statement, scored, neighbours, count, self.passage_words)
+
 
 class Select(_SelectorStage):
     name = "select"
     version = 2
     reads = ("statement", "candidates")
 
-    def __init__(self, settings: SelectorSettings, column: str) -> None:
-        super().__init__(settings)
+    def __init__(
+        self, settings: SelectorSettings, column: str, passage_words: int | None = None
+    ) -> None:
+        super().__init__(settings, passage_words)
         self.writes = pa.schema([(column, tables.EVIDENCE)])
 
     def __call__(self, table: pa.Table) -> pa.Table:
@@ -76,13 +88,14 @@ class Select(_SelectorStage):
             [
                 (statement, model_text(found))
                 for statement, candidates in rows
-                for found in candidates
+                for found in _leads(candidates)
             ]
         )
         evidence = [
-            best(
-                [self._scored(statement, found, next(relevance)) for found in candidates],
-                self.settings.sentences,
+            self._evidence(
+                statement,
+                [self._scored(statement, found, next(relevance)) for found in _leads(candidates)],
+                [found | {"hop": False} for found in candidates if found["neighbour"]],
             )
             for statement, candidates in rows
         ]
@@ -111,5 +124,10 @@ class Rescore(_SelectorStage):
             for found in linked:
                 score = hop_score(statement, selected, found, next(relevance))
                 found.update(score=score, hop=True)
-            evidence.append(best(selected + linked, self.settings.sentences))
+            neighbours = [found for found in selected if found["neighbour"]]
+            evidence.append(self._evidence(statement, _leads(selected) + linked, neighbours))
         return pa.table([evidence], schema=self.writes)
+
+
+def _leads(sentences: list[Sentence]) -> list[Sentence]:
+    return [sentence for sentence in sentences if not sentence["neighbour"]]

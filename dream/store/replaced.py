@@ -52,7 +52,8 @@ def set_aside(run: RunFolder, place: RunFolder) -> None:
     (run / MANIFEST).copy_to(place / MANIFEST)
     copy_models_manifest(run.models, place.models)
     run.reopen()
-    for file in (*run.verdict_files(), *(run / name for name in (*RESULTS, RECEIPT))):
+    rows = (*run.verdict_files(), *run.parent_files())
+    for file in (*rows, *(run / name for name in (*RESULTS, RECEIPT))):
         file.move_to(place / file.relative_to(run.location))
     run.last_summary.move_to(place / SUMMARY)
     (run.work / "plan.json").move_to(place.work / "plan.json")

@@ -80,6 +80,10 @@ class RunFolder:
         return self / "verdicts"
 
     @property
+    def parents(self) -> Location:
+        return self / "parents"
+
+    @property
     def is_finished(self) -> bool:
         return (self / SUMMARY).exists()
 
@@ -111,32 +115,49 @@ class RunFolder:
         (self.work / "last-summary.json").remove()
 
     def verdict_file(self, number: int) -> Location:
-        return self.verdicts / f"part-{number:05d}.parquet"
+        return part_file(self.verdicts, number)
 
     def verdict_files(self) -> list[Location]:
-        return [
-            file
-            for file in self.verdicts.children()
-            if file.name.startswith("part-") and file.name.endswith(".parquet")
-        ]
+        return _part_files(self.verdicts)
+
+    def parent_files(self) -> list[Location]:
+        return _part_files(self.parents)
 
     def verdict_tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The published rows in the order of the input, with those of `columns` that they have."""
-        for file in self.verdict_files():
-            with file.open() as stream:
-                parquet = pq.ParquetFile(stream)
-                present = columns and [
-                    name for name in columns if name in parquet.schema_arrow.names
-                ]
-                for batch in parquet.iter_batches(
-                    _ROWS_A_TABLE, columns=present, use_threads=False
-                ):
-                    yield pa.Table.from_batches([batch])
+        return _tables(self.verdict_files(), columns)
+
+    def parent_tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """Likewise, a row for each input row that was split into sentences."""
+        return _tables(self.parent_files(), columns)
 
     def remove_results(self) -> None:
         """Delete what an earlier job published or half wrote, and nothing else."""
-        nearby = [*self.location.children(), *self.verdicts.children()]
+        nearby = [*self.location.children(), *self.verdicts.children(), *self.parents.children()]
         partial = [file for file in nearby if file.name.endswith(PARTIAL_SUFFIX)]
         published = [self / name for name in (SUMMARY, *RESULTS)]
-        for file in (*published, *self.verdict_files(), *partial):
+        for file in (*published, *self.verdict_files(), *self.parent_files(), *partial):
             file.remove()
+        if not self.parents.children():
+            self.parents.remove()
+
+
+def part_file(folder: Location, number: int) -> Location:
+    return folder / f"part-{number:05d}.parquet"
+
+
+def _part_files(folder: Location) -> list[Location]:
+    return [
+        file
+        for file in folder.children()
+        if file.name.startswith("part-") and file.name.endswith(".parquet")
+    ]
+
+
+def _tables(files: Sequence[Location], columns: Sequence[str] | None) -> Iterator[pa.Table]:
+    for file in files:
+        with file.open() as stream:
+            parquet = pq.ParquetFile(stream)
+            present = columns and [name for name in columns if name in parquet.schema_arrow.names]
+            for batch in parquet.iter_batches(_ROWS_A_TABLE, columns=present, use_threads=False):
+                yield pa.Table.from_batches([batch])

@@ -6,24 +6,41 @@ from typing import Any
 import numpy as np
 
 from dream.config.verifier import Calibration
-from dream.labels import LABELS
-from dream.tables import GIVEN_PAGE
+from dream.cover import exact_terms, sentence_terms, terms
+from dream.labels import LABELS, agrees
+from dream.tables import is_given
 
 # With fewer labelled claims than this, a fit would be mostly noise.
 MIN_CLAIMS = 50
 
 # Gaussian priors, as precisions, around a calibration that only changes the temperature. They keep
-# a few hundred labels, or labels of only two kinds, from producing extreme numbers.
+# a few hundred labels, or labels of only two kinds, from producing extreme numbers. All of
+# these were chosen by judgement.
 _MIXING_PRIOR = 20.0
 _TEMPERATURE_PRIOR = 1.0
 _BIAS_PRIOR = 1.0
 # The firmest, because another corpus's scores lie elsewhere.
 _SCORE_PRIOR = 20.0
+_WORD_PRIOR = 5.0
+_USUAL_TERMS = 10
 
 
 def best_score(evidence: Sequence[Mapping[str, Any]]) -> float:
     """NaN where there is none to go by: nobody searched for evidence that came with the claim."""
-    return max((s["score"] for s in evidence if s["page"] != GIVEN_PAGE), default=np.nan)
+    return max((s["score"] for s in evidence if not is_given(s)), default=np.nan)
+
+
+def word_signs(row: Mapping[str, Any]) -> list[float]:
+    """What `Calibration.word_weights` weigh. An NLI model overlooks a detail that has no source."""
+    read = row["evidence_read"]
+    evidence = row["evidence"] if read is None else [row["evidence"][position] for position in read]
+    claim = terms(row["statement"])
+    absent = claim.difference(*map(sentence_terms, evidence))
+    return [
+        len(absent) / max(len(claim), 1),
+        float(bool(absent & exact_terms(row["statement"]))),
+        float(np.tanh(np.log((len(claim) + 1) / _USUAL_TERMS))),
+    ]
 
 
 def outside_fever(calibration: Calibration) -> Calibration:
@@ -35,9 +52,12 @@ def outside_fever(calibration: Calibration) -> Calibration:
 
 
 def probabilities(
-    logits: np.ndarray, scores: np.ndarray, calibration: Calibration | None
+    logits: np.ndarray,
+    scores: np.ndarray,
+    calibration: Calibration | None,
+    signs: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(claims, 3) logits and (claims,) best scores -> (claims, 3)"""
+    """(claims, 3) logits, (claims,) best scores and (claims, 3) `word_signs` -> (claims, 3)"""
     log_probabilities = _log_softmax(logits)
     if calibration:
         strength = _strength(scores, calibration.score_center, calibration.score_scale)
@@ -45,6 +65,7 @@ def probabilities(
             log_probabilities @ np.array(calibration.weights).T
             + calibration.bias
             + np.outer(strength, calibration.score_weights)
+            + (0 if signs is None else signs @ np.array(calibration.word_weights).T)
         )
     return np.exp(log_probabilities)
 
@@ -54,47 +75,55 @@ def fit_calibration(
     scores: np.ndarray,
     labels: Sequence[str],
     *,
+    signs: np.ndarray | None = None,
     balance: bool = False,
+    weights: np.ndarray | None = None,
     **names: str | None,
 ) -> Calibration:
     """`names` are the calibration's `model`, `selector` and `fitted_on`.
 
-    With `balance`, the result is for claims among which the labels are equally common.
+    With `balance`, the result is for claims among which the labels are equally common; `weights`
+    say instead how much each claim counts. UNSUPPORTED stands for either of its two verdicts.
     """
     from scipy.optimize import minimize
 
     known = scores[~np.isnan(scores)]
     center = round(float(np.median(known)), 2) if len(known) else 0.0
     scale = max(round(2 * float(known.std()), 2), 0.01) if len(known) else 1.0
-    # (claims, 5)
+    signs = np.zeros_like(logits) if signs is None else signs
+    # (claims, 8)
     features = np.column_stack(
-        [_log_softmax(logits), np.ones(len(logits)), _strength(scores, center, scale)]
+        [_log_softmax(logits), np.ones(len(logits)), _strength(scores, center, scale), signs]
     )
-    is_label = np.array(labels)[:, None] == np.array(LABELS)
-    counts = is_label.sum(axis=0)
-    weights = np.ones(len(labels))
-    if balance:
-        weights = len(labels) / np.count_nonzero(counts) / (is_label @ counts)
-    identity = np.eye(3, 5)
-    priors = np.array([*[_MIXING_PRIOR] * 3, _BIAS_PRIOR, _SCORE_PRIOR])
+    is_right = np.array([[agrees(label, verdict) for verdict in LABELS] for label in labels])
+    _, kinds, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if weights is None:
+        weights = len(labels) / len(counts) / counts[kinds] if balance else np.ones(len(labels))
+    identity = np.eye(3, 8)
+    priors = np.array([*[_MIXING_PRIOR] * 3, _BIAS_PRIOR, _SCORE_PRIOR, *[_WORD_PRIOR] * 3])
 
     def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        sharpening, changes = parameters[0], parameters[1:].reshape(3, 5)
+        sharpening, changes = parameters[0], parameters[1:].reshape(identity.shape)
         predicted = _log_softmax(features @ ((1 + sharpening) * identity + changes).T)
-        gradient = ((np.exp(predicted) - is_label).T * weights) @ features
+        right = np.where(is_right, predicted, -np.inf)
+        likelihood = np.logaddexp.reduce(right, axis=1)
+        gradient = (
+            (np.exp(predicted) - np.exp(right - likelihood[:, None])).T * weights
+        ) @ features
         penalty = _TEMPERATURE_PRIOR * sharpening**2 + (priors * changes**2).sum()
-        return penalty / 2 - predicted[is_label] @ weights, np.append(
+        return penalty / 2 - likelihood @ weights, np.append(
             gradient.trace() + _TEMPERATURE_PRIOR * sharpening, gradient + priors * changes
         )
 
-    best = minimize(cost, np.zeros(16), jac=True, method="L-BFGS-B").x
-    fitted = ((1 + best[0]) * identity + best[1:].reshape(3, 5)).round(3)
+    best = minimize(cost, np.zeros(1 + identity.size), jac=True, method="L-BFGS-B").x
+    fitted = ((1 + best[0]) * identity + best[1:].reshape(identity.shape)).round(3)
     return Calibration.model_validate(
         names
         | {
             "weights": fitted[:, :3].tolist(),
             "bias": fitted[:, 3].tolist(),
             "score_weights": fitted[:, 4].tolist(),
+            "word_weights": fitted[:, 5:].tolist(),
             "score_center": center,
             "score_scale": scale,
         }

@@ -10,6 +10,7 @@ from dream.text import with_title
 Row = Mapping[str, Any]
 
 # FEVER's claims were each written from one sentence. Others more often need a lesser one too.
+# Chosen by judgement.
 _DOCUMENT_FACTOR = 4
 
 
@@ -36,13 +37,14 @@ class Passage(TypedDict):
 def reading_settings(settings: Settings) -> VerifierSettings:
     """The verifier's settings, as they apply to this kind of claims."""
     margin = settings.verifier.score_margin
-    if settings.claims.kind != "other" or margin is None:
-        return settings.verifier
-    return settings.verifier.model_copy(update={"score_margin": margin * _DOCUMENT_FACTOR})
+    if settings.claims.kind == "other" and margin is not None:
+        margin *= _DOCUMENT_FACTOR
+    changes = {"score_margin": margin, "passage_words": settings.passage_words}
+    return settings.verifier.model_copy(update=changes)
 
 
 def passage_identity(settings: VerifierSettings) -> dict[str, Any]:
-    """The settings that decide which tokens the encoder reads."""
+    """The settings that decide which of some lone sentences' tokens the encoder reads."""
     return settings.model_dump(
         include={"sentences", "score_margin", "max_tokens", "titles", "graph_order"}
     )

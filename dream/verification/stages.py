@@ -10,17 +10,24 @@ from dream import tables
 from dream.config import Settings
 from dream.config.verifier import Calibration
 from dream.hashing import fingerprint
-from dream.labels import LABELS, NOT_ENOUGH_INFO
+from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
-from dream.verification.calibration import best_score, outside_fever, probabilities
+from dream.verification.calibration import best_score, outside_fever, probabilities, word_signs
 from dream.verification.judge import Judge, Judgement
 from dream.verification.model_folder import portable_name
-from dream.verification.passage import Row, passage_identity, reading_settings, sentences_to_read
+from dream.verification.passage import Row, passage_identity, reading_settings
+from dream.verification.windows import first_window, read_passages
 
+# Chosen by judgement.
 _LOW_TRUST = 0.5
-_NO_EVIDENCE = {"logits": [0.0] * len(LABELS), "evidence_read": [], "verify_flags": ["no_evidence"]}
+_NO_EVIDENCE = {
+    "logits": [0.0] * len(LABELS),
+    "evidence_read": [],
+    "verify_flags": [tables.NO_EVIDENCE],
+}
+_NO_CLAIM = _NO_EVIDENCE | {"verify_flags": []}
 _CALIBRATION_NUMBERS = {
     *("weights", "bias", "score_weights", "score_center", "score_scale", "shift_outside_fever")
 }
@@ -42,11 +49,14 @@ class Verify(Stage):
             "precision": self.settings.precision,
             "int8": self.settings.int8,
             "passage": passage_identity(self.settings),
+            **({"passage_words": words} if (words := self.settings.passage_words) else {}),
             **self.judge.identity(),
         }
 
     def former_fingerprints(self) -> list[str]:
         """Version 3 calibrated too, and took a claim for FEVER's if its evidence had no source."""
+        if self.settings.passage_words:
+            return []
         model, settings = self.judge.model, self._all_settings
         calibration = calibration_for(model.name, model.calibration, settings)
         identity = {**self.identity(), "passage": passage_identity(settings.verifier)}
@@ -73,16 +83,19 @@ class Verify(Stage):
 
     def __call__(self, table: pa.Table) -> pa.Table:
         rows = table.select(self.reads).to_pylist()
-        cases = [(row, sentences_to_read(row["evidence"], self.settings)) for row in rows]
-        readable = [case for case in cases if case[1]]
-        judged = iter(self.judge(readable) if readable else ())
-        return pa.Table.from_pylist(
-            [_columns(row, next(judged)) if read else _NO_EVIDENCE for row, read in cases],
-            self.writes,
-        )
+        if self.settings.passage_words:
+            judgements = read_passages(self.judge, rows, self.settings)
+        else:
+            cases = [first_window(row, self.settings) for row in rows]
+            readable = list(filter(None, cases))
+            judged = iter(self.judge(readable) if readable else ())
+            judgements = [next(judged) if case else None for case in cases]
+        return pa.Table.from_pylist(list(map(_columns, rows, judgements)), self.writes)
 
 
-def _columns(row: Row, judgement: Judgement) -> dict[str, Any]:
+def _columns(row: Row, judgement: Judgement | None) -> dict[str, Any]:
+    if judgement is None:
+        return _NO_EVIDENCE if row["statement"] else _NO_CLAIM
     read = [row["evidence"][position] for position in judgement.evidence_read]
     is_doubtful = max((s.get("trust") or 1 for s in read), default=1) < _LOW_TRUST
     flags = ["truncated"] * judgement.truncated + ["low_trust"] * is_doubtful
@@ -91,30 +104,49 @@ def _columns(row: Row, judgement: Judgement) -> dict[str, Any]:
 
 class Calibrate(Stage):
     name = "calibrate"
-    reads = ("logits", "evidence", "evidence_read")
+    reads = ("logits", "evidence", "evidence_read", "statement")
     writes = tables.PROBABILITIES
 
     def __init__(self, model: str, own: Calibration | None, settings: Settings) -> None:
         """`model` is how a calibration names the verifier, and `own` is the one that it brings."""
-        self.model = model
+        self.model, self.is_fever = model, settings.claims.kind != "other"
         self.calibration = calibration_for(model, own, settings)
-        if self.calibration and settings.claims.kind == "other":
+        is_default = settings.verifier.calibration == Settings().verifier.calibration
+        if (
+            settings.passage_words
+            and is_default
+            and settings.verifier.passage_calibration.model == model
+        ):
+            self.calibration = settings.verifier.passage_calibration
+        elif self.calibration and not self.is_fever:
             self.calibration = outside_fever(self.calibration)
 
     def identity(self) -> Mapping[str, Any]:
-        return {"calibration": _numbers(self.calibration)}
+        words = self.calibration and self.calibration.word_weights
+        return {
+            "calibration": _numbers(self.calibration),
+            "words": words,
+            "is_fever": self.is_fever,
+        }
 
     def notes(self) -> Mapping[str, Any]:
         return {"calibrated_on": self.calibration and self.calibration.fitted_on}
 
     def __call__(self, table: pa.Table) -> pa.Table:
         logits = np.array(table["logits"].to_pylist()).reshape(len(table), len(LABELS))
-        scores = np.array(list(map(best_score, table["evidence"].to_pylist())), dtype=float)
-        chances = probabilities(logits, scores, self.calibration)
-        is_unread = np.array([read == [] for read in table["evidence_read"].to_pylist()], bool)
-        chances[is_unread] = [label == NOT_ENOUGH_INFO for label in LABELS]
-        verdicts = np.array(LABELS)[chances.argmax(axis=1)]
-        return pa.table([verdicts, chances.max(axis=1), *chances.T], schema=self.writes)
+        rows = table.select(self.reads).to_pylist()
+        scores = np.array([best_score(row["evidence"]) for row in rows], dtype=float)
+        has_words = self.calibration and np.any(self.calibration.word_weights)
+        signs = np.array(list(map(word_signs, rows))).reshape(-1, 3) if has_words else None
+        chances = probabilities(logits, scores, self.calibration, signs)
+        verdicts = np.array(LABELS, object)[chances.argmax(axis=1)]
+        for number, row in enumerate(rows):
+            if row["statement"] == "" or row["evidence_read"] == []:
+                verdicts[number] = verdict = NOT_ENOUGH_INFO if row["statement"] else SUPPORTS
+                # Finding nothing is itself FEVER's NOT ENOUGH INFO. Elsewhere it leaves all open.
+                is_open = row["statement"] and not self.is_fever
+                chances[number] = 1 / len(LABELS) if is_open else [v == verdict for v in LABELS]
+        return pa.table([verdicts.tolist(), chances.max(axis=1), *chances.T], schema=self.writes)
 
 
 def selector_name(settings: Settings) -> str:

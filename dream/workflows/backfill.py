@@ -9,12 +9,13 @@ from typing import Any
 from dream.config import Settings, with_overrides
 from dream.engine.runner import Outcome, planned_stages
 from dream.errors import InputError
-from dream.formats.export import check_export_path, export
+from dream.formats.export import check_export_path, export, parents_file
 from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.own_stages import OwnStage
 from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.pipeline.verdict_rows import VerdictRows
+from dream.progress import announce
 from dream.runtime.places import lasting
 from dream.stage import Stage
 from dream.store.replaced import clear_shards, place_for_earlier, replaced_runs, set_aside
@@ -40,12 +41,13 @@ def backfill(
     index, out = evidence_source(index, settings, own), lasting(out)
     if isinstance(claims, str):
         claims = ClaimRows.of_file(claims, settings)
-    reads = [claims.source, settings.trust.table]
+    reads, is_split = [claims.source, settings.trust.table], settings.claims.split != "none"
     if export_to is not None:
         if until != "verify":
             raise InputError("--export needs verdicts, so it cannot be used with --until")
         check_export_path(export_to := lasting(export_to))
-        refuse_landing_on(export_to, "--export", [*reads, str(index or "")])
+        for file in (export_to, *[parents_file(export_to)] * is_split):
+            refuse_landing_on(file, "--export", [*reads, str(index or "")])
         if export_to in [out / name for name in RESULTS]:
             raise InputError(f"--export {export_to} is one of the run's own files; name another")
     earlier = [RunFolder.open(folder) for folder in reuse]
@@ -55,7 +57,8 @@ def backfill(
     with open_run(out, settings, reads=reads, checks=True) as run:
         check_into(run, claims, stages, earlier)
     if export_to is not None:
-        export(run.folder.verdict_tables(), export_to)
+        parents = run.folder.parent_tables() if is_split else None
+        export(run.folder.verdict_tables(), export_to, parents)
     return run.folder.summary()
 
 
@@ -81,6 +84,8 @@ def check_into(
         if place := place_for_earlier(folder, outcome.shards, outcome.data_fingerprint):
             logger.warning("%s holds the results of other claims; they move to %s", folder, place)
             set_aside(folder, place)
+        ours = [stage.name for stage in stages if not isinstance(stage, OwnStage)]
+        announce("plan", stages=ours, rows=outcome.rows)
         folder.reopen()
         outcome.compute()
         results = publish(folder, outcome.tables(), shape, outcome.rows)

@@ -15,11 +15,12 @@ from dream.formats.fever import same_page_key
 from dream.formats.submissions import submission_line
 from dream.isolation import healthy
 from dream.labels import LABELS, NOT_ENOUGH_INFO
+from dream.location import Location
 from dream.pipeline.intake import submitted_id
 from dream.pipeline.paragraphs import Row, by_input_row, submitted_evidence
 from dream.pipeline.verdict_rows import VerdictRows
 from dream.progress import Progress
-from dream.store.run import PREDICTIONS, REJECTS, RunFolder
+from dream.store.run import PREDICTIONS, REJECTS, RunFolder, part_file
 from dream.tables import REJECT
 
 ROWS_A_FILE = 50_000
@@ -37,19 +38,26 @@ def publish(
     run.remove_results()
     tally = Tally()
     verdicts: Counter[str | None] = Counter()
+    parents: Counter[str] = Counter()
     flags: Counter[str] = Counter()
     columns: list[str] = []
     with (
         tempfile.TemporaryFile() as spool,
         (run / REJECTS).create() as rejects,
         Progress("Publishing", rows, "rows") as progress,
-        _VerdictFiles(run) as files,
+        _PartFiles(run.verdicts) as files,
+        _PartFiles(run.parents) as parent_files,
     ):
         predictions = _Predictions(spool)
         for table in shape.completed(tables):
             columns = table.column_names
             published = shape.published(healthy(table))
             files.write(published)
+            if "parent_verdict" in columns:
+                parent_files.write(
+                    paragraphs := shape.parents(table.filter(table["parent_id"].is_valid()))
+                )
+                parents.update(paragraphs["verdict"].to_pylist())
             flags.update(flag for row in published["flags"].to_pylist() for flag in row)
             records = table.select(
                 [name for name in _SCORED_COLUMNS if name in columns]
@@ -70,8 +78,13 @@ def publish(
         "rejects": rows - verdicts.total(),
         "verdict_counts": {label: verdicts[label] for label in LABELS},
         "flag_counts": dict(flags),
+        **({"parents": _parent_counts(parents)} if "parent_verdict" in columns else {}),
         **tally.summary(has_evidence="evidence" in columns, has_verdicts="verdict" in columns),
     }
+
+
+def _parent_counts(verdicts: Counter[str]) -> dict[str, Any]:
+    return {"count": verdicts.total(), "verdict_counts": {name: verdicts[name] for name in LABELS}}
 
 
 def _reject_line(record: Row) -> bytes:
@@ -124,18 +137,18 @@ def _submit(sentences: Sequence[Row], predictions: _Predictions, tally: Tally) -
         tally.add(first["label"], gold, verdict, confidence, evidence, pages)
 
 
-class _VerdictFiles(ExitStack):
+class _PartFiles(ExitStack):
     """Parquet files of about `ROWS_A_FILE` rows. Each appears only once it is whole."""
 
-    def __init__(self, run: RunFolder) -> None:
+    def __init__(self, folder: Location) -> None:
         super().__init__()
-        self._run, self._files, self._rows = run, 0, 0
+        self._folder, self._files, self._rows = folder, 0, 0
         self._writer: pq.ParquetWriter | None = None
 
     def write(self, table: pa.Table) -> None:
         if self._writer is None or self._rows >= ROWS_A_FILE:
             self.close()
-            stream = self.enter_context(self._run.verdict_file(self._files).create())
+            stream = self.enter_context(part_file(self._folder, self._files).create())
             self._writer = self.enter_context(
                 pq.ParquetWriter(stream, table.schema, compression="zstd")
             )

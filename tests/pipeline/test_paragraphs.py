@@ -1,6 +1,11 @@
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
 from dream.config import load_settings
 from dream.pipeline.intake import ClaimRows
-from dream.pipeline.paragraphs import roll_up
+from dream.pipeline.paragraphs import judged, roll_up
 
 
 def test_a_paragraph_is_split_with_what_each_sentence_needs():
@@ -20,3 +25,50 @@ def test_a_paragraph_is_as_good_as_its_worst_sentence():
     assert roll_up(supported) == ("SUPPORTS", 0.7)
     assert roll_up(unknown) == ("NOT ENOUGH INFO", 0.8)
     assert roll_up([*unknown, ("REFUTES", 0.5), ("REFUTES", 0.6)]) == ("REFUTES", 0.6)
+
+
+def parts(text):
+    settings = load_settings(None, {"claims.split": "sentences"})
+    return list(ClaimRows.of([text], settings).rows)
+
+
+def test_an_answers_markdown_is_told_from_its_prose():
+    text = (
+        "Sure.\n\n**Plan B**\n- $49 a month\n- No fee\n\n| Plan | Fee |\n|--|--|\n| A | $5 |\n"
+        "```\nx = 1. Y\n```\nSources:\n1. Price list"
+    )
+    found = {part.text: (part.part, part.context) for part in parts(text)}
+    assert found["No fee"] == ("item", "**Plan B**")
+    assert found["| A | $5 |"] == ("table row", "| Plan | Fee |")
+    for layout in ("**Plan B**", "| Plan | Fee |", "|--|--|", "``` x = 1. Y ```", "Price list"):
+        assert found[layout][0] == "layout"
+
+
+@given(st.lists(st.sampled_from(["It is.", " ", "\n", "\r\n", "- ", "## ", "**", "|", "```", "é"])))
+def test_offsets_hold_each_sentence_as_typed(pieces):
+    text = f"So {''.join(pieces)}".strip()
+    found = parts(text)
+    assert [" ".join(text[p.start : p.end].split()) for p in found] == [p.text for p in found]
+    assert all(first.end <= second.start for first, second in pairwise(found))
+
+
+def verdict_of(*chances, kind="other", flags=()):
+    sentences = [
+        {
+            "verdict": "SUPPORTS" if chance > 0.5 else "NOT ENOUGH INFO",
+            "confidence": max(chance, 1 - chance),
+            "p_supports": chance,
+            "flags": flags if chance < 0.5 else (),
+        }
+        for chance in chances
+    ]
+    return judged(sentences, load_settings(None, {"claims.kind": kind})).verdict
+
+
+def test_a_long_answer_is_forgiven_a_doubt_but_not_an_invention():
+    good = [0.85] * 30
+    assert verdict_of(*good) == verdict_of(*good, 0.4) == "SUPPORTS"
+    assert verdict_of(0.4) == verdict_of(*good, 0.03) == "NOT ENOUGH INFO"
+    assert verdict_of(*good, 0.4, kind="fever") == "NOT ENOUGH INFO"
+    assert verdict_of(*good, 0.4, flags=["no_evidence"]) == "NOT ENOUGH INFO"
+    assert verdict_of(0.9, 0.03, flags=["no_claim"]) == "SUPPORTS"

@@ -22,6 +22,8 @@ from tests.runs import computed, snapshot, verdicts
 
 COMMIT = "062a2b1"
 ROOT = Path(__file__).parents[2]
+# It read lone sentences for claims of any kind. For FEVER's, this setting changes nothing.
+AS_RELEASED = {"config": "settings.yaml", "overrides": ["verifier.passage_words=null"]}
 
 pytestmark = pytest.mark.usefixtures("without_ray")
 
@@ -62,7 +64,7 @@ def assert_same_verdicts(now, then):
 
 @pytest.mark.parametrize("kind", ["fever", "other"])
 def test_its_index_models_and_settings_give_its_verdicts(stored, kind):
-    checker = dream.Checker(kind, config="settings.yaml", models=f"{kind}-run")
+    checker = dream.Checker(kind, models=f"{kind}-run", **AS_RELEASED)
     rows = [json.loads(line) for line in (stored / "claims.jsonl").read_text().splitlines()]
     assert checker.settings.claims.kind == kind
     assert_same_verdicts(checker.check(rows), verdicts(f"{kind}-run"))
@@ -73,13 +75,23 @@ def test_reusing_or_resuming_its_run_runs_no_model(stored, kind, tmp_path):
     old, before = f"{kind}-run", snapshot(f"{kind}-run")
     shutil.copytree(old, tmp_path / "resumed")
     for job in ({"out": tmp_path / "new", "reuse": old}, {"out": tmp_path / "resumed"}):
-        summary = dream.backfill("claims.jsonl", kind, config="settings.yaml", models=old, **job)
+        summary = dream.backfill("claims.jsonl", kind, models=old, **AS_RELEASED, **job)
         ran = {name for name, rows in computed(summary).items() if rows}
         assert "calibrate" in ran and not ran & {"retrieve", "select", "rescore", "parse", "verify"}
         assert_same_verdicts(verdicts(job["out"]), verdicts(old))
         assert summary.keys() >= RunFolder.open(old).summary().keys()
         assert summary["stages"]["verify"].keys() >= {"calibrated_on", "trained_parts"}
     assert snapshot(old) == before
+
+
+@pytest.mark.parametrize("kind", ["fever", "other"])
+def test_only_claims_outside_fever_are_read_anew_as_passages(stored, kind, tmp_path):
+    old = f"{kind}-run"
+    job = {"config": "settings.yaml", "models": old, "reuse": old, "out": tmp_path}
+    summary = dream.backfill("claims.jsonl", kind, **job)
+    assert computed(summary)["verify"] == summary["claims"] * (kind == "other")
+    then = RunFolder.open(old).summary()["stages"]["verify"]
+    assert summary["stages"]["verify"]["calibrated_on"] == then["calibrated_on"]
 
 
 def test_its_verdicts_are_not_reused_for_another_kind_of_claims(stored, tmp_path):

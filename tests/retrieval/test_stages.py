@@ -167,7 +167,9 @@ def test_an_unrelated_page_changes_the_identity_and_no_candidate(index, tmp_path
 def test_given_evidence_needs_no_index():
     text = " ".join(f"Room {number} is empty." for number in range(40)) + " The cat is black."
     stages = retrieval_stages(load_settings(), None)
-    cat, nothing = through(stages, "A black cat.", "A dog.", given_evidence=[text, None])
+    passages = [[{"name": "input", "title": "", "start": 0, "end": len(text)}], None]
+    given = {"given_evidence": [text, None], "given_passages": passages}
+    cat, nothing = through(stages, "A black cat.", "A dog.", **given)
     assert cat["candidates"][-1]["text"] == "The cat is black."
     assert (cat["pages"], nothing["pages"], nothing["candidates"]) == (["input"], [], [])
 

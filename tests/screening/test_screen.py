@@ -73,9 +73,16 @@ def test_text_that_looks_the_same_reads_the_same():
     assert screen(" Sa\u0303o\u00a0Paulo’s\u200b  “big”.\0\n")[0] == 'São Paulo\'s "big".'
 
 
-@given(st.lists(st.tuples(st.text() | st.just("He is."), st.none() | st.text()), max_size=3))
+WORDS = st.lists(
+    st.sampled_from(["Yes", "No,", "is", "What", "Does", "plan", "B", "$9", "?", "it", "**", "|"])
+).map(" ".join)
+CELL = st.none() | st.text() | WORDS
+PART = st.sampled_from([None, "sentence", "item", "table row"])
+
+
+@given(st.lists(st.tuples(st.text() | WORDS | st.just("He is."), CELL, CELL, PART), max_size=3))
 def test_the_stage_gives_a_row_for_any_row(rows):
-    stage = Screen()
+    stage = Screen(is_fever=False)
     schema = pa.schema([(name, pa.string()) for name in stage.reads])
     table = pa.Table.from_pylist([dict(zip(stage.reads, r, strict=True)) for r in rows], schema)
     result = stage(table)

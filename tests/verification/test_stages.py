@@ -83,7 +83,8 @@ def test_no_evidence_is_not_enough_info(stages, sentences):
         ({}, [0, 2, 1]),
         ({"graph_order": False}, [0, 1, 2]),
         ({"score_margin": 1.5}, [0, 1]),
-        ({"score_margin": 0.3, "kind": "other"}, [0, 1]),
+        ({"score_margin": 0.3, "kind": "other", "passage_words": None}, [0, 1]),
+        ({"kind": "other"}, [0, 1, 2, 3, 4]),
         ({"sentences": 5, "score_margin": None}, [0, 4, 2, 3, 1]),
     ],
 )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dream.errors import InputError
 from dream.evaluation.fever import MAX_EVIDENCE, FeverScore
 from dream.formats.submissions import Gold, Prediction, read_gold, read_predictions
-from dream.labels import NOT_ENOUGH_INFO, read_label
+from dream.labels import NOT_ENOUGH_INFO, read_gold_label
 from dream.location import Location
 from dream.store.run import PREDICTIONS
 
@@ -32,7 +32,7 @@ def evaluate(
         _pair(predicted, expected, predictions, gold), expected, strict=True
     ):
         score.add(
-            read_label(truth.label) or truth.label,
+            read_gold_label(truth.label) or truth.label,
             prediction.label,
             truth.evidence,
             prediction.evidence,

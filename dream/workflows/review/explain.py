@@ -32,5 +32,6 @@ def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: L
         selection=f"{len(stories):,} checked.{left_out}",
         models={name: code for stage in checker.stages for name, code in stage.revisions().items()},
         trained_parts=checker.runner.stages["verify"].notes().get("trained_parts", ()),
+        evidence_column=checker.settings.claims.evidence_column,
     )
     file.write_bytes(page)

@@ -19,12 +19,13 @@ from dream.engine.runner import run_stages
 from dream.errors import InputError
 from dream.formats.claim import Claim
 from dream.formats.fever import same_page_key
+from dream.labels import as_verdict
 from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.steps import build_stages, with_kind
 from dream.runtime.checkpoints import Checkpoint
 from dream.store.run import RunFolder
-from dream.tables import GIVEN_PAGE, GOLD_EVIDENCE, REJECT
+from dream.tables import GOLD_EVIDENCE, REJECT, is_given
 from dream.training.examples import Example, Examples, write_examples
 from dream.training.split import validation_rows
 from dream.verification.calibration import best_score
@@ -33,9 +34,9 @@ from dream.verification.passage import (
     Row,
     build_passage,
     reading_settings,
-    sentences_to_read,
 )
 from dream.verification.tasks import ENCODED, ENCODER_EXAMPLES, GRAPH_EXAMPLES, Encode
+from dream.verification.windows import first_window
 from dream.workflows.train.gold_mixing import WANTED, with_gold_mixing
 
 logger = logging.getLogger(__name__)
@@ -113,10 +114,8 @@ def training_sides(
     ) as outcome:
         # A claim with no gold evidence is about the page of its best sentence.
         for row, record in enumerate(_records(outcome.tables(), ["evidence"])):
-            best = (record["evidence"] or [{"page": GIVEN_PAGE}])[0]["page"]
-            pages[row] = pages[row] or [
-                claims[row].text if best == GIVEN_PAGE else same_page_key(best)
-            ]
+            searched = (s["page"] for s in (record["evidence"] or [])[:1] if not is_given(s))
+            pages[row] = pages[row] or [*map(same_page_key, searched)] or [claims[row].text]
         held_out |= _held_out_without_gold(set(with_gold), held_out, pages, settings.train)
         training = set(range(len(claims))) - held_out
         return (
@@ -140,12 +139,12 @@ def examples_of(
         for row, record in enumerate(_records(tables, columns)):
             if row not in rows or record[REJECT]:
                 continue
-            if positions := sentences_to_read(record["evidence"], reading):
-                passages = kind.passages(record, positions, reading)
+            if case := first_window(record, reading):
+                passages = kind.passages(*case, reading)
                 texts, score = list(map(json.dumps, passages)), best_score(record["evidence"])
                 yield {
                     "row": row,
-                    "label": record["label"],
+                    "label": as_verdict(record["label"]),
                     "length": len(record["statement"]) + sum(len(p["evidence"]) for p in passages),
                     "score": None if math.isnan(score) else score,
                     "passage": texts[0],

@@ -28,6 +28,8 @@ Miner = Callable[[Index, GoldClaim, RetrievalSettings], Iterator[Example]]
 
 # Raise it with any change to the code that changes the examples.
 _VERSION = 1
+# So few are mined without Ray.
+_FEW_CLAIMS = 2000
 _CLAIMS_A_FILE = 1000
 
 
@@ -99,11 +101,11 @@ def mine(
     if pending := [chunk for chunk in train + validation if not chunk.file.exists()]:
         done = len(claims) - sum(len(chunk.claims) for chunk in pending)
         (work / "mined" / "claims.json").write_json(len(claims))
-        with ray_session(settings.engine) as session:
-            session.connect()
+        is_small = len(claims) - done <= _FEW_CLAIMS
+        with ray_session(settings.engine):
             require_visible([work / "mined", worker.generation.content.folder], settings.engine)
             with Progress("Finding examples", len(claims), "claims", done) as progress:
-                for count in map_on_actors(worker, pending, settings.engine, work):
+                for count in map_on_actors(worker, pending, settings.engine, work, is_small):
                     progress.advance(count)
     return _read(train), _read(validation)
 

@@ -1,0 +1,79 @@
+"""Chooses sentences that together cover a claim, and makes a passage of them.
+
+The numbers here were chosen by judgement.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from dream.cover import covering, repeats, sentence_terms, terms, word_count
+from dream.selection.scoring import Sentence, best
+from dream.tables import is_given
+
+# The share of the claim that a sentence must add, and how much more for each point behind the best.
+_LEAST_GAIN = 0.03
+_GAIN_A_POINT = 0.004
+# A long claim gets a sentence for this many of its terms.
+_TERMS_A_SENTENCE = 4
+# A sentence this close to the best one may tell another story, so it comes before any neighbour.
+_CLOSE_SCORE = 3.0
+# A document whose sentence is this far behind is about something else.
+_FAR_SCORE = 8.0
+_REACH = 2
+
+
+def choose_passage(
+    statement: str, scored: Sequence[Sentence], others: Sequence[Sentence], count: int, words: int
+) -> list[Sentence]:
+    """The evidence for `statement`, the most needed first.
+
+    That is the best of the `scored` sentences; up to `count` that cover what it leaves of the
+    claim; then its close rivals, neighbours and the next best, until there are so many `words`.
+    `others` can only be neighbours. Last, the next best make up `count` sentences.
+    """
+    if not (ranked := best(list(scored), len(scored))):
+        return []
+    claim, first = terms(statement), ranked[0]
+    near = [s for s in ranked if _is_near(s, first)]
+    left = claim - sentence_terms(first)
+    # `covering` counts in shares of what is left, and these are shares of the whole claim.
+    scale = len(claim) / max(len(left), 1)
+    costs = [scale * (_LEAST_GAIN + _GAIN_A_POINT * (first["score"] - s["score"])) for s in near]
+    most = max(count, len(claim) // _TERMS_A_SENTENCE) - 1
+    chosen = [first, *(near[n] for n in covering(left, [*map(sentence_terms, near)], most, costs))]
+
+    rivals = [s for s in near if first["score"] - s["score"] <= _CLOSE_SCORE][:count]
+    beside = list(_neighbours(chosen, [*others, *ranked]))
+    adjacent = 2 * len(chosen)
+    rest = [s | {"score": ranked[-1]["score"], "neighbour": True} for s in others if is_given(s)]
+    size = sum(word_count(sentence["text"]) for sentence in chosen)
+    for sentence in (*rivals, *beside[:adjacent], *near, *beside[adjacent:], *rest):
+        if size >= words:
+            break
+        fits = sentence and size + word_count(sentence["text"]) / 2 <= words
+        if fits and _is_new(sentence, chosen, claim):
+            chosen.append(sentence)
+            size += word_count(sentence["text"])
+    for sentence in ranked:
+        if len(chosen) < count and _is_new(sentence, chosen, claim):
+            chosen.append(sentence)
+    return chosen
+
+
+def _is_near(sentence: Sentence, first: Sentence) -> bool:
+    is_together = is_given(sentence) or sentence["page"] == first["page"]
+    return is_together or first["score"] - sentence["score"] <= _FAR_SCORE
+
+
+def _is_new(sentence: Sentence, chosen: Sequence[Sentence], claim: frozenset[str]) -> bool:
+    return not repeats(sentence, chosen, claim)
+
+
+def _neighbours(chosen: Sequence[Sentence], pool: Sequence[Sentence]) -> Iterator[Sentence]:
+    """The nearest first, and an empty one where there is none. One with no score borrows."""
+    at = {(sentence["page"], sentence["line"]): sentence for sentence in pool}
+    for distance in range(1, _REACH + 1):
+        for anchor in chosen:
+            for line in (anchor["line"] - distance, anchor["line"] + distance):
+                found = at.get((anchor["page"], line))
+                is_lone = found and found.get("neighbour")
+                yield {**found, "score": anchor["score"]} if found and is_lone else found or {}

@@ -1,0 +1,181 @@
+"""Chooses a calibration by how it does on labelled rows that it has not seen."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dream.config import Settings
+from dream.config.verifier import Calibration
+from dream.evaluation.calibration import confidence_summary
+from dream.evaluation.labels import label_scores
+from dream.labels import LABELS, SUPPORTS, agrees
+from dream.pipeline.paragraphs import Row, judged
+from dream.tables import NO_CLAIM
+from dream.verification.calibration import best_score, fit_calibration, probabilities, word_signs
+
+# These were chosen by judgement.
+_FOLDS = 5
+# A fit to the labels' true shares may cost a label this much recall. Beyond it, all weigh alike.
+_RECALL_GIVEN_UP = 0.05
+_SHIFTS = sorted(np.arange(-4, 4.1, 0.25).tolist(), key=abs)
+_WIDEST_SHIFT = 32.0
+_HALVINGS = 16
+
+Verdict = tuple[str, float]
+
+
+class Target(NamedTuple):
+    """The least share of unsupported rows to catch, or the greatest of supported ones to fail."""
+
+    recall: float | None = None
+    false_alarms: float | None = None
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Input rows with a label, and what the verifier said of their sentences."""
+
+    settings: Settings
+    labels: np.ndarray
+    # For each sentence: its row, from 0 and in order, and its flags.
+    owners: np.ndarray
+    flags: list[list[str]]
+    scores: np.ndarray
+    # (sentences, 3) each
+    logits: np.ndarray
+    signs: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[str, Sequence[Row]]], settings: Settings) -> "Labelled":
+        sentences = [sentence for _, group in rows for sentence in group]
+        signs = [word_signs(s) if settings.passage_words else [0, 0, 0] for s in sentences]
+        return cls(
+            settings,
+            np.array([label for label, _ in rows]),
+            np.repeat(np.arange(len(rows)), [len(group) for _, group in rows]),
+            [sentence["flags"] for sentence in sentences],
+            np.array([best_score(sentence["evidence"]) for sentence in sentences]),
+            np.array([sentence["logits"] for sentence in sentences]),
+            np.array(signs, float),
+        )
+
+    def only(self, rows: np.ndarray) -> "Labelled":
+        kept = rows[self.owners]
+        return replace(
+            self,
+            labels=self.labels[rows],
+            owners=(np.cumsum(rows) - 1)[self.owners[kept]],
+            flags=[flags for flags, is_kept in zip(self.flags, kept, strict=True) if is_kept],
+            **{name: getattr(self, name)[kept] for name in ("scores", "logits", "signs")},
+        )
+
+    def verdicts(self, calibration: Calibration) -> list[Verdict]:
+        chances = probabilities(self.logits, self.scores, calibration, self.signs)
+        own = list(zip(np.array(LABELS)[chances.argmax(1)].tolist(), chances.max(1), strict=True))
+        if self.settings.claims.split == "none":
+            return own
+        groups: list[list[Row]] = [[] for _ in self.labels]
+        for row, (verdict, confidence), p, flags in zip(
+            self.owners, own, chances, self.flags, strict=True
+        ):
+            groups[row].append(
+                {"verdict": verdict, "confidence": confidence, "p_supports": p[0], "flags": flags}
+            )
+        return [judged(group, self.settings)[:2] for group in groups]
+
+    def quality(self, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+        pairs = [
+            (str(label), verdict) for label, (verdict, _) in zip(self.labels, verdicts, strict=True)
+        ]
+        correct = [agrees(*pair) for pair in pairs]
+        fails, is_good = np.array([v != SUPPORTS for _, v in pairs]), self.labels == SUPPORTS
+        return {
+            "label_accuracy": float(np.mean(correct)),
+            **label_scores(Counter(pairs)),
+            "caught": float(fails[~is_good].mean()) if not is_good.all() else None,
+            "false_alarms": float(fails[is_good].mean()) if is_good.any() else None,
+            **confidence_summary([confidence for _, confidence in verdicts], correct),
+        }
+
+
+Method = Callable[[Labelled], Calibration]
+
+
+class Choice(NamedTuple):
+    # None if the old one is better.
+    calibration: Calibration | None
+    before: dict[str, Any]
+    # Of the new one, chosen or not.
+    after: dict[str, Any]
+
+
+def choose(data: Labelled, old: Calibration, target: Target) -> Choice:
+    """The first method that is no worse than `old`, moved to the `target` if there is one."""
+    before = data.quality(data.verdicts(old))
+    # An answer's label says nothing about any one sentence, so there only the threshold moves.
+    methods: list[tuple[Method, float]] = (
+        [(partial(_fitted, balance=False), _RECALL_GIVEN_UP), (partial(_fitted, balance=True), 1)]
+        if data.settings.claims.split == "none"
+        else [(partial(_best_shift, old), 1)]
+    )
+    best: Method | None = None
+    for method, given_up in methods:
+        after = data.quality(_cross_validated(data, method))
+        losses = (
+            s["recall"] - after["by_label"][n]["recall"] for n, s in before["by_label"].items()
+        )
+        if after["balanced_accuracy"] >= before["balanced_accuracy"] and max(losses) <= given_up:
+            best = method
+            break
+    if target != Target():
+        best = partial(_on_target, best or (lambda _: old), target)
+        after = data.quality(_cross_validated(data, best))
+    return Choice(best(data) if best else None, before, after)
+
+
+def _fitted(data: Labelled, balance: bool) -> Calibration:
+    data = data.only(np.array([NO_CLAIM not in flags for flags in data.flags]))
+    labels = data.labels.tolist()
+    return fit_calibration(data.logits, data.scores, labels, signs=data.signs, balance=balance)
+
+
+def _shifted(calibration: Calibration, shift: float) -> Calibration:
+    """One that is readier to say SUPPORTS, by so many log-odds."""
+    supports, *others = calibration.bias
+    return calibration.model_copy(
+        update={"bias": (round(float(supports + shift), 4), *map(float, others))}
+    )
+
+
+def _best_shift(old: Calibration, data: Labelled) -> Calibration:
+    shifted = (_shifted(old, shift) for shift in _SHIFTS)
+    return max(shifted, key=lambda each: data.quality(data.verdicts(each))["balanced_accuracy"])
+
+
+def _on_target(method: Method, target: Target, data: Labelled) -> Calibration:
+    """Failing more rows catches more and alarms more, so the shift that just does is bisected."""
+    base = method(data)
+    meets, misses = (-_WIDEST_SHIFT, _WIDEST_SHIFT)[:: -1 if target.recall is None else 1]
+    for _ in range(_HALVINGS):
+        found = data.quality(data.verdicts(_shifted(base, middle := (meets + misses) / 2)))
+        if target.recall is None:
+            is_met = (found["false_alarms"] or 0) <= target.false_alarms
+        else:
+            is_met = (found["caught"] or 0) >= target.recall
+        meets, misses = (middle, misses) if is_met else (meets, middle)
+    return _shifted(base, meets)
+
+
+def _cross_validated(data: Labelled, method: Method) -> list[Verdict]:
+    """Each row's verdict under a calibration that has not seen it. Folds share out each label."""
+    shuffled = np.random.default_rng(0).permutation(len(data.labels))
+    folds = np.argsort(shuffled[np.argsort(data.labels[shuffled], kind="stable")]) % _FOLDS
+    found: dict[int, Verdict] = {}
+    for fold in range(_FOLDS):
+        unseen = data.only(folds == fold).verdicts(method(data.only(folds != fold)))
+        found.update(zip(np.flatnonzero(folds == fold).tolist(), unseen, strict=True))
+    return [found[row] for row in range(len(folds))]

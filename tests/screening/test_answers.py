@@ -1,0 +1,100 @@
+import pytest
+
+from dream.screening.stages import screen
+
+
+def read(claim, question=None, part=None, context=None):
+    return screen(claim, context, question, part, is_fever=False)
+
+
+@pytest.mark.parametrize(
+    "worded",
+    [
+        "Plan B costs $49 [2].",
+        "Plan B costs $49.[1][2]",
+        "Plan B costs $49【4:0†source】.",
+        "Plan B costs $49 (Source: prices.pdf).",
+        "Plan B costs $49 (Passage 2, step 1).",
+        "According to passage 2, plan B costs **$49**.",
+        "Based on the information provided, it appears that plan B costs $49.",
+        "Document 2 states that plan B costs $49.",
+        "Plan B costs $49, according to the documentation.",
+        "- [Plan B](https://example.org/b) costs `$49`.",
+        "Sure! Plan B costs $49. Let me know if you need anything else 😊",
+        "I couldn't find plan C, but plan B costs $49.",
+        "Here's what I found: plan B costs $49.",
+        "Let me clarify: plan B costs $49.",
+    ],
+)
+def test_a_chatbots_wording_is_left_out(worded):
+    assert read(worded) == ("Plan B costs $49.", [])
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Hi there! Thanks for reaching out.",
+        "Great question!",
+        "Here are the 3 options:",
+        "To change your plan, follow these steps:",
+        "I'm sorry, I don't have enough information to answer that.",
+        "Unfortunately, the provided documents do not mention the 2024 fee.",
+        "Would you like to know more about plan B?",
+        "Hope that clears things up",
+        "Please contact support for more details.",
+        "[1]",
+    ],
+)
+def test_what_asserts_nothing_is_marked(claim):
+    assert read(claim) == ("", ["no_claim"])
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "The agreement does not mention a penalty.",
+        "The model is based on the data.",
+        "Thanks to the merger, sales doubled.",
+        "I hope you enjoy your 20% discount.",
+        "We don't offer refunds.",
+        "Help is free.",
+        "The passage of the bill did not provide relief.",
+        "The room has 20 m² of floor.",
+        "Does the contract allow subletting?",
+    ],
+)
+def test_a_claim_that_only_looks_like_chat_stays_whole(claim):
+    assert read(claim)[0] == claim
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "statement"),
+    [
+        ("What is the price of plan B?", "$99", "The price of plan B is $99."),
+        ("How much does the Pro plan cost?", "**$99** [1]", "The Pro plan does cost $99."),
+        ("How much does plan B cost?", "It costs $99.", "Plan B costs $99."),
+        ("What's the price of plan B?", "The price is $99.", "For plan B, the price is $99."),
+        ("Who wrote Hamlet?", "William Shakespeare", "William Shakespeare wrote Hamlet."),
+        ("When was the company founded?", "1999", "The company was founded in 1999."),
+        ("How many days do employees get?", "25", "Employees do get 25 days."),
+        ("price of plan B", "$99", "Price of plan B: $99."),
+        ("Does plan B include support?", "Yes.", "Plan B does include support."),
+        ("Does Plan A offer SSO?", "No.", "Plan A does not offer SSO."),
+        ("Is plan B refundable?", "No, it isn't.", "Plan B is not refundable."),
+        ("Are pets allowed?", "Yes, up to two.", "Pets are allowed, and up to two."),
+        ("Who signed it?", "Ann Lee signed the lease.", "Ann Lee signed the lease."),
+        ("What is the price of plan B?", "I don't know.", ""),
+    ],
+)
+def test_a_question_completes_a_short_answer(question, answer, statement):
+    assert read(answer, question)[0] == statement
+
+
+def test_an_item_or_a_row_is_read_with_what_stands_above_it():
+    assert read("$49 a month", None, "item", "### Plan B")[0] == "Plan B: $49 a month"
+    assert read("Email", None, "item", "Here are the options:")[0] == "Email"
+    assert read("| B | $49 |", None, "table row", "| Plan | Price |")[0] == "Plan: B; Price: $49."
+
+
+def test_fevers_own_claims_are_left_alone():
+    assert screen("Here Is the News is a song [2].") == ("Here Is the News is a song [2].", [])

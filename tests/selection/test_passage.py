@@ -1,0 +1,33 @@
+from dream.selection.passage import choose_passage
+
+CLAIM = "The museum opened in 1902 and has a rooftop garden."
+
+
+def chosen(scored, others=(), count=5, words=110):
+    def sentence(line, text, score=None):
+        return {"page": "P", "line": line, "text": text, "score": score, "neighbour": score is None}
+
+    found = [[sentence(*each) for each in group] for group in (scored, others)]
+    return [s["line"] for s in choose_passage(CLAIM, *found, count, words)]
+
+
+def test_what_covers_the_rest_of_the_claim_comes_before_a_better_score():
+    scored = [
+        (0, "The museum opened in 1902.", 9),
+        (5, "In 1902 crowds saw the museum open its doors.", 8),
+        (9, "A garden covers the rooftop.", -4),
+    ]
+    assert chosen(scored, count=2, words=5) == [0, 9]
+
+
+def test_a_near_duplicate_takes_no_place_but_another_number_or_a_denial_does():
+    texts = ["The museum opened in 1902.", "The museum was opened in 1902!"]
+    texts += ["The museum opened in 1920.", "The museum never opened in 1902."]
+    assert chosen([(2 * n, text, 9 - n) for n, text in enumerate(texts)]) == [0, 4, 6]
+
+
+def test_neighbours_fill_the_passage_as_far_as_it_has_room():
+    others = [(3, "Funds came from wool."), (5, "Crowds came at once."), (20, "Far away.")]
+    scored = [(4, "The museum opened in 1902.", 9)]
+    assert chosen(scored, others) == [4, 3, 5]
+    assert chosen(scored, others, words=9) == [4, 3]
