@@ -108,3 +108,4 @@ class VerifierSettings(Section):
     )
     """Takes the place of the default `calibration`, which is FEVER's, where a passage is read."""
     roll_up: RollUp = RollUp()
+    """Makes one verdict of the verdicts on an answer's sentences."""
