@@ -44,11 +44,13 @@ class RollUp(Section):
 
     mean_weight: float = Field(0.25, ge=0, le=1)
     """The weight of its sentences' mean log-odds of support, beside the worst sentence's."""
-    leniency: NonNegativeFloat = 0.3
+    leniency: NonNegativeFloat = 0.4
     """Added to those log-odds, times the logarithm of the number of sentences."""
-    least_support: float = Field(0.1, ge=0, le=1)
-    """A sentence with a lower `p_supports` fails its answer, however long. 1 is strict: every
-    sentence must be supported."""
+    # These two were chosen by judgement.
+    most_refutation: float = Field(0.7, ge=0, le=1)
+    """A sentence with a higher `p_refutes` fails its answer, however long."""
+    least_support: float = Field(0.15, ge=0, le=1)
+    """So does one with a lower `p_supports`. 1 is strict: every sentence must be supported."""
 
 
 class VerifierSettings(Section):
@@ -101,10 +103,10 @@ class VerifierSettings(Section):
     # This and `roll_up` are fitted by `python benchmarks/grounded_fit.py DATA/grounded/train`.
     passage_calibration: Calibration = Calibration(
         model=DEFAULT_MODEL,
-        fitted_on="N claims",
-        weights=((0.237, -0.047, 0.042), (0.101, 0.616, 0.011), (0.077, -0.154, 0.361)),
-        bias=(0.316, 0.334, -0.65),
-        word_weights=((-1.173, -0.46, -0.144), (0.069, 0.615, -0.216), (1.104, -0.155, 0.361)),
+        fitted_on="869 claims of RAGTruth, Factcheck-GPT, FactCG and VitaminC",
+        weights=((0.243, -0.056, -0.058), (0.087, 0.616, 0.001), (0.141, -0.088, 0.529)),
+        bias=(-0.071, 0.267, -0.196),
+        word_weights=((-1.084, -0.597, -0.166), (0.185, 0.553, -0.192), (0.899, 0.044, 0.358)),
     )
     """Takes the place of the default `calibration`, which is FEVER's, where a passage is read."""
     roll_up: RollUp = RollUp()

@@ -96,12 +96,17 @@ def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
         support = answer_support(np.array(chances), rule)
         if verdict == SUPPORTS:
             confidence = max(confidence, support)
-        elif len(checked) > 1 and support > 0.5 and np.min(np.array(chances)) >= rule.least_support:
+        elif len(checked) > 1 and support > 0.5 and all(_is_forgivable(s, rule) for s in checked):
             verdict, confidence = SUPPORTS, support
         if verdict != REFUTES:
             worst = min(checked, key=lambda s: (s["verdict"] == SUPPORTS, s["p_supports"]))
     supported = sum(s["verdict"] == SUPPORTS for s in checked)
     return Judged(verdict, confidence, len(checked), supported, worst)
+
+
+def _is_forgivable(sentence: Row, rule: RollUp) -> bool:
+    is_refuted = sentence["verdict"] == REFUTES and sentence["confidence"] > rule.most_refutation
+    return sentence["p_supports"] >= rule.least_support and not is_refuted
 
 
 def answer_support(chances: np.ndarray, rule: RollUp) -> float:
