@@ -61,7 +61,7 @@ class _Piece:
     size: int
     # Row groups of Parquet, or the bytes in which lines or pages start. None is the whole file.
     span: range | None = None
-    version: int = READER_VERSION
+    is_fever: bool = False
 
     @property
     def cost(self) -> int:
@@ -98,7 +98,7 @@ class CorpusPart:
         """Changes when the files do, or the settings or libraries that decide how they are read."""
         modules = {EXTRA_MODULES.get(piece.file.suffix) for piece in self.pieces}
         return fingerprint(
-            max(piece.version for piece in self.pieces),
+            1 if all(piece.is_fever for piece in self.pieces) else READER_VERSION,
             self.settings.model_dump(exclude={"part_size"}),
             {name: bool(importlib.util.find_spec(name)) for name in modules if name},
             [(p.file.name, p.file.size, p.file.stamp, str(p.span)) for p in self.pieces],
@@ -154,7 +154,7 @@ def _pieces(file: InputFile, settings: DocumentSettings) -> list[_Piece]:
         if _FEVER_FILE.fullmatch(file.name):
             rows = read_head(file, settings.encoding).split("\n")[:-1]
             if rows and all('"lines"' in row and _FEVER_ROW.fullmatch(row) for row in rows):
-                pieces = [replace(piece, version=1) for piece in pieces]
+                pieces = [replace(piece, is_fever=True) for piece in pieces]
     return pieces
 
 
