@@ -4,6 +4,7 @@ import argparse
 import atexit
 import errno
 import gc
+import io
 import logging
 import os
 import signal
@@ -35,6 +36,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     _log_to_standard_error()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a user's letters
     atexit.register(gc.freeze)  # or Python spends seconds on collecting its libraries as it exits
     try:
         return arguments.run(arguments) or 0

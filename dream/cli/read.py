@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.options import Commands, add_claim_columns, add_command, settings_from
 from dream.cli.printing import print_table, printable
 from dream.errors import InputError
 
@@ -25,11 +25,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--claims", action="store_true", help="read claims, as a backfill does")
     parser.add_argument("--all", action="store_true", help="read to the end, and show everything")
     parser.add_argument("--json", action="store_true", help="all of it, as a line of JSON each")
-    columns = parser.add_argument_group("reading the claims")
-    for name in ("claim", "id", "label", "context", "evidence", "question", "within"):
-        add_setting(columns, f"--{name}-column", f"claims.{name}_column", metavar="NAME")
-    add_setting(columns, "--split", "claims.split", choices=["none", "sentences"])
-    add_setting(columns, "--limit", "claims.limit", metavar="N", help="only the first N rows")
+    add_claim_columns(parser)
 
 
 def _run(arguments: argparse.Namespace) -> None:

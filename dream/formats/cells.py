@@ -27,6 +27,7 @@ _PASSAGE_KEYS = frozenset(
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 # Python puts commas between a list's texts, and NumPy does not.
 _PRINTED_TEXTS = re.compile(rf"\[\s*+(?:(?:{_QUOTED})[\s,]*+)++\]")
+_BRACKETS = ("[]", "{}", "()")
 _ID_SEPARATOR = re.compile(r"(\s*[,;|]\s*)")
 
 
@@ -78,7 +79,7 @@ def separate_ids(named: Iterable[str], is_known: Callable[[str], bool]) -> list[
 
 def _parsed(cell: Any) -> Any:
     """The list or object that a text spells in JSON or as Python prints it; else the cell."""
-    if not isinstance(cell, str) or (text := cell.strip())[:1] + text[-1:] not in ("[]", "{}"):
+    if not isinstance(cell, str) or (text := cell.strip())[:1] + text[-1:] not in _BRACKETS:
         return cell
     try:
         return from_json(text)
@@ -88,7 +89,8 @@ def _parsed(cell: Any) -> Any:
         text = f"[{','.join(re.findall(_QUOTED, text))}]"
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _literal(ast.parse(text, mode="eval").body)
+            value = _literal(ast.parse(text, mode="eval").body)
+        return value if isinstance(value, list | dict) else cell
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return cell
 

@@ -1,5 +1,6 @@
 """What a backfill or an index would read, by the same readers and with no Ray or model."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -7,7 +8,7 @@ from typing import Any
 
 from dream.config import Settings
 from dream.formats import fever
-from dream.formats.claim import Claim, Reject
+from dream.formats.claim import Claim, GivenPassage, Reject
 from dream.formats.claims import claim_files, claim_reading, claim_roles
 from dream.formats.columns import Role
 from dream.formats.corpus import corpus_parts
@@ -16,8 +17,8 @@ from dream.formats.documents import REPEATED_ID, document_reading, document_role
 from dream.formats.drafts import is_draft
 from dream.formats.files import InputFile, UnreadableFile, find_files
 from dream.formats.records import TABLE_SUFFIXES, Reading, read_records
-from dream.formats.sentences import split_sentences
 from dream.pipeline.intake import ClaimRows
+from dream.retrieval.given import GivenDocument
 
 Row = dict[str, Any]
 # For each file, the column of each purpose.
@@ -76,13 +77,19 @@ def _claim_row(row: Claim | Reject) -> Row:
         "id": row.id,
         "claim": row.text,
         "label": row.label,
-        "evidence": [text for passage in row.passages for text in split_sentences(passage.text)],
+        "evidence": [text for passage in row.passages for text in _sentences(passage)],
         "context": row.context,
         "question": row.question,
         "within": list(row.within),
         **{name: row.extra[name] for name in _DRAFT_COLUMNS if row.extra.get(name)},
         **place,
     }
+
+
+@functools.lru_cache(maxsize=16)
+def _sentences(passage: GivenPassage) -> list[str]:
+    whole = {"name": passage.name, "title": passage.title, "start": 0, "end": len(passage.text)}
+    return [sentence["text"] for sentence in GivenDocument(passage.text, [whole]).sentences]
 
 
 def _document_row(document: Document) -> Row:

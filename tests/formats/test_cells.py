@@ -21,6 +21,7 @@ def read(*rows, **settings):
         TEXTS,
         json.dumps(TEXTS),
         repr(TEXTS),
+        repr(tuple(TEXTS)),
         f"[{TEXTS[0]!r}\n {TEXTS[1]!r}]",
         [{"text": text, "score": 0.5} for text in TEXTS],
         [[{"page_content": text}, 0.5] for text in TEXTS],
@@ -57,7 +58,7 @@ def test_a_record_stays_json(record, spell):
     assert json.loads(passage.text) == record
 
 
-@pytest.mark.parametrize("text", ["[1] A note. [2]", "[...]", "[1]", "{braces}", "[sic]"])
+@pytest.mark.parametrize("text", ["[1] A note. [2]", "[...]", "[1]", "{braces}", "[sic]", "('so')"])
 def test_text_in_brackets_stays_text(text):
     assert given_passages(text) == (GivenPassage("1", text),)
 

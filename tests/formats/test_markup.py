@@ -89,8 +89,8 @@ def test_no_number_turns_into_another(read, written, expected):
             ["Kiln: A; Jars 2020: 5; Jars 2021: 6"],
         ),
         (
-            "<tr><th>Kiln<th>Jars<tr><td>A<td>5<tr><th>Total<th>5<tr><td>Planned<td>9",
-            ["Kiln: A; Jars: 5", "Kiln: Total; Jars: 5", "Kiln: Planned; Jars: 9"],
+            "<tr><th>Kiln<th>Jars<tr><td>A<td>5<tr><th>Total<th>2000<tr><td>Planned<td>9",
+            ["Kiln: A; Jars: 5", "Kiln: Total; Jars: 2000", "Kiln: Planned; Jars: 9"],
         ),
         (
             "<caption>Output</caption><tr><td><th>Jars<tr><th colspan=2>North<tr><td>A<td>5",
@@ -137,11 +137,11 @@ def test_front_matter_gives_only_the_title(save, front):
 
 def test_markdown_reads_as_it_is_shown(read):
     text = (
-        "---\n\nIt fires ~~daily~~ weekly,[^a] for ~9 to ~12 hours.\n\n---\n\n"
+        "---\n\nNote: It fires ~~daily~~ weekly,[^a] for ~9 to ~12 hours.\n\n---\n\n"
         "<script>\nlet a = 'No.'\n</script>\n\nThe <s> mark is `a[^b]`.\n\n[^a]: In summer.\n"
     )
     assert read(text, "a.md") == [
-        "It fires weekly, for ~9 to ~12 hours.",
+        "Note: It fires weekly, for ~9 to ~12 hours.",
         "The <s> mark is a[^b].",
         "In summer.",
     ]

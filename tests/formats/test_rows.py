@@ -90,13 +90,26 @@ def test_documents_with_no_header(save):
         {"notes": [{"text": "x" * 200_000}], "result": {"rows": [{"text": "A."}, {"text": "B."}]}},
         {"train": [{"text": "A."}], "test": [{"text": "B."}]},
         {"text": "A long note.", "checked": [{"text": "A."}, {"text": "B."}]},
+        {"text": {"0": "A.", "1": "B."}, "n": {"0": 1, "1": 2}},
+        {"x": {"text": "A."}, "y": {"text": "B."}},
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_the_rows_of_a_json_object_are_found(save, wrapped):
     path = save("c.json", json.dumps(wrapped))
     assert [claim.text for claim in read(path)] == ["A.", "B."]
     assert [texts(document) for document in documents(path)] == [["A."], ["B."]]
+
+
+def test_columns_of_json_keep_their_labels(save):
+    path = save("c.json", json.dumps({"claim": ["A.", "B."], "label": [True, False]}))
+    assert [claim.label for claim in read(path)] == ["SUPPORTS", "REFUTES"]
+
+
+def test_a_list_that_is_left_out_is_named(save, caplog):
+    path = save("c.json", json.dumps({"old": [{"text": "A."}], "new": [{"claim": "B."}]}))
+    assert outline(read(path)) == [(1, "B.")]
+    assert "'old' was left out; --set claims.sheet" in caplog.text
 
 
 def test_one_list_of_several_can_be_chosen(save):

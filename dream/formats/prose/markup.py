@@ -28,14 +28,14 @@ _NOT_A_TAG = re.compile(rf"<(?!/?(?:{_INLINE}){_ATTRIBUTES}|!--)", re.IGNORECASE
 _ENTITY = re.compile(r"&(?:[a-zA-Z]\w{1,30}|#\d{1,7}|#[xX][\da-fA-F]{1,6});")
 
 _FRONT_MATTER = re.compile(
-    r"\A\s*(?:---|\+\+\+|(?=\{\n))[ \t]*\n?(?=(?:[ \t]*(?:#.*|\{)?\n)*+\s*(?:[\w\"'. -]+[:=]|\[))"
+    r"\A\s*(?:---|\+\+\+|(?=\{\n))[ \t]*\n?(?=(?:(?:#.*|\{)\n+)*+[ \t]*(?:[\w\"'. -]+[:=]|\[))"
     r"((?s:.*?))\n(?:---|\.\.\.|\+\+\+|\})[ \t]*(?:\n|\Z)"
 )
 _FRONT_TITLE = re.compile(r'^(?:title|\s*"title")\s*[:=]\s*(?:[>|]-?\s+)?(.+?),?$', re.M | re.I)
 # What site generators take out: footnote marks, anchors, the fences of boxes, templates' tags.
 _NOT_SHOWN = re.compile(
     r"(`[^`\n]+`)|\[\^[\w-]+\](?::(?= ))?|\{#[\w-]+\}|\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]"
-    r"|^:::.*|\{\{[<%].*?[>%]\}\}|\{%.*?%\}|^import .* from ['\"].*",
+    r"|^:::.*|\{\{[<%][^{}\n]*\}\}|\{%[^{}\n]*%\}|^import .* from ['\"].*",
     re.MULTILINE,
 )
 # Left open, as in a text about tags, one of these would take the rest of the document with it.

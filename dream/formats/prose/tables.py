@@ -25,6 +25,8 @@ class Row(NamedTuple):
 
 
 _EMPTY = Cell("")
+# Past this column spans are ignored, since a few bytes could ask for any number.
+_MOST_SPANNED = 100
 
 
 def row_sentences(rows: Sequence[Row], hint: str | None) -> Iterator[tuple[int, str, bool]]:
@@ -73,7 +75,9 @@ def _filled(rows: Sequence[Row]) -> Iterator[list[Cell]]:
         for cell in row.cells:
             while column in above:
                 column += 1
-            above |= dict.fromkeys(range(column, column + cell.columns), (cell, number + cell.rows))
+            across, down = (cell.columns, cell.rows) if column < _MOST_SPANNED else (1, 1)
+            columns = range(column, column + min(across, _MOST_SPANNED))
+            above |= dict.fromkeys(columns, (cell, number + down))
         yield [above.get(column, (_EMPTY,))[0] for column in range(max(above, default=-1) + 1)]
 
 
@@ -88,7 +92,8 @@ def _is_header(cells: list[Cell], section: str | None, is_first: bool) -> bool:
     if not all(cell.is_header or (is_first and cell.is_bold) for cell in cells if cell.text):
         return False
     has_names = len(cells) == 1 or any(cell.text for cell in cells[1:])
-    return has_names and (is_first or not any(_is_figure(cell.text) for cell in cells))
+    is_total = _TOTAL.match(cells[0].text) or any(_is_figure(cell.text) for cell in cells)
+    return has_names and (is_first or not is_total)
 
 
 def _looks_like_a_header(cells: list[Cell], below: list[list[Cell]], *, is_likely: bool) -> bool:

@@ -29,7 +29,6 @@ _FORMULAS = {
     "mroot": "{0}^(1/{1})",
 }
 _LINE_BREAK = "\u2028"
-_MOST_SPAN = 100
 
 
 def blocks_of(source: str | LexborHTMLParser) -> list[Block]:
@@ -147,7 +146,7 @@ class _Walk:
         # A span of 0 reaches the table's end.
         rows = 1 if rows is None else rows or 1 << 30
         is_bold = bool(bold) and "".join(bold.split()) == text.replace(" ", "")
-        return Cell(text, node.tag == "th", is_bold, rows, min(columns, _MOST_SPAN))
+        return Cell(text, node.tag == "th", is_bold, rows, columns)
 
     def _end_block(self) -> None:
         if self._parts:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 _NEVER_TEXT = """
-    script, style, template, noscript, svg, iframe, select, datalist, title, rt, rp, annotation,
-    annotation-xml, nav, [role=navigation], dialog:not([open]), del, s, strike, .line-through
+    script, style, template, noscript, svg, iframe, select, datalist, textarea, title, rt, rp,
+    annotation, annotation-xml, nav, [role=navigation], dialog:not([open]), del, s, strike,
+    .line-through, .sr-only, .visually-hidden, .screen-reader-text
 """
 # The last two are what the common style sheets call it.
 _HIDDEN = "[hidden]:not([hidden=until-found]), [class=hidden], [class=d-none]"
@@ -18,7 +19,7 @@ _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BRACE = re.compile(r"([{}])")
 # What is hidden under these names is one click away.
 _FOLDED = re.compile(r"accordion|collaps|panel|answer|faq|\btabs?(?:\b|_)", re.IGNORECASE)
-_OPENS_TEXT = re.compile(r"aria-expanded|aria-controls|accordion|collaps", re.IGNORECASE)
+_OPENS_TEXT = re.compile(r"aria-expanded|aria-controls|accordion|collaps|faq", re.IGNORECASE)
 _OPENS_A_MENU = re.compile(r"menu|nav|search|haspopup", re.IGNORECASE)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "summary", "dt", "th")
 

@@ -20,7 +20,7 @@ from dream.formats.prose.tree import LINK, blocks_of
 _NOT_TEXT = re.compile(
     r"<!--.*?(?:-->|\Z)|__[A-Z]+__|<(?:ref|references)\b[^<>]*/>"
     r"|<(ref|references|gallery|timeline|imagemap|score|graph|mapframe|includeonly)\b[^<>]*>"
-    r"(?:[^<]++|<(?!/?\1\b))*+</\1\s*>",
+    r"(?:[^<]++|<(?!/?\1\b))*+</\1\s*>|</?ref\b[^<>]*>",
     re.DOTALL | re.IGNORECASE,
 )
 _QUOTES = re.compile(r"'''''|'''|''")

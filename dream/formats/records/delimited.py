@@ -63,7 +63,7 @@ def guess_layout(place: str, head: str, delimiters: str, reading: Reading) -> La
         alike = [cells for cells in rows if len(cells) == len(rows[0])]
         # In prose a space follows a comma.
         is_prose = delimiter != "\t" and any(c[:1] == " " for row in alike for c in row[1:])
-        is_table = rows and (len(rows[0]) > 1 or delimiter == _NO_DELIMITER) and not is_prose
+        is_table = rows and (filled(rows[0]) > 1 or delimiter == _NO_DELIMITER) and not is_prose
         if delimiter == _NO_DELIMITER and re.search(r"[\t;|]|,\S", lines[0] if lines else ""):
             return None
         if is_table and len(alike) >= 0.7 * len(rows):

@@ -59,7 +59,7 @@ def guess_header(place: str, rows: Sequence[Cells], reading: Reading) -> list[st
         for column in zip(*rows, strict=False)
     ]
     lengths = [sum(len(cell.split()) for cell in column) / len(rows) for column in columns]
-    texts = [n for n, column in enumerate(columns) if lengths[n] >= 2.5 and not _are_labels(column)]
+    texts = [n for n, column in enumerate(columns) if lengths[n] >= 2 and not _are_labels(column)]
     keys = [n for n, column in enumerate(columns) if all(map(_KEY.fullmatch, column[1:] or column))]
     if not texts or not all(_KEY.fullmatch(columns[n][0]) for n in keys):
         return None

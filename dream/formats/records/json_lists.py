@@ -1,10 +1,12 @@
 """Finds the rows inside a JSON object, as in `{"note": "...", "data": [...]}`."""
 
 import functools
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from dream.formats.files import UnreadableFile
 from dream.formats.records.record import TEXT_NAMES, Reading, plain_name
 
 # The lists that belong to a row, or describe the file.
@@ -19,8 +21,12 @@ _LISTS_OF_ROWS = frozenset(["data", "documents", "docs", "items", "records", "re
 _VAGUE = frozenset(map(plain_name, (*TEXT_NAMES, "sentence", "paragraph")))
 _LONGEST_NOTE = 500
 
+_warn_once = functools.lru_cache(logging.getLogger(__name__).warning)
 
-def paths_of_rows(events: Iterable[tuple[str, str, Any]], reading: Reading) -> list[str]:
+
+def paths_of_rows(
+    file: object, events: Iterable[tuple[str, str, Any]], reading: Reading
+) -> list[str]:
     """In ijson's notation: `data.item`, or nothing for the top. Lists of one kind all count."""
     names = set(map(plain_name, reading.main_names))
 
@@ -55,4 +61,34 @@ def paths_of_rows(events: Iterable[tuple[str, str, Any]], reading: Reading) -> l
         characters[place] *= bool(place[0]) or (reading.is_corpus and count > _LONGEST_NOTE)
     best, name = max(characters, key=lambda place: (*merit(place), characters[place]))
     alike = [p for p, n in characters if p and n == name and merit((p, n))[0]]
-    return alike if best in alike else [best]
+    chosen = alike if best in alike else [best]
+    lists = dict.fromkeys(place[0] for place in characters if place[0] and merit(place)[0])
+    if reading.sheet and f"{reading.sheet}.item" in paths:
+        return [f"{reading.sheet}.item"]
+    if reading.sheet and len(lists) > 1:
+        raise UnreadableFile(file, f"no list is named {reading.sheet!r} (found: {_named(lists)})")
+    if left_out := [path for path in lists if path not in chosen]:
+        advice = "" if reading.is_corpus else "; --set claims.sheet=NAME chooses a list"
+        _warn_once(f"{file}: the list {_named(left_out)} was left out{advice}")
+    return chosen
+
+
+def rows_of_table(table: Any, reading: Reading) -> list[dict[str, Any]] | None:
+    """The rows of an object of columns, or of rows by their ids, as pandas writes them."""
+    if not (isinstance(table, dict) and table):
+        return None
+    parts = list(table.values())
+    if all(isinstance(part, dict) for part in parts):
+        if any(map(reading.is_main, table)) and all(p.keys() == parts[0].keys() for p in parts):
+            return [{name: column[key] for name, column in table.items()} for key in parts[0]]
+        if any(reading.is_main(k) and isinstance(v, str) for k, v in parts[0].items()):
+            return [{"key": key} | row for key, row in table.items()]
+    elif all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        main = [column for name, column in table.items() if reading.is_main(name)]
+        if main and not any(isinstance(value, dict) for part in parts for value in part):
+            return [dict(zip(table, row, strict=True)) for row in zip(*parts, strict=True)]
+    return None
+
+
+def _named(paths: Iterable[str]) -> str:
+    return ", ".join(repr(path.removesuffix(".item")) for path in paths)

@@ -1,5 +1,6 @@
 """JSON, either one value a line or as a list inside one document."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import ijson
 from pydantic_core import from_json
 
 from dream.formats.files import MAX_NESTING, InputFile, UnreadableFile, without_surrogates
-from dream.formats.records.json_lists import paths_of_rows
+from dream.formats.records.json_lists import paths_of_rows, rows_of_table
 from dream.formats.records.record import BadRow, Reading, Record, bounded_lines
 
 _BLOCK = 1 << 16
@@ -89,7 +90,7 @@ def read_json_document(file: InputFile, head: str, reading: Reading) -> Iterator
         place = f"{file}[{path.removesuffix('.item')}]" if len(paths) > 1 else str(file)
         row = 0
         try:
-            for row, value in enumerate(_parsed(ijson.items, file, reading, path), 1):
+            for row, value in enumerate(_items(file, reading, path, is_only=len(paths) == 1), 1):
                 is_too_deep = _is_deeper(value, MAX_NESTING)
                 yield place, row, _TOO_DEEP if is_too_deep else _as_values(value, reading)
         except ijson.JSONError as error:
@@ -115,11 +116,17 @@ def _paths(file: InputFile, reading: Reading) -> list[str]:
         with suppress(ijson.JSONError):  # Reading the rows reports it.
             yield from _parsed(ijson.parse, file, reading)
 
-    paths = paths_of_rows(events(), reading)
-    if reading.sheet and f"{reading.sheet}.item" not in paths and len(paths) > 1:
-        found = ", ".join(repr(path.removesuffix(".item")) for path in paths)
-        raise UnreadableFile(file, f"no list is named {reading.sheet!r} (found: {found})")
-    return [path for path in paths if path == f"{reading.sheet}.item"] or paths
+    return paths_of_rows(file, events(), reading)
+
+
+def _items(file: InputFile, reading: Reading, path: str, *, is_only: bool) -> Iterator[Any]:
+    """A table of columns has no row until it is read whole, so it must be within a row's limit."""
+    if is_only and path != "item" and path.count(".") < 2 and not reading.sheet:
+        with suppress(UnreadableFile, ijson.JSONError):
+            tops = list(itertools.islice(_parsed(ijson.items, file, reading, ""), 2))
+            if len(tops) == 1 and (rows := rows_of_table(tops[0], reading)):
+                return iter(rows)
+    return _parsed(ijson.items, file, reading, path)
 
 
 def _is_deeper(value: Any, levels: int) -> bool:
