@@ -106,7 +106,8 @@ def _page(page: ElementTree.Element, site: str | None, file: InputFile) -> Itera
 def read_extracted(file: InputFile, settings: DocumentSettings) -> Iterator[Document | Skipped]:
     """Each article lies between `<doc ...>` and `</doc>`, and repeats its title as a first line."""
     limit = settings.max_document_size
-    opening, first_row, size, lines = None, 0, 0, []
+    opening, first_row, size = None, 0, 0
+    lines: list[str] = []
 
     def article(opening: re.Match[str]) -> Document | Skipped:
         page, url, title = map(html.unescape, opening.groups())

@@ -19,6 +19,8 @@ from dream.formats.document import Document
 from dream.formats.fever import sentences
 from dream.formats.passthrough import ExtraColumns
 from tests.formats.claim_files import delimited, every_form, json_lines
+from tests.formats.rich_files import at, documents, pdf, superscript, wiki_dump
+from tests.formats.test_corpus import word_document
 
 FORMS = every_form()
 NAMES = [
@@ -43,10 +45,10 @@ def folder(tmp_path_factory):
 @st.composite
 def damaged(draw, content):
     for _ in range(draw(st.integers(0, 3))):
-        at = draw(st.integers(0, len(content)))
+        cut = draw(st.integers(0, len(content)))
         patch = draw(st.binary(max_size=4) | SYNTAX)
         content = (
-            content[:at] + patch + content[at + draw(st.sampled_from([0, len(patch), 10**6])) :]
+            content[:cut] + patch + content[cut + draw(st.sampled_from([0, len(patch), 10**6])) :]
         )
     return content
 
@@ -78,6 +80,24 @@ def test_any_bytes_give_rows_or_a_clear_error(folder, name, data):
         for part in corpus_parts(str(path), DocumentSettings(text_column="claim", part_size=500)):
             for found in part.read():
                 assert sentences(found) if isinstance(found, Document) else found.reason
+
+
+RICH = {
+    "a.docx": word_document(),
+    "a.pdf": pdf(at(700, superscript("It is 10", "2", " m"), "long-", "er.")).encode(),
+    "a.html": b"<style>b{display:none}</style><table><tr><th>A<td rowspan=2>1<sup>2</table>",
+    "a.md": b"---\ntitle: A\n---\n|a|b|\n|-|-|\n|~~c~~|d<br>|",
+    "a.xml": wiki_dump({"A": "{{convert|1|m}} [[B|c]]\n{|\n|a||b\n|}"}),
+    "a.xml.bz2": wiki_dump({"A": "One.", "B": "Two."}, 1),
+}
+
+
+@pytest.mark.parametrize("name", RICH)
+@given(data=st.data())
+def test_a_damaged_document_is_read_or_skipped(folder, name, data):
+    (path := folder / name).write_bytes(data.draw(damaged(RICH[name])))
+    for found in documents(path, part_size=500):
+        assert sentences(found) if isinstance(found, Document) else found.reason
 
 
 @given(

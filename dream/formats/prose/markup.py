@@ -64,7 +64,8 @@ def read_html(page: str) -> Prose:
     tree = LexborHTMLParser(_with_lines(page, 1))
     named = tree.css_first("title:not(svg title)")
     canonical = tree.css_first("link[rel=canonical][href]")
-    title, url = named and named.text(), canonical and canonical.attrs.get("href")
+    title = named.text() if named else None
+    url = canonical.attrs.get("href") if canonical else None
     outside_main = tree.css("h1") if tree.css_first("main") else []
     blocks = blocks_of(tree)
     # A <title> often ends in the site's name, so a page's only <h1> is the better title.

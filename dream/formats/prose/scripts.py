@@ -32,6 +32,7 @@ def drop_note_marks(tree: LexborHTMLParser) -> None:
     scripts = [(node, node.text().strip(), _before(node)) for node in tree.css("sup, a[href^='#']")]
     notes = {text for node, text, before in scripts if node.tag == "sup" and not before}
     for node, text, before in scripts:
+        is_mark: object
         if node.tag == "a":
             is_mark = _NOTE_NUMBERS.fullmatch(text.strip("[]")) and (
                 text[0] == "[" or before[-1:].strip()

@@ -173,7 +173,7 @@ def _formula(node: LexborNode, depth: int) -> str:
     shape = _FORMULAS.get(node.tag or "")
     terms = [_formula(child, depth + 1) for child in node.iter(include_text=not shape)]
     if shape:
-        first, *others = (*terms, "", "", "")
+        first, others = "".join(terms[:1]), [*terms[1:], "", ""]
         first = bracketed(first) if node.tag in ("mfrac", "mroot") else first
         return f" {shape.format(first, *map(bracketed, others))}"[node.tag != "mfrac" :]
     text = (", " if node.tag in ("mtable", "mtr") else "").join(filter(None, terms))
