@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
+import io
 import json
 import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from dream.errors import InputError
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
 _S3 = "s3://"
+_REQUESTS_AT_ONCE = 16
+_READ_ATTEMPTS = 10
+# Each read of an S3 stream is a request.
+_BLOCK_BYTES = 4 << 20
 PARTIAL_SUFFIX = ".partial"
 
 
@@ -30,7 +41,24 @@ def _s3() -> Any:
         region=os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1",
         endpoint_override=os.environ.get("AWS_ENDPOINT_URL_S3")
         or os.environ.get("AWS_ENDPOINT_URL"),
+        allow_delayed_open=True,  # a small file then takes one request, and not three
     )
+
+
+def _upload(source: IO[bytes], key: str) -> None:
+    """Arrow cannot abort an upload, and commits what it has when the stream is closed or freed.
+
+    So a stream that was interrupted is never freed.
+    """
+    opened: list[Any] = []
+    try:
+        # No bytecode runs between opening and keeping it, and so Ctrl-C cannot come between.
+        opened.extend(map(functools.partial(_s3().open_output_stream, compression=None), [key]))
+        shutil.copyfileobj(source, opened[0], _BLOCK_BYTES)
+    except BaseException:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(opened))
+        raise
+    opened[0].close()
 
 
 @dataclass(frozen=True, order=True)
@@ -116,13 +144,19 @@ class Location:
 
     def open(self) -> IO[bytes]:
         """A seekable stream of the file's bytes."""
-        return _s3().open_input_file(str(self.path)) if self.is_remote else self.path.open("rb")
+        if self.is_remote:
+            return io.BufferedReader(_s3().open_input_file(str(self.path)), _BLOCK_BYTES)
+        return self.path.open("rb")
 
     def read_bytes(self) -> bytes:
         with self.open() as stream:
             return stream.read()
 
     def read_json(self) -> Any:
+        """Arrow asks S3 for the size and then for that many bytes, perhaps of a newer file."""
+        for _ in range(_READ_ATTEMPTS - 1 if self.is_remote else 0):
+            with suppress(ValueError):
+                return json.loads(self.read_bytes())
         return json.loads(self.read_bytes())
 
     @contextmanager
@@ -132,8 +166,7 @@ class Location:
             with tempfile.TemporaryFile() as spool:
                 yield spool
                 spool.seek(0)
-                with _s3().open_output_stream(str(self.path), compression=None) as upload:
-                    shutil.copyfileobj(spool, upload)
+                _upload(spool, str(self.path))
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
         partial = self.path.with_name(f".{self.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
@@ -188,3 +221,20 @@ class Location:
                 shutil.rmtree(self.path)
             else:
                 self.path.unlink()
+
+
+def overlapped(
+    function: Callable[[Item], Result], items: Iterable[Item], *places: Location
+) -> Iterator[Result]:
+    """`map`, with several calls under way at once if any of the `places` that they use is in S3."""
+    if not any(place.is_remote for place in places):
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(threads.submit(function, item))
+            if len(running) == _REQUESTS_AT_ONCE:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

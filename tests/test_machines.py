@@ -47,12 +47,15 @@ def scenario(folder, weed):
     from dream.workflows.review.status import status
     from dream.workflows.runs import open_run
     from tests.runs import computed, numbered_claims
+    from tests.store.s3_scenario import CHECKS
     from tests.tiny_models import tiny_checkpoint
     from tests.toy_stages import ToyVerify, toy_backfill
 
     (private := folder / "drivers-disk").mkdir()
     with Machines(folder) as machines:
         machines.start_s3(weed, "bucket")
+        for check in CHECKS:
+            check(Location.of("s3://bucket/checked"))
         machines.start_node(0)
         first = machines.start_node(1, hidden=private)
         bucket = Location.of("s3://bucket")
