@@ -55,7 +55,7 @@ def main() -> None:
     )
     expected = measure("transformers, batched by length", token_budget("cpu"))
     encoder.classifier = ours
-    fix_positions(ours)
+    fix_positions(ours, settings.max_tokens)
     measure("+ positions projected once and sliced", token_budget("cpu"))
     encoder.for_inference(torch.device("cpu"), logits_only=True)
     logits = measure("+ oneDNN, last layer for [CLS] alone", token_budget("cpu"))

@@ -60,6 +60,7 @@ def finish_folder(
             "labels": list(labels),
             "vectors": vectors and vectors.spacy_model,
             "encoder": on_hub,
+            **(encoder.record if encoder else {}),
         }
     )
 
@@ -86,6 +87,7 @@ class BaselineModel:
         vectors = encoder = None
         if name in HEADS or name == "nli":
             encoder = Checkpoint.resolve(manifest["encoder"] or str(folder / ENCODER))
+            encoder = encoder.as_recorded(manifest)
         elif manifest["vectors"]:
             vectors = VectorSource(spacy_model=manifest["vectors"])
         else:

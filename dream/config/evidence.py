@@ -49,4 +49,5 @@ class SelectorSettings(Section):
     lexical: bool = True
     """Whether word overlap, title match and position add to the model's score."""
     int8: bool = True
-    """Whether an x86 CPU runs the model's layers in 8-bit integers at inference."""
+    """Whether the model's layers are rounded at inference: to 8-bit integers on an x86 CPU, and to
+    16-bit floats on a GPU."""

@@ -80,9 +80,10 @@ class VerifierSettings(Section):
     graph_layers: PositiveInt = 2
     """Graph convolutions in a new graph network."""
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
-    """The encoder's number format at inference. On a GPU, bfloat16 is the fast choice."""
+    """The encoder's number format at inference, unless `int8` rounds it further."""
     int8: bool = True
-    """Whether an x86 CPU runs the encoder's float32 layers in 8-bit integers at inference."""
+    """Whether the encoder's float32 layers are rounded at inference: to 8-bit integers on an x86
+    CPU, and to 16-bit floats on a GPU."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
     # Fitted by `dream calibrate`, on the claims of benchmarks/calibration_claims.py.

@@ -1,7 +1,14 @@
 """Batches of similar length, sized by their tokens and not by their rows."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import torch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,6 +34,25 @@ def token_batches(lengths: Sequence[int], max_tokens: int) -> list[list[int]]:
         else:
             batches.append([position])
     return batches
+
+
+def pad(
+    tokenizer: Any, rows: Sequence[Mapping[str, list[int]]], device: torch.device
+) -> dict[str, torch.Tensor]:
+    """A model's inputs, padded on the tokenizer's own side: XLNet reads its last position."""
+    import torch
+
+    lengths = np.array([len(row["input_ids"]) for row in rows])
+    is_token = np.arange(lengths.max()) < lengths[:, None]
+    if tokenizer.padding_side == "left":
+        is_token = is_token[:, ::-1]
+    inputs = {"attention_mask": is_token.astype(np.int64)}
+    fillers = {"input_ids": tokenizer.pad_token_id, "token_type_ids": tokenizer.pad_token_type_id}
+    for name in fillers.keys() & rows[0].keys():
+        inputs[name] = np.full(is_token.shape, fillers[name], np.int64)
+        inputs[name][is_token] = [value for row in rows for value in row[name]]
+    # The copy does not wait for the GPU, which may still be at the batch before.
+    return {name: torch.from_numpy(a).to(device, non_blocking=True) for name, a in inputs.items()}
 
 
 def map_in_batches(

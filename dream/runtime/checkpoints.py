@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from dream.errors import InputError
 from dream.hashing import fingerprint, stream_checksum
 from dream.location import Location
 from dream.runtime.cache import local_folder
+from dream.runtime.devices import quiet_transformers
 
 logger = logging.getLogger(__name__)
+
+# Lies beside each model that was trained here.
+TRAINING_RECORD = "training.json"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?")
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
@@ -26,17 +33,34 @@ class Checkpoint:
     name: str
     revision: str
     folder: Location | None = None
+    # Whether its tokenizer has to be told to give token types.
+    token_types: bool = False
 
     @classmethod
     def resolve(cls, reference: str) -> Checkpoint:
         """`reference` is a folder, an s3:// URI, or a hub name with an optional `@revision`."""
         folder = Location.of(reference)
         if folder.is_dir():
-            return cls(str(folder), folder_digest(folder), folder)
+            return cls(str(folder), folder_digest(folder), folder, lacks_token_types(folder))
         if not _HUB_NAME.fullmatch(reference):
             raise InputError(f"{reference}: no such model folder")
         name, _, revision = reference.partition("@")
-        return cls(name, _snapshot(name, revision or None).name)
+        snapshot = _snapshot(name, revision or None)
+        return cls(name, snapshot.name, None, lacks_token_types(Location.of(snapshot)))
+
+    @property
+    def identity(self) -> str:
+        """What decides its output."""
+        return self.revision + "+token_types" * self.token_types
+
+    def as_recorded(self, manifest: Mapping[str, Any]) -> Checkpoint:
+        """What was trained on its states needs it read as it was then."""
+        return replace(self, token_types=self.token_types and "token_types" in manifest)
+
+    @property
+    def record(self) -> dict[str, bool]:
+        """What a manifest needs for `as_recorded`."""
+        return {"token_types": True} if self.token_types else {}
 
     def path(self) -> Path:
         """The model's folder on this machine, fetched if need be."""
@@ -46,6 +70,34 @@ class Checkpoint:
 
     def locations(self) -> list[Location]:
         return [self.folder] if self.folder else []
+
+
+def lacks_token_types(folder: Location) -> bool:
+    """XLNet was pretrained with token types, which its tokenizer gives only when it is told to.
+
+    A model that was trained here stays as it is: it has either saved that wish, or learnt without.
+    """
+
+    def read(name: str) -> dict[str, Any]:
+        with suppress(FileNotFoundError, ValueError, TypeError):  # loading reports the damage
+            return dict((folder / name).read_json())
+        return {}
+
+    return (
+        read("config.json").get("model_type") == "xlnet"
+        and "token_type_ids" not in read("tokenizer_config.json").get("model_input_names", ())
+        and not (folder / TRAINING_RECORD).exists()
+    )
+
+
+def load_tokenizer(folder: Path, token_types: bool) -> Any:
+    from transformers import AutoTokenizer
+
+    quiet_transformers()
+    names = ["input_ids", "token_type_ids", "attention_mask"]
+    return AutoTokenizer.from_pretrained(
+        folder, **({"model_input_names": names} if token_types else {})
+    )
 
 
 def folder_digest(folder: Location) -> str:

@@ -11,21 +11,17 @@ import torch
 from torch import Tensor, nn
 
 from dream.runtime.int8 import Int8Linear, has_int8
+from dream.runtime.relative_attention import (
+    embedded_distances,
+    has_shared_relative_attention,
+    position_scores,
+    project_positions,
+)
 
 Linear = Callable[[Tensor], Tensor]
 MakeLinear = Callable[[Tensor, Tensor], Linear]
 
 _SMALLEST_HIDDEN_SIZE = 256
-
-
-def has_shared_relative_attention(config: Any) -> bool:
-    """Whether this is a DeBERTa of the kind that versions 2 and 3 are published as."""
-    return (
-        config.model_type == "deberta-v2"
-        and getattr(config, "relative_attention", False)
-        and getattr(config, "share_att_key", False)
-        and sorted(config.pos_att_type or []) == ["c2p", "p2c"]
-    )
 
 
 def gains_from_int8(model: Any, tokenizer: Any) -> bool:
@@ -58,7 +54,7 @@ class UnpaddedClassifier:
         self._model = model.float()
         positions = None
         if model.config.model_type == "deberta-v2":
-            positions = _by_distance(encoder, max_tokens)
+            positions = embedded_distances(encoder, max_tokens)
         heads = model.config.num_attention_heads
         self._layers: list[_Layer] = []
         while layers:
@@ -98,14 +94,6 @@ class _StoredEmbedding(nn.Module):
         return self._table[ids].float()
 
 
-def _by_distance(encoder: Any, max_tokens: int) -> Tensor:
-    """DeBERTa's embedding of each distance from 1 - max_tokens to max_tokens - 1."""
-    table = encoder.get_rel_embedding()
-    buckets = encoder.get_rel_pos(torch.empty(1, max_tokens, 1))[0, :, 0]
-    rows = torch.cat([-buckets[1:].flip(0), buckets]) + len(table) // 2
-    return table[rows.clamp(0, len(table) - 1)]
-
-
 class _Layer:
     def __init__(self, layer: Any, heads: int, positions: Tensor | None, make: MakeLinear) -> None:
         def linear(*parts: nn.Linear) -> Linear:
@@ -122,11 +110,7 @@ class _Layer:
         self._scale = ((1 if positions is None else 3) * query.out_features / heads) ** -0.5
         self._positions = None
         if positions is not None:
-            # (heads, head size, distances) each
-            self._positions = [
-                (self._scale * projected).unflatten(1, (heads, -1)).permute(1, 2, 0).contiguous()
-                for projected in (key(positions.flip(0)), query(positions))
-            ]
+            self._positions = project_positions(attention, positions, heads, self._scale)
 
     def __call__(self, states: Tensor, lengths: list[int], only: Tensor | None = None) -> Tensor:
         """(tokens, hidden) -> the same, or the rows in `only`"""
@@ -142,15 +126,6 @@ class _Layer:
         """One text: (heads, tokens, head size) each -> (tokens, heads, head size)"""
         scores = torch.bmm(queries, keys.mT.contiguous()).mul_(self._scale)
         if self._positions:
-            to_keys, to_queries = self._positions
-            scores.add_(_by_pair(queries, to_keys)).add_(_by_pair(keys, to_queries).mT)
+            first, second = position_scores(queries, keys, self._positions)
+            scores.add_(first).add_(second)
         return torch.bmm(scores.softmax(dim=-1), values).transpose(0, 1)
-
-
-def _by_pair(content: Tensor, positions: Tensor) -> Tensor:
-    """(heads, tokens, tokens), where [h, i, j] is token i against the position j - i."""
-    heads, tokens, _ = content.shape
-    middle, width = positions.shape[2] // 2, 2 * tokens - 1
-    scores = torch.bmm(content, positions[:, :, middle - tokens + 1 : middle + tokens])
-    # Each row starts one column further left than the row above.
-    return scores.as_strided((heads, tokens, tokens), (tokens * width, width - 1, 1), tokens - 1)

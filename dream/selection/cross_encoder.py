@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
-from dream.runtime.batching import map_in_batches, token_budget
+from dream.location import Location
+from dream.runtime import checkpoints
+from dream.runtime.batching import map_in_batches, pad, token_budget
 from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.devices import best_device, quiet_transformers
+from dream.runtime.devices import best_device, half_dtype, halve, quiet_transformers
 from dream.runtime.linear import pack_linear_layers
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 
@@ -22,8 +24,7 @@ _REMEMBERED_PAIRS = 1 << 16
 
 
 def load_tokenizer(folder: Path) -> Any:
-    quiet_transformers()
-    return AutoTokenizer.from_pretrained(folder)
+    return checkpoints.load_tokenizer(folder, checkpoints.lacks_token_types(Location.of(folder)))
 
 
 def load_model(folder: Path) -> tuple[Any, bool]:
@@ -47,13 +48,6 @@ def tokenize(tokenizer: Any, pairs: Sequence[Pair], max_tokens: int) -> list[dic
         split_special_tokens=True,
     )
     return [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
-
-
-def pad(
-    tokenizer: Any, rows: Sequence[dict[str, list[int]]], device: torch.device
-) -> dict[str, torch.Tensor]:
-    """On the tokenizer's own side: XLNet reads its last position, and so pads on the left."""
-    return dict(tokenizer.pad(list(rows), return_tensors="pt").to(device))
 
 
 def relevance(model: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -83,15 +77,19 @@ def _finish_first_token_only(model: Any) -> None:
 
 
 class CrossEncoder:
-    def __init__(self, folder: Path, max_tokens: int, int8: bool = False) -> None:
+    def __init__(
+        self, folder: Path, max_tokens: int, int8: bool = False, device: torch.device | None = None
+    ) -> None:
         self.tokenizer, self.max_tokens = load_tokenizer(folder), max_tokens
-        self.device = best_device()
+        self.device = device or best_device()
         model, self.trained = load_model(folder)
         self.model = model.to(self.device).eval()
         self._unpadded = None
         if int8 and gains_from_int8(self.model, self.tokenizer):
             self._unpadded = UnpaddedClassifier(self.model, max_tokens)
         else:
+            if int8 and self.device.type == "cuda":
+                halve(self.model, half_dtype())
             pack_linear_layers(self.model)
             _finish_first_token_only(self.model)
         self._remembered: dict[Pair, float] = {}
@@ -105,15 +103,16 @@ class CrossEncoder:
             rows = tokenize(self.tokenizer, new, self.max_tokens)
             lengths = [len(row["input_ids"]) for row in rows]
             scores = map_in_batches(self._forward, rows, lengths, token_budget(self.device.type))
-            self._remembered.update(zip(new, scores, strict=True))
+            self._remembered.update(zip(new, torch.stack(scores).tolist(), strict=True))
         return [self._remembered[pair] for pair in pairs]
 
     @torch.inference_mode()
-    def _forward(self, rows: list[dict[str, list[int]]]) -> list[float]:
+    def _forward(self, rows: list[dict[str, list[int]]]) -> torch.Tensor:
+        """The scores stay on the device, so that the next batch is padded while it works."""
         inputs = pad(self.tokenizer, rows, self.device)
         if self._unpadded:
-            return _log_odds(self._unpadded(inputs)[0], self.model.config).tolist()
-        return relevance(self.model, inputs).tolist()
+            return _log_odds(self._unpadded(inputs)[0], self.model.config)
+        return relevance(self.model, inputs)
 
 
 @functools.lru_cache(1)

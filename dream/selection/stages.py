@@ -34,7 +34,7 @@ class _SelectorStage(Stage):
         self.passage_words, self.pairs = passage_words, 0
 
     def identity(self) -> Mapping[str, Any]:
-        identity = self.settings.model_dump() | {"model": self.checkpoint.revision}
+        identity = self.settings.model_dump() | {"model": self.checkpoint.identity}
         passage = {"passage_words": self.passage_words} if self.passage_words else {}
         return identity | passage | {"writes": self.writes.names}
 

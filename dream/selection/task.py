@@ -61,7 +61,7 @@ class SelectorTask(Task):
 
     def identity(self) -> Mapping[str, Any]:
         relevant = self.settings.model_dump(include={"max_tokens", "lexical"})
-        return {"model": self.checkpoint.revision, **relevant}
+        return {"model": self.checkpoint.identity, **relevant}
 
     def locations(self) -> list[Location]:
         return self.checkpoint.locations()

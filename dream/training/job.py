@@ -8,6 +8,7 @@ from dream.config.training import LoopSettings, TrainSettings
 from dream.errors import InputError
 from dream.hashing import fingerprint
 from dream.location import Location
+from dream.runtime.checkpoints import TRAINING_RECORD
 from dream.store.manifest import check_format
 from dream.training.order import count_steps
 from dream.training.task import Task
@@ -15,7 +16,7 @@ from dream.training.task import Task
 # Raise it with any change to the loop that changes the trained model.
 LOOP_VERSION = 1
 
-MANIFEST = "training.json"
+MANIFEST = TRAINING_RECORD
 FORMAT = 1
 OUTCOMES = "validation.json"
 

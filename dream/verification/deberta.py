@@ -10,7 +10,14 @@ from typing import Any
 import torch
 from torch import nn
 
-from dream.runtime.unpadded import has_shared_relative_attention
+from dream.runtime.relative_attention import (
+    Positions,
+    distance_rows,
+    embedded_distances,
+    has_shared_relative_attention,
+    position_scores,
+    project_positions,
+)
 
 
 class _SlicedAttention(nn.Module):
@@ -20,17 +27,19 @@ class _SlicedAttention(nn.Module):
         super().__init__()
         for name, module in original.named_children():
             self.add_module(name, module)
-        self.heads, self.span = original.num_attention_heads, original.pos_ebd_size
+        self.heads = original.num_attention_heads
         self.train(original.training)
-        # The projections of the whole table, once the weights can no longer change.
-        self.fixed_positions: tuple[torch.Tensor, torch.Tensor] | None = None
-
-    def project_positions(self, table: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """(positions, hidden) -> queries and keys, each (heads, positions, head size)"""
-        return self._split(self.query_proj(table)), self._split(self.key_proj(table))
+        # Those of all distances, once the weights can no longer change.
+        self.fixed_positions: Positions | None = None
 
     def _split(self, states: torch.Tensor) -> torch.Tensor:
         return states.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
+
+    def _positions(self, buckets: torch.Tensor, table: torch.Tensor) -> Positions:
+        # A bucket's number is never larger than the distance that it stands for.
+        first, last = max(len(table) // 2 - len(buckets) + 1, 0), len(table) // 2 + len(buckets)
+        rows = distance_rows(buckets, len(table)) - first
+        return project_positions(self, self.pos_dropout(table[first:last])[rows], self.heads)
 
     def forward(
         self,
@@ -47,25 +56,14 @@ class _SlicedAttention(nn.Module):
             self._split(project(hidden_states))
             for project in (self.query_proj, self.key_proj, self.value_proj)
         )
-        batch, heads, tokens, head_size = queries.shape
-        # A bucket's number is never larger than the distance that it stands for.
-        first, last = max(self.span - tokens + 1, 0), min(self.span + tokens, 2 * self.span)
-        if self.fixed_positions:
-            position_queries, position_keys = (t[:, first:last] for t in self.fixed_positions)
-        else:
-            table = self.pos_dropout(rel_embeddings[first:last])
-            position_queries, position_keys = self.project_positions(table)
-
-        def against(content: torch.Tensor, positions: torch.Tensor, sign: int) -> torch.Tensor:
-            rows = (sign * relative_pos + self.span).clamp(0, 2 * self.span - 1) - first
-            scores = torch.einsum("bhtd,hpd->bhtp", content, positions)
-            return scores.gather(-1, rows.expand(batch, heads, tokens, tokens))
-
-        scale = (3 * head_size) ** -0.5
+        positions = self.fixed_positions or self._positions(relative_pos[0, :, 0], rel_embeddings)
+        scale = (3 * queries.shape[-1]) ** -0.5
         # (batch, heads, tokens, tokens)
-        bias = against(queries, position_keys, 1) + against(keys, position_queries, -1).mT
+        bias = torch.add(*position_scores(queries, keys, positions)) * scale
+        # Padding is hidden as a key only. A wholly masked row may give NaN in a 16-bit kernel.
+        is_padding = ~attention_mask.bool().any(dim=-2, keepdim=True)
         # Half the lowest value, so that adding a score to it cannot overflow.
-        bias = (bias * scale).masked_fill_(attention_mask == 0, torch.finfo(bias.dtype).min / 2)
+        bias = bias.masked_fill_(is_padding, torch.finfo(bias.dtype).min / 2).contiguous()
         context = nn.functional.scaled_dot_product_attention(
             queries, keys, values, bias, self.dropout.p if self.training else 0.0, scale=scale
         )
@@ -80,13 +78,13 @@ def slice_positions(model: Any) -> None:
 
 
 @torch.no_grad()
-def fix_positions(model: Any) -> None:
+def fix_positions(model: Any, max_tokens: int) -> None:
     """Project the positions once and for all. Call it last: on the final device, for inference."""
-    for module in model.modules():
-        if isinstance(module, _SlicedAttention):
-            table = model.base_model.encoder.get_rel_embedding()
-            queries, keys = module.project_positions(table)
-            module.fixed_positions = queries.contiguous(), keys.contiguous()
+    if has_shared_relative_attention(model.config):
+        distances = embedded_distances(model.base_model.encoder, max_tokens)
+        for layer in model.base_model.encoder.layer:
+            attention = layer.attention.self
+            attention.fixed_positions = project_positions(attention, distances, attention.heads)
 
 
 def finish_only_first_token(model: Any) -> None:

@@ -1,23 +1,28 @@
 """The first half of the verifier: a transformer that reads the ordered evidence and the claim."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import torch
 from torch import nn
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from dream.errors import InputError
 from dream.labels import LABELS, read_label
-from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.devices import quiet_transformers, torch_dtype
+from dream.runtime.batching import pad
+from dream.runtime.checkpoints import Checkpoint, load_tokenizer
+from dream.runtime.devices import half_dtype, halve, quiet_transformers, torch_dtype
 from dream.runtime.linear import pack_linear_layers
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 from dream.verification.deberta import finish_only_first_token, fix_positions, slice_positions
-from dream.verification.passage import Passage
 from dream.verification.pieces import PieceGraph, Pieces, to_pieces
 from dream.verification.states import Encoded, NodeStates
+
+if TYPE_CHECKING:
+    from dream.verification.passage import Passage
 
 
 def _label_order(config: Any) -> list[int] | None:
@@ -65,7 +70,7 @@ class Encoder(nn.Module):
                 )
             config.id2label = dict(enumerate(LABELS))
             config.label2id = {label: output for output, label in enumerate(LABELS)}
-        tokenizer = AutoTokenizer.from_pretrained(path)
+        tokenizer = load_tokenizer(path, checkpoint.token_types)
         if not tokenizer.is_fast or tokenizer.pad_token_id is None:
             raise InputError(
                 f"{checkpoint.name} cannot be a verifier: its tokenizer gives no character "
@@ -91,9 +96,11 @@ class Encoder(nn.Module):
         if may_round and gains_from_int8(self.classifier, self.tokenizer):
             self._unpadded = UnpaddedClassifier(self.classifier, self.max_tokens)
             return self
-        if self._dtype == torch.float32:
+        if may_round and device.type == "cuda":
+            halve(self.classifier, half_dtype())
+        elif self._dtype == torch.float32:
             self.classifier.float()
-        fix_positions(self.classifier)
+        fix_positions(self.classifier, self.max_tokens)
         if logits_only:
             finish_only_first_token(self.classifier)
         pack_linear_layers(self.classifier)
@@ -109,7 +116,7 @@ class Encoder(nn.Module):
         return logits[:, self.label_order].float()
 
     def encode(self, batch: Sequence[Pieces]) -> list[Encoded]:
-        all_logits, states = self._logits_and_states(self._inputs(batch))
+        all_logits, states = self._logits_and_states(batch)
         encoded = []
         for pieces, logits, tokens in zip(
             batch, all_logits[:, self.label_order].float(), states, strict=True
@@ -121,36 +128,27 @@ class Encoder(nn.Module):
         return encoded
 
     def _logits_and_states(
-        self, inputs: dict[str, torch.Tensor]
+        self, batch: Sequence[Pieces]
     ) -> tuple[torch.Tensor, list[torch.Tensor]]:
         """The states are (tokens, hidden) for each text."""
+        inputs = self._inputs(batch)
         if self._unpadded:
             return self._unpadded(inputs, with_states=True)
         output = self.classifier(**inputs, output_hidden_states=True)
-        texts = zip(output.hidden_states[-1].float(), inputs["attention_mask"].bool(), strict=True)
-        return output.logits, [padded[is_token] for padded, is_token in texts]
+        texts = zip(output.hidden_states[-1].float(), map(len, batch), strict=True)
+        # Slices, because indexing with the mask would wait for a GPU once a text.
+        is_left = self.tokenizer.padding_side == "left"
+        return output.logits, [row[-count:] if is_left else row[:count] for row, count in texts]
 
     def _inputs(self, batch: Sequence[Pieces]) -> dict[str, torch.Tensor]:
-        width = max(map(len, batch))
-
-        def padded(rows: list[list[int]], value: int) -> torch.Tensor:
-            if self.tokenizer.padding_side == "left":
-                rows = [[value] * (width - len(row)) + row for row in rows]
-            else:
-                rows = [row + [value] * (width - len(row)) for row in rows]
-            return torch.tensor(rows, device=self.classifier.device)
-
-        inputs = {
-            "input_ids": padded([pieces.ids for pieces in batch], self.tokenizer.pad_token_id),
-            "attention_mask": padded([[1] * len(pieces) for pieces in batch], 0),
-        }
+        rows = [{"input_ids": pieces.ids} for pieces in batch]
         if "token_type_ids" in self.tokenizer.model_input_names:
-            types = [pieces.type_ids for pieces in batch]
-            inputs["token_type_ids"] = padded(types, self.tokenizer.pad_token_type_id)
-        return inputs
+            rows = [{"input_ids": p.ids, "token_type_ids": p.type_ids} for p in batch]
+        return pad(self.tokenizer, rows, self.classifier.device)
 
 
 def _pool(graph: PieceGraph, tokens: torch.Tensor) -> NodeStates:
-    membership = torch.from_numpy(graph.membership).to(tokens)  # (nodes, tokens)
+    # (nodes, tokens)
+    membership = torch.from_numpy(graph.membership).to(tokens, non_blocking=True)
     means = membership @ tokens / membership.sum(dim=1, keepdim=True)
     return NodeStates(means, graph.edges, graph.nodes)

@@ -40,7 +40,7 @@ class VerifierModel:
             raise InputError(f"{folder} is unfinished; repeat the command that was training it")
         trained = tuple(manifest["trained"])
         return cls(
-            Checkpoint.resolve(manifest["encoder"] or str(folder / ENCODER)),
+            Checkpoint.resolve(manifest["encoder"] or str(folder / ENCODER)).as_recorded(manifest),
             Checkpoint.resolve(str(folder / GRAPH)) if GRAPH in trained else None,
             trained,
             Calibration(**manifest["calibration"]) if manifest["calibration"] else None,
@@ -67,6 +67,7 @@ class VerifierModel:
                 "trained": list(self.trained),
                 "encoder": None if encoder.folder else f"{encoder.name}@{encoder.revision}",
                 "calibration": self.calibration and self.calibration.model_dump(mode="json"),
+                **encoder.record,
             }
         )
 

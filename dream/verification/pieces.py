@@ -1,12 +1,15 @@
 """Passages as word pieces, with each node's characters mapped to its pieces."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dream.verification.passage import Passage, SpanGraph
+if TYPE_CHECKING:
+    from dream.verification.passage import Passage, SpanGraph
 
 # No vocabulary's pieces average this many characters, so the rest is not worth tokenising.
 _CHARACTERS_PER_TOKEN = 24

@@ -45,7 +45,7 @@ class Verify(Stage):
 
     def identity(self) -> Mapping[str, Any]:
         return {
-            "model": [part.revision for part in self.judge.model.parts],
+            "model": [part.identity for part in self.judge.model.parts],
             "precision": self.settings.precision,
             "int8": self.settings.int8,
             "passage": passage_identity(self.settings),

@@ -98,7 +98,7 @@ class EncoderTask(_VerdictTask):
         self.start = start
 
     def identity(self) -> Mapping[str, Any]:
-        return {"start": self.start.revision, "max_tokens": self.settings.max_tokens}
+        return {"start": self.start.identity, "max_tokens": self.settings.max_tokens}
 
     def locations(self) -> list[Location]:
         return self.start.locations()
@@ -161,7 +161,7 @@ class Encode(Stage):
 
     def identity(self) -> Mapping[str, Any]:
         settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
-        return {"encoder": self.encoder.revision, **settings}
+        return {"encoder": self.encoder.identity, **settings}
 
     def locations(self) -> list[Location]:
         return self.encoder.locations()

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 
-from dream.config.verifier import VerifierSettings
 from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device
 from dream.verification.encoder import Encoder
-from dream.verification.passage import Passage
 from dream.verification.pieces import Pieces
 from dream.verification.states import to_stored
+
+if TYPE_CHECKING:
+    from dream.config.verifier import VerifierSettings
+    from dream.verification.passage import Passage
 
 Result = TypeVar("Result")
 
@@ -59,8 +61,9 @@ class Verifier:
         settings: VerifierSettings,
         *,
         for_states: bool = False,
+        device: torch.device | None = None,
     ) -> None:
-        device = best_device()
+        device = device or best_device()
         logits_only = not (graph or for_states)
         self.encoder = _shared_encoder(
             encoder, device, settings.max_tokens, settings.precision, logits_only, settings.int8
@@ -74,7 +77,11 @@ class Verifier:
             self.graph_network = GraphNetwork.load(graph.path()).to(device)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
-        return self._map(self._read_batch, passages)
+        if not (readings := self._map(self._read_batch, passages)):
+            return []
+        # Fetched only now, so that each batch was padded while a GPU worked on the one before.
+        logits = torch.stack([on_device for on_device, *_ in readings]).tolist()
+        return [Reading(row, *rest) for row, (_, *rest) in zip(logits, readings, strict=True)]
 
     def encoder_logits(self, passages: Sequence[Passage]) -> list[list[float]]:
         return self._map(lambda batch: self.encoder(batch).tolist(), passages)
@@ -95,7 +102,8 @@ class Verifier:
         by_key = dict(zip(distinct, results, strict=True))
         return [by_key[key] for key in keys]
 
-    def _read_batch(self, batch: list[Pieces]) -> list[Reading]:
+    def _read_batch(self, batch: list[Pieces]) -> list[tuple[Any, ...]]:
+        """The fields of each `Reading`."""
         attentions: Sequence[Attention | None] = [None] * len(batch)
         if self.graph_network is None:
             logits = self.encoder(batch)
@@ -111,6 +119,6 @@ class Verifier:
                 )
             ]
         return [
-            Reading(row, pieces.sentences_read(), pieces.truncated, attention)
-            for row, pieces, attention in zip(logits.tolist(), batch, attentions, strict=True)
+            (row, pieces.sentences_read(), pieces.truncated, attention)
+            for row, pieces, attention in zip(logits, batch, attentions, strict=True)
         ]

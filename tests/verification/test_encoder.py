@@ -7,6 +7,7 @@ from transformers import AutoModelForSequenceClassification
 
 from dream.errors import InputError
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.devices import halve
 from dream.runtime.linear import pack_linear_layers
 from dream.verification.encoder import Encoder
 from dream.verification.pieces import to_pieces
@@ -132,3 +133,26 @@ def test_packed_linear_layers_give_equal_output():
     pack_linear_layers(model)
     torch.testing.assert_close(model(inputs[:, :1]), expected[:, :1])
     torch.testing.assert_close(model(inputs), expected)
+
+
+def test_no_row_of_debertas_attention_is_wholly_masked(checkpoints, monkeypatch):
+    attend, biases = nn.functional.scaled_dot_product_attention, []
+    monkeypatch.setattr(
+        nn.functional,
+        "scaled_dot_product_attention",
+        lambda *arguments, **options: biases.append(arguments[3]) or attend(*arguments, **options),
+    )
+    encoder = load(checkpoints["deberta"])
+    encoder(encoder.pieces(PASSAGES))
+    assert biases and all(bias.min() < -1e4 < bias.amax(dim=-1).min() for bias in biases)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_in_16_bits_the_logits_are_close_and_not_rounded(checkpoints, family, dtype):
+    encoder = load(checkpoints[family])
+    expected = encoder(pieces := encoder.pieces(PASSAGES))
+    halve(encoder.classifier, dtype)
+    logits = encoder(pieces)
+    torch.testing.assert_close(logits, expected, atol=0.15, rtol=0)
+    assert not torch.equal(logits, logits.to(dtype).float())
