@@ -65,15 +65,18 @@ rsync_filter: []
 
 initialization_commands: []
 setup_commands:
-  - command -v python3.11 || sudo dnf install -y python3.11
+  - sudo dnf install -y python3.11 python3.11-devel gcc  # torch compiles some GPU kernels
   - test -d ~/venv || python3.11 -m venv ~/venv
   - grep -q venv/bin ~/.bashrc || echo 'export PATH=~/venv/bin:$PATH' >> ~/.bashrc
-  - cd ~/source && ~/venv/bin/pip install --quiet --constraint constraints.txt '.[documents]' boto3
+  - >-
+    cd ~/source && TMPDIR=/var/tmp
+    ~/venv/bin/pip install --quiet --constraint constraints.txt '.[documents]' boto3
   - ~/venv/bin/dream setup
 head_setup_commands: []
 worker_setup_commands: []
 
 # AWS_EC2_METADATA_DISABLED=false lets dream use the machine's role for S3.
+# /tmp is memory on these machines, so temporary files go to /var/tmp. Ray's own logs stay.
 head_start_ray_commands:
   - ray stop
   - >-
@@ -82,6 +85,7 @@ head_start_ray_commands:
     MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=
     ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1
     RAY_DISABLE_FAILURE_SIGNAL_HANDLER=1 AWS_EC2_METADATA_DISABLED=false AWS_REGION=us-west-2
+    TMPDIR=/var/tmp RAY_TMPDIR=/tmp
     ray start --head --port=6379 --num-cpus=0 --dashboard-host=127.0.0.1 --disable-usage-stats
     --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
@@ -92,4 +96,5 @@ worker_start_ray_commands:
     MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=
     ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1
     RAY_DISABLE_FAILURE_SIGNAL_HANDLER=1 AWS_EC2_METADATA_DISABLED=false AWS_REGION=us-west-2
+    TMPDIR=/var/tmp RAY_TMPDIR=/tmp
     ray start --address=$RAY_HEAD_IP:6379 --object-store-memory=2000000000 --disable-usage-stats

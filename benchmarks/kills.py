@@ -84,7 +84,7 @@ class Trial:
         if fault == "actor":
             node = psutil.Process(self.node.pid)
             actors = wait_until(
-                lambda: named([*job.processes(), *node.children(True)], "ray::MapWorker")
+                lambda: named([*job.processes(), *node.children(True)], "ray::Actor")
             )
             self.random.choice(actors).kill()
         elif fault == "node":

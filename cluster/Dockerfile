@@ -3,9 +3,9 @@
 # torch brings its CUDA libraries; the host supplies the driver.
 FROM python:3.11-slim-bookworm
 
-# KubeRay's health checks use wget.
+# KubeRay's health checks use wget, and torch compiles some GPU kernels at run time.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends procps wget \
+    && apt-get install --yes --no-install-recommends gcc libc6-dev procps wget \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 dream
 
@@ -14,8 +14,18 @@ COPY constraints.txt ./
 RUN pip install --no-cache-dir --constraint constraints.txt torch==2.13.0
 COPY pyproject.toml README.md LICENSE ./
 COPY dream dream
-RUN pip install --no-cache-dir --constraint constraints.txt '.[documents]' \
+# MLflow needs boto3 to keep artifacts in S3.
+RUN pip install --no-cache-dir --constraint constraints.txt '.[documents]' boto3 \
     && rm -rf build dream dream.egg-info
+
+# Where Kubernetes mounts the host's driver. NVIDIA's own images set the same.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64 \
+    PATH=$PATH:/usr/local/nvidia/bin \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+
+# Index shards and uploads wait in temporary files, and /tmp may be memory. Ray's logs stay there.
+ENV TMPDIR=/var/tmp \
+    RAY_TMPDIR=/tmp
 
 ENV HOME=/home/dream \
     RAY_AUTH_MODE=token \

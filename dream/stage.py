@@ -26,6 +26,8 @@ class Stage(ABC):
     version = 1
     # Whether the stage gains from a GPU.
     wants_gpu = False
+    # Whether it loads nothing and takes well under a millisecond a row, so that it needs no actors.
+    is_cheap = False
 
     @abstractmethod
     def identity(self) -> Mapping[str, Any]:

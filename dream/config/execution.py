@@ -12,11 +12,14 @@ class EngineSettings(Section):
     cpus: PositiveInt | None = None
     """CPUs for an embedded Ray. Default: all that the process may use."""
     workers: PositiveInt | None = None
-    """Actors in each CPU pool. Default: one a core, growing with the cluster."""
+    """Actors in the CPU pool. Default: one a core, growing with the cluster."""
     cpus_per_worker: PositiveFloat = 1
-    """CPUs, and so threads, for each actor of a CPU pool."""
+    """CPUs, and so threads, for each actor of the CPU pool."""
     gpus: NonNegativeInt | None = None
     """GPUs to use. Default: those the cluster has or can start. 0 keeps a job on CPUs."""
+    actors_per_gpu: int | None = Field(None, ge=1, le=64)
+    """Actors that share a GPU, each with its own copy of the models. Default: 4, or 1 if a stage
+    of your own wants a GPU."""
     shard_size: PositiveInt = 512
     """The most claims in a shard. A job's first shards are smaller."""
     shard_attempts: PositiveInt = 4

@@ -62,7 +62,8 @@ class TrainSettings(Section):
     seed: NonNegativeInt = 13
     """Seeds the split, the order of the examples, new weights and dropout."""
     workers: PositiveInt | None = None
-    """Data-parallel workers. Default: one a GPU, or with no GPUs one that uses a node's CPUs."""
+    """Data-parallel workers. Default: one for each GPU of one machine, but with at least 8 examples
+    of a batch each. With no GPUs, one that uses a node's CPUs."""
     mixed_precision: bool = True
     """On a GPU, compute in bfloat16, or in float16 where it lacks that."""
     cpu_bfloat16: bool = False

@@ -41,10 +41,7 @@ def planned_nodes() -> list[Resources]:
 def _node_types(address: str, job: str) -> list[tuple[Resources, int]]:
     """Looked up once for each `job`."""
     import ray
-    from ray._private.state import state
 
-    if reported := state.get_cluster_config():
-        return [(dict(group.resources), group.max_count) for group in reported.node_group_configs]
     here = ray.get_runtime_context().get_node_id()
     if any(node["NodeID"] == here and _HEAD in node["Resources"] for node in ray.nodes()):
         return types_on_head(address)

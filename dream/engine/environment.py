@@ -27,7 +27,7 @@ def daemon_environment(*, loopback: bool = True) -> dict[str, str]:
         USER_HOME: str(Path.home()),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0" if loopback else "1",
-        **({"GLOO_SOCKET_IFNAME": "lo"} if loopback else {}),
+        **({"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"} if loopback else {}),
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN_PATH": str(_token_file()),
         # The JVM uses SIGSEGV in normal work, which Ray's crash handler would take for a crash.

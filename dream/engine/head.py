@@ -1,10 +1,20 @@
-"""Runs `ray start` with dream's environment: `python -m dream.engine.head [RAY START FLAGS]`."""
+"""Runs `ray start` with dream's environment: `python -m dream.engine.head [RAY START FLAGS]`.
+
+With `stop` in place of the flags, it ends what it started from this folder, and no other Ray.
+"""
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from dream.engine.environment import daemon_environment
+
+# Every daemon inherits this variable.
+_MARK = "DREAM_NODE_STARTED_IN"
+_GRACE_SECONDS = 10
 
 
 def start_command(flags: list[str]) -> tuple[list[str], dict[str, str]]:
@@ -19,12 +29,49 @@ def start_command(flags: list[str]) -> tuple[list[str], dict[str, str]]:
     environment = {
         **os.environ,
         **daemon_environment(loopback=loopback),
+        _MARK: _mark(),
         # A job's `python` is looked up in the head's PATH.
         "PATH": os.pathsep.join([str(programs), os.environ.get("PATH", os.defpath)]),
     }
     return [*command, *flags], environment
 
 
+def _mark() -> str:
+    return os.pathsep.join([str(Path.cwd()), os.environ.get("RAY_TMPDIR", "")])
+
+
+def stop() -> int:
+    """The number of processes that were ended. `ray stop` would end every Ray on the machine."""
+    ours: set[psutil.Process] = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(_MARK) == _mark():
+                ours |= {process, *process.children(recursive=True)}
+    ours.discard(psutil.Process())
+    for process in ours:
+        with suppress(psutil.Error):
+            _forget_address(process.cmdline())
+            process.terminate()
+    for process in psutil.wait_procs(list(ours), _GRACE_SECONDS)[1]:
+        with suppress(psutil.Error):
+            process.kill()
+    return len(ours)
+
+
+def _forget_address(command: list[str]) -> None:
+    """A head's address file would send the next `ray.init()` to a head that is gone."""
+    flags = dict(word.partition("=")[::2] for word in command)
+    if "--head" in flags and "--temp_dir" in flags:  # the head's raylet
+        file = Path(flags["--temp_dir"], "ray_current_cluster")
+        with suppress(OSError):
+            if file.read_text().strip() == flags.get("--gcs-address"):
+                file.unlink()
+
+
 if __name__ == "__main__":
-    arguments, variables = start_command(sys.argv[1:])
-    os.execve(arguments[0], arguments, variables)
+    if sys.argv[1:] == ["stop"]:
+        count = stop()
+        print(f"Stopped {count} processes" if count else "Nothing that was started here is running")
+    else:
+        arguments, variables = start_command(sys.argv[1:])
+        os.execve(arguments[0], arguments, variables)

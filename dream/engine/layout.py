@@ -1,55 +1,41 @@
-"""Decides which stages share an actor, and what each actor asks the cluster for."""
+"""Decides which actors run the stages, and what each actor asks the cluster for."""
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from typing import Any
 
 from dream.config.execution import EngineSettings
-from dream.engine.pool import Pool, cpu_pool
-from dream.engine.resources import available_gpus, possible_nodes, total
+from dream.engine.dispatch import Pool
+from dream.engine.resources import available_gpus
+from dream.engine.shard_worker import CPU, GPU, GpuWorker, ShardWorker
+from dream.pipeline.own_stages import OwnStage
 from dream.stage import Stage
 
-MakeWorker = Callable[[Sequence[Stage]], Callable[[Any], Any]]
+# While one has the GPU, the others tokenise and build their columns.
+_ACTORS_PER_GPU = 4
 
 
-def group_stages(stages: Sequence[Stage]) -> list[list[Stage]]:
-    """Runs of neighbours that want the same device.
+def cpu_pool(worker: Callable[[Any], Any], settings: EngineSettings) -> Pool:
+    return Pool(CPU, worker, settings.cpus_per_worker, 0, settings.workers or 1, settings.workers)
 
-    A CPU stage between two uses of one model stays with them, so that the model is loaded once.
+
+def plan_pools(
+    stages: Sequence[Stage], job: str, pipeline: str, settings: EngineSettings
+) -> list[Pool]:
+    """A CPU pool, and where there are GPUs a pool for the stages that want one.
+
+    Any actor of a pool runs any of its stages, so the slow stage gets the most of them. GPU actors
+    reserve no CPU, so that a CPU pool which has grown onto their node cannot block them.
     """
-
-    def on_gpu(position: int) -> bool:
-        if stages[position].wants_gpu or position in (0, len(stages) - 1):
-            return stages[position].wants_gpu
-        before, after = stages[position - 1], stages[position + 1]
-        return before.wants_gpu and after.wants_gpu and before.revisions() == after.revisions()
-
-    return [[stages[i] for i in run] for _, run in groupby(range(len(stages)), key=on_gpu)]
-
-
-def plan_pools(stages: Sequence[Stage], worker: MakeWorker, settings: EngineSettings) -> list[Pool]:
-    """Without GPUs, one pool with every stage in each actor. With them, CPU and GPU pools in turn.
-
-    The pools' first actors always fit together: they share a GPU, or the CPUs, where there are few.
-    GPU actors reserve no CPU, so that a CPU pool which has grown onto their node cannot block them.
-    """
-    gpus = available_gpus(settings) if any(stage.wants_gpu for stage in stages) else 0
-    if not gpus:
-        return [cpu_pool(worker(stages), settings)]
-    groups = group_stages(stages)
-    gpu_groups = sum(group[0].wants_gpu for group in groups)
-    cpus_each = _share(total(possible_nodes(), "CPU") / (len(groups) - gpu_groups or 1))
-    # Fractions keep a small cluster's GPUs busy whichever stage is the slow one.
-    gpus_each = 1.0 if gpus >= 2 * gpu_groups else _share(1 / gpu_groups)
-    most_gpu_actors = gpus - gpu_groups + 1 if gpus_each == 1 else gpus
-    return [
-        Pool(worker(group), 0, gpus_each, largest=most_gpu_actors)
-        if group[0].wants_gpu
-        else Pool(worker(group), settings.cpus_per_worker * cpus_each, largest=settings.workers)
-        for group in groups
+    on_gpu = [stage for stage in stages if stage.wants_gpu]
+    gpus = available_gpus(settings) if on_gpu else 0
+    pools = [
+        cpu_pool(ShardWorker(stages, job, pipeline, elsewhere=on_gpu if gpus else ()), settings)
     ]
-
-
-def _share(fraction: float) -> float:
-    return min(1.0, max(0.01, math.floor(fraction * 100) / 100))
+    if gpus:
+        # A user's model may fill the card.
+        is_ours = not any(isinstance(stage, OwnStage) for stage in on_gpu)
+        sharing = settings.actors_per_gpu or (_ACTORS_PER_GPU if is_ours else 1)
+        share = math.floor(1000 / sharing) / 1000
+        pools.append(Pool(GPU, GpuWorker(on_gpu), 0, share, largest=gpus * sharing))
+    return pools

@@ -37,6 +37,13 @@ def available_gpus(settings: EngineSettings) -> int:
     return int(total(possible_nodes(), "GPU")) if settings.gpus is None else settings.gpus
 
 
+def room_for(bundle: Resources, nodes: Iterable[Resources]) -> int:
+    """How many times `bundle` fits into `nodes`."""
+    needs = [(name, amount) for name, amount in bundle.items() if amount]
+    shares = (min(node.get(name, 0) / amount for name, amount in needs) for node in nodes)
+    return sum(int(share + _ROUNDING) for share in shares)
+
+
 def fits(bundles: Sequence[Resources], nodes: Sequence[Resources]) -> bool:
     free = [dict(node) for node in sorted(nodes, key=lambda node: node.get("GPU", 0))]
     for bundle in sorted(bundles, key=lambda b: (b.get("GPU", 0), b.get("CPU", 0)), reverse=True):

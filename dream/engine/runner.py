@@ -1,36 +1,47 @@
 """Runs stages over a stream of tables, in shards that are committed one by one."""
 
+import functools
+import logging
 import tempfile
 import time
 import uuid
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from dream.config.execution import EngineSettings
+from dream.engine.actor import Onward
+from dream.engine.dispatch import Usage
 from dream.engine.layout import plan_pools
-from dream.engine.pool import map_here, run_pools
+from dream.engine.load import describe, load_notes
+from dream.engine.pool import dispatcher, map_here
 from dream.engine.rejects import RejectBudget
 from dream.engine.resources import require_visible
 from dream.engine.session import ray_session
-from dream.engine.shard_worker import ShardTask, ShardWorker, row_keys
+from dream.engine.shard_worker import GPU, ShardTask, ShardWorker, row_keys
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
 from dream.hashing import fingerprint
 from dream.isolation import healthy, output_schema, with_output, with_reject_column
-from dream.location import Location
+from dream.location import Location, overlapped
 from dream.progress import Progress
 from dream.stage import Stage
 from dream.store.donors import Donors
 from dream.store.plan import Plan, pipeline_fingerprint, shard_named, shards_in
 from dream.store.shard import Marker, Shard
 
+logger = logging.getLogger(__name__)
+
 # By judgement: about where actors, which must start and each load the models, overtake one process.
 SMALL_JOB_ROWS = 256
+# The most rows that the driver looks up in earlier runs, to see whether any model has work left.
+_REUSED_HERE_ROWS = 20_000
+# What the summary calls the pool of such a job.
+_DRIVER = "driver"
 
 
 @dataclass
@@ -41,6 +52,12 @@ class StageTotals:
     rows_computed: int = 0
     rows_reused: int = 0
     counters: Counter[str] = field(default_factory=Counter)
+
+
+class _Cut(NamedTuple):
+    task: ShardTask
+    # What the stages read of the shard's healthy rows.
+    rows: pa.Table
 
 
 class Outcome:
@@ -61,7 +78,8 @@ class Outcome:
         self.stages = {stage.name: StageTotals() for stage in stages}
         self.rows = 0
         # What the run's summary says about the engine.
-        self.notes: dict[str, Any] = {}
+        self.notes: dict[str, Any] = {"pools": {}, "bottleneck": None}
+        self._usage: dict[str, Usage] = {}
         self._stages, self._work, self._settings = stages, work, settings
         self._spool, self._title = spool, title
         self._job = uuid.uuid4().hex[:12]
@@ -86,9 +104,36 @@ class Outcome:
 
     def read(self, tables: Iterable[pa.Table], reuse: Sequence[Location] = ()) -> None:
         """Cut the input into shards and find out which of them are left to do."""
-        columns = input_columns(self._stages)
-        earlier = [shard for work in (self._work, *reuse) for shard in shards_in(work)]
-        writer = donors = None
+        own = shards_in(self._work)
+        earlier = [*own, *(shard for work in reuse for shard in shards_in(work))]
+        columns, existing = input_columns(self._stages), set(own)
+
+        def look_up(cut: _Cut) -> tuple[_Cut, list[Marker] | None]:
+            return cut, self._finished(cut.task.shard) if cut.task.shard in existing else None
+
+        def left_to_do(donors: Donors, cuts: Iterable[_Cut]) -> Iterator[tuple[_Cut, list[Shard]]]:
+            for cut, markers in overlapped(look_up, cuts, self._work):
+                if markers:
+                    self._count(markers)
+                elif self._pending.setdefault(cut.task.shard.folder.name, cut.task) is cut.task:
+                    yield cut, donors.of(cut.rows)
+
+        def begin(job: tuple[_Cut, list[Shard]]) -> None:
+            (task, rows), donors = job
+            if task.shard in existing:
+                task.shard.tidy()
+            task.shard.write_input(rows)
+            task.shard.write_donors([donor for donor in donors if donor != task.shard])
+
+        with (
+            closing(Donors(earlier, columns[0])) as donors,
+            closing(self._cut(tables, columns)) as cuts,
+        ):
+            deque(overlapped(begin, left_to_do(donors, cuts), self._work), maxlen=0)
+        self._rejects.check(self.rows)
+
+    def _cut(self, tables: Iterable[pa.Table], columns: list[str]) -> Generator[_Cut]:
+        writer = None
         with ExitStack() as stack:
             progress = stack.enter_context(Progress(f"Reading {self._title}", None, "rows"))
             for table in into_shards(map(with_reject_column, tables), self._settings.shard_size):
@@ -98,26 +143,16 @@ class Outcome:
                 rows = healthy(table).select(columns)
                 name = fingerprint(columns, row_keys(rows))
                 self._shards.append((name, len(rows)))
-                if name not in self._pending and not self._count_if_finished(name):
-                    donors = donors or stack.enter_context(closing(Donors(earlier, columns[0])))
-                    shard = shard_named(self._work, name)
-                    shard.remove_partial_files()
-                    shard.write_input(rows)
-                    shard.write_donors([donor for donor in donors.of(rows) if donor != shard])
-                    self._pending[name] = ShardTask(
-                        shard, len(self._shards), self.rows + 1, self.rows + len(table)
-                    )
-                self.rows += len(table)
+                first, self.rows = self.rows + 1, self.rows + len(table)
+                shard = shard_named(self._work, name)
+                yield _Cut(ShardTask(shard, len(self._shards), first, self.rows), rows)
                 progress.advance(len(table))
-        self._rejects.check(self.rows)
 
-    def _count_if_finished(self, name: str) -> bool:
-        shard = shard_named(self._work, name)
+    def _finished(self, shard: Shard) -> list[Marker] | None:
         markers = shard.finished(self._pipeline)
         if not markers or any(marker.rejects for marker in markers) or not shard.is_intact(markers):
-            return False
-        self._count(markers)
-        return True
+            return None
+        return markers
 
     def _count(self, markers: Sequence[Marker]) -> None:
         for marker in markers:
@@ -149,35 +184,63 @@ class Outcome:
                     self._count(task.markers)
                     progress.advance(sizes[name])
                 self._rejects.check(self.rows)
+        self._note_load()
 
-    def _finished_tasks(self) -> Generator[ShardTask]:
-        tasks, sizes = list(self._pending.values()), dict(self._shards)
-        with ray_session(self._settings) as session:
-            if session.is_optional and sum(map(sizes.__getitem__, self._pending)) <= SMALL_JOB_ROWS:
-                yield from map_here(self._worker(self._stages), tasks)
+    def _finished_tasks(self) -> Generator[Any]:
+        tasks, sizes = deque(self._pending.values()), dict(self._shards)
+        stages, settings, started = self._stages, self._settings, time.monotonic()
+
+        def rows_left() -> int:
+            return sum(sizes[task.shard.folder.name] for task in tasks)
+
+        with ray_session(settings) as session:
+            if session.is_optional and SMALL_JOB_ROWS < rows_left() <= _REUSED_HERE_ROWS:
+                costly = [stage for stage in stages if not stage.is_cheap]
+                worker = ShardWorker(stages, self._job, self._pipeline, elsewhere=costly)
+                for answer in map_here(worker, list(tasks)):
+                    if isinstance(answer, Onward):
+                        break
+                    tasks.popleft()
+                    yield answer
+            if session.is_optional and rows_left() <= SMALL_JOB_ROWS:
+                yield from map_here(ShardWorker(stages, self._job, self._pipeline), tasks)
+                seconds = time.monotonic() - started
+                self._usage = {_DRIVER: Usage(1, seconds, seconds)}
                 return
             session.connect()
-            needed = [place for stage in self._stages for place in stage.locations()]
-            require_visible([self._work / "plan.json", *needed], self._settings)
-            pools = plan_pools(self._stages, self._worker, self._settings)
-            yield from run_pools(pools, tasks, self._settings, self._work)
+            needed = [place for stage in stages for place in stage.locations()]
+            require_visible([self._work / "plan.json", *needed], settings)
+            actors = dispatcher(plan_pools(stages, self._job, self._pipeline, settings), settings)
+            # Small shards come first, for an early estimate, and last, so that actors end together.
+            left = list(tasks)
+            yield from actors.results(left[::2] + left[1::2][::-1])
+            self._usage = actors.usage
 
-    def _worker(self, stages: Sequence[Stage]) -> ShardWorker:
-        is_last = stages[-1] is self._stages[-1]
-        return ShardWorker(stages, self._job, finishes=self._pipeline if is_last else None)
+    def _note_load(self) -> None:
+        seconds: dict[str, dict[str, float]] = {pool: {} for pool in self._usage}
+        for stage in self._stages:
+            pool = GPU if stage.wants_gpu and GPU in seconds else next(iter(seconds))
+            seconds[pool][stage.name] = self.stages[stage.name].seconds
+        self.notes |= load_notes(self._usage, seconds)
+        if self.notes["bottleneck"] and _DRIVER not in seconds:
+            logger.info("%s", describe(self.notes))
 
     def tables(self) -> Iterator[pa.Table]:
         """The input's rows, in order, with every stage's columns."""
         if not self._shards:
             return
         self._spool.seek(0)
-        for (name, _), batch in zip(self._shards, pa.ipc.open_stream(self._spool), strict=True):
-            table, shard = pa.Table.from_batches([batch]), shard_named(self._work, name)
-            if not (markers := shard.finished(self._pipeline)):
-                raise DreamError(f"{shard.folder} changed while the job ran; run it again")
-            for stage, marker in zip(self._stages, markers, strict=True):
-                table = with_output(table, shard.read(marker).cast(output_schema(stage)))
-            yield table
+        outputs = overlapped(self._outputs, self.shards, self._work)
+        for batch, stored in zip(pa.ipc.open_stream(self._spool), outputs, strict=True):
+            yield functools.reduce(with_output, stored, pa.Table.from_batches([batch]))
+
+    def _outputs(self, shard: Shard) -> list[pa.Table]:
+        if not (markers := shard.finished(self._pipeline)):
+            raise DreamError(f"{shard.folder} changed while the job ran; run it again")
+        return [
+            shard.read(marker).cast(output_schema(stage))
+            for stage, marker in zip(self._stages, markers, strict=True)
+        ]
 
 
 @contextmanager

@@ -21,7 +21,8 @@ from dream.engine import resources
 from dream.engine.session import ray_session
 from dream.errors import DreamError, InputError
 from dream.location import Location
-from dream.progress import Progress
+from dream.progress import Progress, announce
+from dream.runtime.devices import best_device, expect_gpu
 from dream.training.job import Job, TrainingResult, check_replaceable, stored_result
 from dream.training.task import Task
 
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 # Beyond this, more threads no longer speed up one worker's small matrices.
 _MAX_THREADS = 16
+# By judgement. With fewer, a step is mostly the exchange of gradients.
+_LEAST_EXAMPLES_A_GPU = 8
 _POLL_SECONDS = 0.25
 _PATIENCE_SECONDS = 120
 # Each starts a process of its own. We pass Ray no datasets, and it frees the workers' placement
@@ -81,11 +84,13 @@ def describe(result: TrainingResult) -> str:
 
 def _worker_bundles(job: Job, settings: Settings) -> list[dict[str, float]]:
     """No more workers than a batch has examples."""
-    gpus = resources.available_gpus(settings.engine)
-    workers = min(job.settings.workers or max(gpus, 1), job.loop.batch_size)
+    gpus, nodes = resources.available_gpus(settings.engine), resources.possible_nodes()
+    # Gradients cross a network far more slowly than a GPU works through a few examples.
+    on_one_node = int(max((node.get("GPU", 0) for node in nodes), default=0))
+    useful = min(gpus, on_one_node, job.loop.batch_size // _LEAST_EXAMPLES_A_GPU)
+    workers = min(job.settings.workers or max(useful, 1), job.loop.batch_size)
     if gpus:
         return [{"CPU": 1, "GPU": 1}] * workers
-    nodes = resources.possible_nodes()
     for threads in range(_MAX_THREADS, 1, -1):
         if resources.fits([{"CPU": threads}] * workers, nodes):
             return [{"CPU": threads}] * workers
@@ -114,11 +119,12 @@ def _train_on_ray(job: Job, settings: Settings) -> None:
         try:
             _follow(job, _in_background(_trainer(job, bundles, ray_storage).fit))
         except TrainingFailedError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise DreamError(
-                f"training the {task.name} failed ({cause}); the same command resumes it"
-            ) from error
-    if job.error_file.exists():
+            if not job.error_file.exists():
+                cause = str(error).strip().splitlines()[-1]
+                raise DreamError(
+                    f"training the {task.name} failed ({cause}); the same command resumes it"
+                ) from error
+    if job.error_file.exists() and not job.result_file.exists():
         error_record = job.error_file.read_json()
         kind = InputError if error_record["is_input_error"] else DreamError
         raise kind(error_record["message"])
@@ -128,9 +134,13 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
     from ray import train
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-    kind = DataParallelTrainer
+    kind, options = DataParallelTrainer, {}
     if len(bundles) > 1:  # a lone worker needs no process group, and starts sooner without one
         from ray.train.torch import TorchTrainer as kind  # type: ignore[no-redef]
+
+        from dream.engine.process_group import OwnGroupConfig
+
+        options = {"torch_config": OwnGroupConfig()}
 
     class Trainer(kind):  # type: ignore[misc, valid-type]
         def _create_default_callbacks(self) -> list[Any]:
@@ -141,7 +151,7 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
         os.environ.setdefault(name, value)
     use_gpu = "GPU" in bundles[0]
     return Trainer(
-        functools.partial(_work, job, int(bundles[0]["CPU"]), use_gpu),
+        functools.partial(_work, job, int(bundles[0]["CPU"]), use_gpu, len(bundles)),
         scaling_config=train.ScalingConfig(
             num_workers=len(bundles), use_gpu=use_gpu, resources_per_worker=bundles[0]
         ),
@@ -151,21 +161,30 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
             failure_config=train.FailureConfig(max_failures=job.settings.max_failures),
             logging_config=train.LoggingConfig(log_level="ERROR"),
         ),
+        **options,
     )
 
 
-def _work(job: Job, threads: int, use_gpu: bool) -> None:
+def _work(job: Job, threads: int, use_gpu: bool, workers: int) -> None:
     import torch
 
-    from dream.runtime.devices import best_device
     from dream.training.loop import train
 
     torch.set_num_threads(threads)
+    if use_gpu:
+        expect_gpu()
     try:
-        train(job, best_device() if use_gpu else torch.device("cpu"))
+        device = best_device() if use_gpu else torch.device("cpu")
+        if workers > 1:
+            from dream.engine.process_group import join_group
+
+            join_group(device)
+        train(job, device)
     except DreamError as error:  # a restart would only meet it again
         record = {"message": str(error), "is_input_error": isinstance(error, InputError)}
         job.error_file.write_json(record)
+        if workers > 1 and not torch.distributed.is_initialized():
+            raise  # the others wait for this worker to join
 
 
 def _in_background(function: Callable[[], object]) -> Future:
@@ -194,6 +213,7 @@ def _follow(job: Job, training: Future) -> None:
                     logger.info("Waiting for the workers to start and to score the starting model")
                     remind_at += _PATIENCE_SECONDS
                 continue
+            announce("training", name=job.task.name, fingerprint=job.fingerprint, **state)
             if progress is None:
                 title = f"train {job.task.name}"
                 progress = stack.enter_context(Progress(title, job.steps, "steps", state["step"]))

@@ -69,11 +69,8 @@ class Shard:
         return _from_parquet((self.folder / "input.parquet").read_bytes())
 
     def write_donors(self, donors: Sequence[Shard]) -> None:
-        file = self.folder / "donors.json"
         if donors:
-            file.write_json([str(donor.folder) for donor in donors])
-        else:
-            file.remove()
+            (self.folder / "donors.json").write_json([str(donor.folder) for donor in donors])
 
     def donors(self) -> list[Shard]:
         file = self.folder / "donors.json"
@@ -139,7 +136,8 @@ class Shard:
     def is_intact(self, markers: Sequence[Marker]) -> bool:
         return all(self._intact_bytes(marker) is not None for marker in markers)
 
-    def remove_partial_files(self) -> None:
+    def tidy(self) -> None:
+        """Remove what only an earlier job could use."""
         for child in self.folder.children():
-            if child.name.endswith(PARTIAL_SUFFIX):
+            if child.name.endswith(PARTIAL_SUFFIX) or child.name == "donors.json":
                 child.remove()

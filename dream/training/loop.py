@@ -135,8 +135,8 @@ class _Loop:
 
     def _report(self) -> None:
         if self.leads:
-            progress = {"step": self.history.step, "metric_curve": self.history.metric_curve}
-            self.job.progress_file.write_json(progress)
+            shown = ("step", "loss_curve", "metric_curve")
+            self.job.progress_file.write_json({name: getattr(self.history, name) for name in shown})
         self.reported = time.monotonic()
 
     def _finish(self) -> None:

@@ -9,35 +9,26 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pyarrow as pa
+import pytest
 import yaml
 
 from dream.config import load_settings
 from dream.config.training import LoopSettings
+from dream.engine import trainer
 from dream.engine.resources import live_nodes, total
 from dream.engine.runner import run_stages
 from dream.engine.session import ray_session
-from dream.engine.trainer import fit
+from dream.errors import DreamError
 from dream.location import Location
 from dream.stage import Stage
 from dream.workflows.machine.doctor import examine
-from tests.namespace import require_namespace, wait_until
+from tests.namespace import require_namespace
 
 ROOT = Path(__file__).parents[2]
 ADDRESS = "127.0.0.1:6379"
-
-
-def gpus_requested():
-    import ray
-    from ray.autoscaler.v2.sdk import get_cluster_status
-
-    demands = get_cluster_status(ray.get_runtime_context().gcs_address).resource_demands
-    return sum(
-        entry.bundle.get("GPU", 0) * entry.count
-        for request in demands.cluster_constraint_demand
-        for entry in request.bundles_by_count
-    )
 
 
 def placement():
@@ -62,19 +53,24 @@ class Placed(Stage):
         return {}
 
     def __call__(self, table):
-        place = placement() | {"gpus_requested": wait_until(gpus_requested, seconds=120)}
-        return pa.table([[json.dumps(place)] * len(table)], schema=self.writes)
+        return pa.table([[json.dumps(placement())] * len(table)], schema=self.writes)
 
 
-def placed_task(folder):
+def train_without_a_real_gpu(folder, settings):
+    """The error that it ends with."""
     from tests.toy_task import ToyTask
 
-    class PlacedTask(ToyTask):
-        def build(self):
-            (folder / "trainer.json").write_json(placement())
-            return super().build()
+    def placed_work(job, threads, use_gpu, workers):
+        from dream.engine.trainer import _work
 
-    return PlacedTask(folder, count=16)
+        (folder / "trainer.json").write_json(placement())
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        _work(job, threads, use_gpu, workers)
+
+    task = ToyTask(folder, count=16)
+    with patch.object(trainer, "_work", placed_work), pytest.raises(DreamError) as failure:
+        trainer.fit(task, LoopSettings(), settings, folder / "model", folder / "training")
+    return str(failure.value)
 
 
 def take_every_gpu():
@@ -138,7 +134,7 @@ def start_head(folder):
 def main(folder):
     require_namespace()
     start_head(folder)
-    settings = load_settings(None, {"engine.address": ADDRESS, "train.workers": 1})
+    settings = load_settings(None, {"engine.address": ADDRESS})
     with ray_session(settings.engine) as session:
         session.connect()
         seen = {"at_start": {kind: total(live_nodes(), kind) for kind in ("CPU", "GPU")}}
@@ -151,11 +147,12 @@ def main(folder):
         with run_stages(stages, claims, folder / "work", settings.engine) as outcome:
             [row] = next(outcome.tables()).to_pylist()
         seen |= {stage.name: json.loads(row[stage.name]) for stage in stages}
+        seen["pools"] = outcome.notes["pools"]
 
         # Training too must ask for a GPU that does not exist yet.
         holders = take_every_gpu()
         seen["gpu_nodes_before_training"] = list(holders)
-        fit(placed_task(folder), LoopSettings(), settings, folder / "model", folder / "training")
+        seen["training_error"] = train_without_a_real_gpu(folder, settings)
         seen["trainer"] = (folder / "trainer.json").read_json()
     (folder / "seen.json").write_json(seen)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -38,7 +39,12 @@ def test_stages_start_the_machines_that_they_need(seen):
 
 
 def test_a_job_of_one_shard_asks_for_no_second_gpu(seen):
-    assert seen["verify"]["gpus_requested"] == 1
+    assert seen["pools"]["gpu"]["actors"] == 1
+    assert len(seen["gpu_nodes_before_training"]) == 1
+
+
+def test_training_that_cannot_use_its_gpu_says_why(seen):
+    assert re.search("was given a GPU and cannot use it: .+ engine.gpus=0", seen["training_error"])
 
 
 def test_training_starts_a_gpu_machine(seen):

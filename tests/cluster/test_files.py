@@ -107,3 +107,12 @@ def test_a_submitted_working_directory_holds_code_and_no_data(tmp_path):
     package = tmp_path / "package.zip"
     create_package(str(checkout), package, include_gitignore=True, logger=logging.getLogger())
     assert set(zipfile.ZipFile(package).namelist()) == code
+
+
+def test_temporary_files_go_to_a_disk_and_the_image_can_use_a_gpu(launcher):
+    recipe = (ROOT / "cluster" / "Dockerfile").read_text()
+    starts = [launcher[f"{node}_start_ray_commands"][-1] for node in ("head", "worker")]
+    assert {assignments(text)["TMPDIR"] for text in (recipe, *starts)} == {"/var/tmp"}
+    assert "/usr/local/nvidia/lib64" in assignments(recipe)["LD_LIBRARY_PATH"].split(":")
+    installed = " ".join(re.findall(r" install (.+)", recipe)).split()
+    assert {"gcc", "libc6-dev", "boto3"} <= set(installed)

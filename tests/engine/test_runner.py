@@ -11,6 +11,7 @@ from dream.engine.resources import fits
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
 from dream.location import Location
+from dream.pipeline.own_stages import OwnStage
 from tests.runs import numbered_claims, write_jsonl
 from tests.toy_stages import ToySelect, toy_backfill
 
@@ -57,24 +58,25 @@ def test_no_stage_may_read_gold():
         input_columns([cheat])
 
 
-def stage(name, model=None):
+def stage(name, wants_gpu=False):
     made = ToySelect()
-    made.name, made.wants_gpu, made.revisions = name, bool(model), lambda: {model: "1"}
+    made.name, made.wants_gpu = name, wants_gpu
     return made
 
 
 @pytest.mark.parametrize(("cpus", "gpus"), [(1, 1), (2, 1), (16, 3), (64, 8)])
-def test_the_pools_minimums_fit_together(monkeypatch, cpus, gpus):
-    nodes = [{"CPU": cpus, "GPU": gpus}]
-    monkeypatch.setattr(layout, "possible_nodes", lambda: nodes)
-    stages = [stage("retrieve"), stage("select", "small"), stage("hop"), stage("rescore", "small")]
-    stages += [stage("parse"), stage("graph"), stage("verify", "large")]
+@pytest.mark.parametrize("sharing", [None, 1, 3, 7])
+def test_the_gpu_pool_fills_the_gpus_and_has_only_their_stages(cpus, gpus, sharing):
+    stages = [stage("retrieve"), stage("select", True), stage("hop"), stage("verify", True)]
+    settings = EngineSettings(gpus=gpus, actors_per_gpu=sharing)
 
-    pools = layout.plan_pools(
-        stages, lambda group: [s.name for s in group], EngineSettings(gpus=gpus)
-    )
+    cpu, gpu = layout.plan_pools(stages, "job", "pipeline", settings)
 
-    groups = [["retrieve"], ["select", "hop", "rescore"], ["parse", "graph"], ["verify"]]
-    assert [pool.worker for pool in pools] == groups
-    assert fits([bundle for pool in pools for bundle in pool.bundles], nodes)
-    assert sum(pool.gpus * (pool.largest or 0) for pool in pools) >= gpus
+    assert list(gpu.worker.stages) == ["select", "verify"]
+    assert fits([cpu.bundle] * cpus + [gpu.bundle] * gpu.largest, [{"CPU": cpus, "GPU": gpus}])
+    assert gpu.gpus * gpu.largest == pytest.approx(gpus, rel=0.01)
+
+
+def test_a_user_s_model_has_a_gpu_to_itself():
+    stages = [stage("verify", True), OwnStage(stage("mine", True))]
+    assert layout.plan_pools(stages, "job", "pipeline", EngineSettings(gpus=2))[1].gpus == 1

@@ -13,7 +13,7 @@ from dream.engine.pool import map_on_actors
 from dream.engine.session import Session
 from dream.location import Location
 from tests.runs import computed, numbered_claims, write_jsonl
-from tests.toy_stages import ToySelect, toy_backfill
+from tests.toy_stages import ToySelect, ToyVerify, toy_backfill
 
 
 class RayWantedError(Exception):
@@ -37,6 +37,17 @@ def test_what_counts_is_the_rows_that_are_left(tmp_path):
         job(runner.SMALL_JOB_ROWS + 1)
     assert job(runner.SMALL_JOB_ROWS) == runner.SMALL_JOB_ROWS
     assert job(runner.SMALL_JOB_ROWS + 1) == 1
+
+
+def test_reused_rows_and_cheap_stages_need_no_actors(tmp_path, monkeypatch):
+    claims = write_jsonl(tmp_path / "claims.jsonl", numbered_claims(range(40)))
+    toy_backfill(claims, tmp_path / "first")
+    monkeypatch.setattr(runner, "SMALL_JOB_ROWS", 1)
+    with pytest.raises(RayWantedError):
+        toy_backfill(claims, tmp_path / "costly", reuse=[tmp_path / "first"], verifier=1)
+    monkeypatch.setattr(ToyVerify, "is_cheap", True)
+    summary = toy_backfill(claims, tmp_path / "cheap", reuse=[tmp_path / "first"], verifier=1)
+    assert computed(summary) == {"select": 0, "graph": 0, "verify": 40}
 
 
 @pytest.mark.parametrize(

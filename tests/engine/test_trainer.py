@@ -1,10 +1,13 @@
+import os
+
+import psutil
 import pytest
 import ray
 import torch
 
 from dream.config import load_settings
 from dream.config.training import LoopSettings
-from dream.engine import trainer
+from dream.engine import resources, trainer
 from dream.errors import InputError
 from dream.location import Location
 from dream.training.job import Job
@@ -23,13 +26,24 @@ def test_two_workers_that_lose_one_give_the_model_of_one_worker(cluster, tmp_pat
     train(alone, torch.device("cpu"))
 
     ray.cloudpickle.register_pickle_by_value(toy_task)
-    task = ToyTask(folder, count=97)
+
+    class Watched(ToyTask):
+        def build(self):
+            sockets = psutil.Process().net_connections()
+            hosts = [s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN]
+            (folder / "listening" / str(os.getpid())).write_json(hosts)
+            return super().build()
+
+    task = Watched(folder, count=97)
     task.death_certificate = str(tmp_path / "died")
     result = trainer.fit(task, LOOP, settings, folder / "model", folder / "work")
 
     assert (tmp_path / "died").exists() and result["workers"] == 2 and result["helped"]
     assert result["metric_curve"] == alone.result_file.read_json()["metric_curve"]
     torch.testing.assert_close(saved_weights(folder / "model"), saved_weights(alone.model_folder))
+
+    hosts = {host for file in (folder / "listening").children() for host in file.read_json()}
+    assert {host.removeprefix("::ffff:") for host in hosts} == {"127.0.0.1"}
 
     monkeypatch.delattr(trainer, "ray_session")
     assert trainer.fit(task, LOOP, settings, folder / "model", folder / "work") == result
@@ -39,3 +53,16 @@ def test_a_task_without_examples_is_refused(tmp_path):
     folder = Location.of(tmp_path)
     with pytest.raises(InputError, match="0 training"):
         trainer.fit(ToyTask(folder, count=0), LOOP, load_settings(), folder / "model", folder)
+
+
+@pytest.mark.parametrize(
+    ("gpus_a_node", "batch_size", "asked", "workers"),
+    [(1, 16, None, 1), (1, 256, None, 1), (8, 16, None, 2), (8, 256, None, 8), (1, 16, 4, 4)],
+)
+def test_a_batch_stays_on_one_machine_unless_told(
+    monkeypatch, gpus_a_node, batch_size, asked, workers
+):
+    monkeypatch.setattr(resources, "possible_nodes", lambda: [{"CPU": 8, "GPU": gpus_a_node}] * 4)
+    settings = load_settings(overrides={"train.workers": asked})
+    job = Job(None, LoopSettings(batch_size=batch_size), settings.train, None)
+    assert trainer._worker_bundles(job, settings) == [{"CPU": 1, "GPU": 1}] * workers

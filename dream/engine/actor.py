@@ -1,0 +1,73 @@
+"""What runs inside a pool's actor."""
+
+import math
+import os
+import pickle
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from dream.errors import DreamError
+from dream.runtime.devices import expect_gpu
+from dream.runtime.loading import keep_freed_memory
+
+
+@dataclass(frozen=True)
+class Onward:
+    """A worker's answer when the pool named `pool` has to go on with `item`."""
+
+    pool: str
+    item: Any
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the driver learns. An item that goes on to `pool` travels apart, from node to node."""
+
+    seconds: float
+    pool: str | None = None
+    result: Any = None
+    error: Exception | None = None
+
+
+class Actor:
+    def __init__(self, cpus: float, gpus: float) -> None:
+        threads = str(max(1, math.floor(cpus)))
+        os.environ.update(
+            OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, TOKENIZERS_PARALLELISM="false"
+        )
+        keep_freed_memory()
+        if gpus:
+            expect_gpu()
+        else:
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+    def start(self, worker: Callable[[Any], Any]) -> None:
+        self.worker = worker
+
+    def ping(self) -> None:
+        """Tells an actor that an item took down from one that was dead before."""
+
+    def work(self, item: Any) -> tuple[Reply, Any]:
+        started = time.monotonic()
+        try:
+            answer = self.worker(item)
+        except Exception as error:
+            return Reply(0, error=portable(error, item)), None
+        seconds = time.monotonic() - started
+        if isinstance(answer, Onward):
+            return Reply(seconds, pool=answer.pool), answer.item
+        return Reply(seconds, result=answer), None
+
+
+def portable(error: Exception, item: object) -> Exception:
+    """An error that survives pickling and still says where it came from."""
+    if isinstance(error, DreamError | OSError):
+        with suppress(Exception):
+            return pickle.loads(pickle.dumps(error))
+    if isinstance(error, MemoryError):
+        return DreamError(f"{item}: out of memory; finished work is kept")
+    return RuntimeError(f"{item} failed:\n{''.join(traceback.format_exception(error))}")

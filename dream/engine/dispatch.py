@@ -1,0 +1,225 @@
+"""Hands items to Ray actors, one at a time each, and keeps as many actors as there is work for.
+
+Ray places the actors, and its autoscaler starts machines for those that find no place. The driver
+sleeps until one of them answers.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from dream.engine.actor import Actor
+from dream.engine.autoscaling import Resources
+from dream.engine.resources import possible_nodes, room_for
+from dream.errors import DreamError
+
+# Spot machines die while starting too, each with all its actors.
+_DEATHS_AT_START = 20
+_LOOK_FOR_NODES_SECONDS = 5
+# By judgement: several times what it costs to start an actor again.
+_IDLE_SECONDS = 120
+# Items that may wait for each actor of a later pool before the first pool takes no new ones.
+_BACKLOG = 4
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Actors that each hold a copy of `worker`: as many as the cluster has room for, or `largest`.
+
+    A job is refused if there can never be `smallest`.
+    """
+
+    name: str
+    worker: Callable[[Any], Any]
+    cpus: float = 1
+    gpus: float = 0
+    smallest: int = 1
+    largest: int | None = None
+
+    @property
+    def bundle(self) -> Resources:
+        return {"CPU": self.cpus, "GPU": self.gpus}
+
+
+@dataclass
+class Usage:
+    """A pool's seconds are summed over its actors, each from its start to its end."""
+
+    actors: int = 0
+    busy_seconds: float = 0
+    seconds: float = 0
+
+
+@dataclass
+class _Errand:
+    item: Any
+    # The item as the last pool left it, in Ray's object store.
+    carried: Any = None
+    deaths: int = 0
+
+
+@dataclass(eq=False)
+class _Member:
+    handle: Any
+    # When it was asked for, or last had work.
+    since: float
+    started: float | None = None
+    errand: _Errand | None = None
+
+
+class _Crew:
+    """A pool's actors and the errands that wait for them."""
+
+    def __init__(self, pool: Pool, usage: Usage) -> None:
+        import ray
+
+        self.pool, self.usage = pool, usage
+        self.members: list[_Member] = []
+        self.waiting: deque[_Errand] = deque()
+        self.most = self.failed_starts = 0
+        self._worker = ray.put(pool.worker)
+        self._kind: Any = ray.remote(num_cpus=pool.cpus, num_gpus=pool.gpus)(Actor)
+
+    @property
+    def load(self) -> int:
+        return len(self.waiting) + sum(member.errand is not None for member in self.members)
+
+    def hire(self) -> tuple[_Member, Any]:
+        member = _Member(self._kind.remote(self.pool.cpus, self.pool.gpus), time.monotonic())
+        self.members.append(member)
+        return member, member.handle.start.remote(self._worker)
+
+    def dismiss(self, member: _Member) -> None:
+        import ray
+
+        self.members.remove(member)
+        if member.started:
+            self.usage.seconds += time.monotonic() - member.started
+        ray.kill(member.handle)
+
+
+class Dispatcher:
+    """Items enter the first pool, and move between pools until a worker returns a result.
+
+    An item whose actor or node is lost starts again, so workers must be idempotent.
+    """
+
+    def __init__(self, pools: Sequence[Pool], attempts: int) -> None:
+        self.usage = {pool.name: Usage() for pool in pools}
+        self._crews = {pool.name: _Crew(pool, self.usage[pool.name]) for pool in pools}
+        self._first, *self._later = self._crews.values()
+        self._attempts = attempts
+        self._new: deque[_Errand] = deque()
+        # By the answer that is awaited: who owes it, and for work its ping and its onward item.
+        self._calls: dict[Any, tuple[_Crew, _Member, Any, Any]] = {}
+        self._looked = -float("inf")
+
+    def results(self, items: Sequence[Any]) -> Iterator[Any]:
+        """In the order in which they finish. A worker's error is raised here as it is."""
+        import ray
+
+        self._new.extend(map(_Errand, items))
+        try:
+            while self._new or any(crew.load for crew in self._crews.values()):
+                self._look_for_nodes()
+                for crew in self._crews.values():
+                    self._assign(crew)
+                    self._resize(crew)
+                for answer in ray.wait(list(self._calls), timeout=_LOOK_FOR_NODES_SECONDS)[0]:
+                    yield from self._receive(answer)
+        finally:
+            for crew in self._crews.values():
+                for member in list(crew.members):
+                    crew.dismiss(member)
+
+    def _look_for_nodes(self) -> None:
+        if time.monotonic() - self._looked >= _LOOK_FOR_NODES_SECONDS:
+            nodes, self._looked = possible_nodes(), time.monotonic()
+            for crew in self._crews.values():
+                crew.most = crew.pool.largest or max(1, room_for(crew.pool.bundle, nodes))
+
+    def _may_enter(self, crew: _Crew) -> deque[_Errand]:
+        """The new items, if they are for `crew` and later pools keep up."""
+        keep_up = all(c.load < max(_BACKLOG * c.most, len(crew.members)) for c in self._later)
+        return self._new if crew is self._first and keep_up else deque()
+
+    def _assign(self, crew: _Crew) -> None:
+        """The oldest actors are asked first, so that those which are not needed fall idle."""
+        new = self._may_enter(crew)
+        for member in crew.members:
+            if member.started and not member.errand and (queue := crew.waiting or new):
+                member.errand = errand = queue.popleft()
+                ping = member.handle.ping.remote()
+                work = member.handle.work.options(num_returns=2)
+                reply, onward = work.remote(errand.carried or errand.item)
+                self._calls[reply] = crew, member, ping, onward
+
+    def _resize(self, crew: _Crew) -> None:
+        wanted = min(crew.most, crew.load + len(self._may_enter(crew)))
+        for _ in range(wanted - len(crew.members)):
+            member, started = crew.hire()
+            self._calls[started] = crew, member, None, None
+        for member in crew.members[max(1, wanted) :]:
+            if not member.errand and time.monotonic() - member.since > _IDLE_SECONDS:
+                crew.dismiss(member)
+
+    def _receive(self, answer: Any) -> Iterator[Any]:
+        import ray
+
+        crew, member, ping, onward = self._calls.pop(answer)
+        if member not in crew.members:
+            return
+        errand, member.errand, member.since = member.errand, None, time.monotonic()
+        try:
+            reply = ray.get(answer)
+        except ray.exceptions.RayError as error:
+            # What was lost may be only the node that held the item.
+            not_its_own = ray.exceptions.RayTaskError, ray.exceptions.ObjectLostError
+            if not (errand and isinstance(error, not_its_own)):
+                crew.dismiss(member)
+            if errand:
+                self._retry(errand, ping)
+            else:
+                _count_failed_start(crew, error)
+            return
+        if not errand:
+            member.started, crew.failed_starts = member.since, 0
+            crew.usage.actors = max(crew.usage.actors, sum(bool(m.started) for m in crew.members))
+            return
+        crew.usage.busy_seconds += reply.seconds
+        if reply.error:
+            raise reply.error
+        if reply.pool:
+            errand.carried = onward
+            self._crews[reply.pool].waiting.append(errand)
+        else:
+            yield reply.result
+
+    def _retry(self, errand: _Errand, ping: Any) -> None:
+        import ray
+
+        with suppress(ray.exceptions.RayError):
+            ray.get(ping)
+            errand.deaths += 1
+        if errand.deaths >= self._attempts:
+            raise DreamError(
+                f"{errand.item} took down its actor {errand.deaths} times, most often for lack of "
+                "memory; finished work is kept (engine.shard_attempts sets the limit)"
+            )
+        errand.carried = None
+        self._first.waiting.append(errand)
+
+
+def _count_failed_start(crew: _Crew, error: Exception) -> None:
+    import ray
+
+    crew.failed_starts += 1
+    is_hopeless = isinstance(error, ray.exceptions.RayTaskError)  # such as a missing package
+    if is_hopeless or crew.failed_starts > _DEATHS_AT_START + crew.most:
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+        raise DreamError(f"the {crew.pool.name} actors cannot start: {lines[-1]}") from error

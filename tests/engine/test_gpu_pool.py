@@ -1,0 +1,96 @@
+"""A real Ray whose one GPU is only a number in its books."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+import ray
+
+from dream.config.execution import EngineSettings
+from dream.engine.dispatch import Usage
+from dream.engine.load import describe, load_notes
+from dream.engine.runner import run_stages
+from dream.engine.session import ray_session
+from dream.errors import DreamError
+from dream.location import Location
+from dream.runtime.devices import best_device
+from dream.stage import Stage
+
+SETTINGS = EngineSettings(cpus=1, actors_per_gpu=2, shard_size=4, max_reject_share=1)
+CLAIMS = [pa.table({"claim": [*"abcdefghij", "RAISE", "a"]})]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def logical_gpu():
+    with pytest.MonkeyPatch.context() as patch, ray_session(SETTINGS) as session:
+        patch.setenv("RAY_OVERRIDE_RESOURCES", json.dumps({"GPU": 1}))
+        yield session.connect()
+
+
+class Where(Stage):
+    """Adds the kind of its actor to what the stage before it wrote."""
+
+    def __init__(self, name, source, wants_gpu=False, death_certificate=None):
+        self.name, self.reads, self.wants_gpu = name, (source,), wants_gpu
+        self.writes, self.death_certificate = pa.schema([(name, pa.string())]), death_certificate
+
+    def identity(self):
+        return {}
+
+    def __call__(self, table):
+        texts = table[self.reads[0]].to_pylist()
+        if self.wants_gpu and "RAISE cpu" in texts:
+            raise ValueError("not this one")
+        if self.death_certificate and not Path(self.death_certificate).exists():
+            Path(self.death_certificate).touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        kind = "gpu" if ray.get_gpu_ids() else "cpu"
+        return pa.table([[f"{text} {kind}" for text in texts]], schema=self.writes)
+
+
+class NeedsTheGpu(Where):
+    def setup(self):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        best_device()
+
+
+def test_each_stage_runs_in_its_pool_and_a_lost_gpu_actor_costs_nothing(tmp_path):
+    stages = [Where("retrieve", "claim"), Where("select", "retrieve", True), Where("hop", "select")]
+    stages += [Where("verify", "hop", True, str(tmp_path / "died"))]
+
+    with run_stages(stages, CLAIMS, Location.of(tmp_path), SETTINGS) as outcome:
+        rows = pa.concat_tables(outcome.tables()).to_pylist()
+
+    assert (tmp_path / "died").exists()
+    assert rows.pop(10)["reject"] == "select failed: ValueError: not this one"
+    assert [row["verify"] for row in rows] == [f"{c} cpu gpu cpu gpu" for c in "abcdefghija"]
+    assert [totals.rows_computed for totals in outcome.stages.values()] == [12, 12, 11, 11]
+    pools = outcome.notes["pools"]
+    assert (pools["cpu"]["stages"], pools["gpu"]["stages"]) == (
+        ["retrieve", "hop"],
+        ["select", "verify"],
+    )
+    assert all(0 < pool["busy_share"] <= 1 for pool in pools.values())
+
+
+def test_an_actor_that_cannot_use_its_gpu_fails_the_job(tmp_path):
+    stages, claims = [NeedsTheGpu("verify", "claim", True)], [CLAIMS[0][:1]]
+    with (
+        pytest.raises(DreamError, match=r"given a GPU and cannot use it: .+ engine.gpus=0"),
+        run_stages(stages, claims, Location.of(tmp_path), SETTINGS),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("gpu_seconds", "advice"), [(10, "CPU machines for parse"), (39, "GPU machines for verify")]
+)
+def test_the_advice_names_the_slowest_stage_of_the_busiest_pool(gpu_seconds, advice):
+    usage = {"cpu": Usage(8, 60, 80), "gpu": Usage(4, gpu_seconds, 40)}
+    seconds = {"cpu": {"retrieve": 20, "parse": 40}, "gpu": {"select": 2, "verify": 8}}
+    notes = load_notes(usage, seconds)
+    assert notes["pools"]["cpu"]["busy_share"] == 0.75
+    assert describe(notes).endswith(advice)
