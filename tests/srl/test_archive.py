@@ -14,6 +14,7 @@ from dream.location import Location
 from dream.srl import archive
 from dream.srl.model_files import TaggerFiles
 from dream.srl.model_source import ModelSource
+from dream.workflows.machine import setup
 from tests.tiny_tagger import tiny_tagger
 
 
@@ -71,6 +72,24 @@ def test_the_published_layout_names_its_bert_and_has_old_style_weights(tagger, t
         "./vocabulary/.lock": b"",
     }
     assert torch.equal(logits(write_tar(tmp_path / "a.tar.gz", contents)), logits(tagger))
+
+
+def test_setup_fetches_what_the_published_layout_only_names(tagger, tmp_path, monkeypatch):
+    named = {
+        "dataset_reader": {"bert_model_name": "a/bert-uncased"},
+        "model": {"type": "srl_bert", "bert_model": "a/bert-uncased"},
+    }
+    contents = {name: (tagger / name).read_bytes() for name in archive.REQUIRED_FILES}
+    file = write_tar(tmp_path / "a.tar.gz", contents | {archive.CONFIG: json.dumps(named).encode()})
+    fetched = []
+
+    def download(model, name):
+        fetched.append(name)
+        return tagger.parent / "bert-uncased" / name
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    list(setup._tagger(ModelSource.resolve(str(file))))
+    assert fetched == ["config.json", "vocab.txt"]
 
 
 def test_a_url_is_fetched_once_and_a_missing_one_is_explained(tagger, tmp_path):

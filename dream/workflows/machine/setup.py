@@ -25,11 +25,19 @@ def fetch(
     if settings.retrieval.nsmn:
         yield "Title matcher", Checkpoint.resolve(settings.retrieval.nsmn).path()
     if settings.srl.engine != "dependency" and settings.srl.model:
-        yield "Role tagger", ModelSource.resolve(settings.srl.model).folder()
+        yield from _tagger(ModelSource.resolve(settings.srl.model))
     if allennlp or settings.srl.engine == "allennlp":
         yield "AllenNLP", create_environment()
     if training:
         yield "Role encoder", Checkpoint.resolve(settings.srl.encoder).path()
+
+
+def _tagger(source: ModelSource) -> Iterator[tuple[str, Path]]:
+    """AllenNLP's archives only name their BERT. Reading one fetches its size and vocabulary."""
+    from dream.srl.model_files import TaggerFiles
+
+    yield "Role tagger", source.folder()
+    yield "Its vocabulary", TaggerFiles.read(source.folder(), source.name).vocabulary.file
 
 
 def _verifier(reference: str) -> Iterator[tuple[str, Path]]:
