@@ -45,7 +45,9 @@ def main():
     seconds = {}
     for name, command in commands.items():
         index = arguments.out / name
-        wall, processor, peak = measure("-m", *command, "--index", index, environment=environment)
+        wall, processor, peak, _ = measure(
+            "-m", *command, "--index", index, environment=environment
+        )
         disk = sum(file.stat().st_size for file in index.rglob("*") if file.is_file())
         speeds = (f"{pages / spent:,.0f}" for spent in (wall, processor))
         seconds[name] = wall
