@@ -15,6 +15,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import dream
 from dream.config import Settings
 from dream.errors import InputError
 from dream.location import Location
@@ -25,6 +26,8 @@ ABLATION = "ablation"
 # The uses of an input that the summary's counts and metrics are not about.
 TRAINING, TRUST, TEST = "training", "trust", "test"
 CHECKED = "evaluation"
+
+_GIT_SECONDS = 2
 
 
 @dataclass
@@ -91,7 +94,8 @@ class Job:
             settings,
             _kind(trains, bool(checked), summary.get("baseline"), settings),
             finished_at(summary) - summary.get("total_seconds", summary["seconds"]),
-            {use: source for use, source in inputs.items() if source},
+            # A relative path would name another file from here.
+            {use: s for use, s in inputs.items() if s and s.startswith(("/", "s3://"))},
             data["index"] and {"path": data["index"]},
             trains,
             summary.get("baseline"),
@@ -148,14 +152,15 @@ def _user() -> str | None:
 
 @functools.cache
 def _commit() -> tuple[str | None, bool]:
-    """Of the repository that holds this code, or else the working folder; and if it is edited."""
-    for folder in (Path(__file__).parent, Path()):
-        git = ["git", "--no-optional-locks", "-C", str(folder)]
-        with suppress(OSError, subprocess.SubprocessError):
-            head = subprocess.run([*git, "rev-parse", "HEAD"], capture_output=True, check=True)
-            edits = subprocess.run([*git, "diff", "--quiet", "HEAD"], capture_output=True)
-            return head.stdout.decode().strip(), edits.returncode == 1
-    return None, False
+    """Of this checkout, or where dream is installed of the working folder; and if it is edited."""
+    checkout = Path(dream.__file__).parents[1]
+    git = ["git", "--no-optional-locks", "-C", checkout if (checkout / ".git").exists() else "."]
+    run = functools.partial(subprocess.run, capture_output=True, text=True, timeout=_GIT_SECONDS)
+    commit, has_changes = None, False
+    with suppress(OSError, subprocess.SubprocessError):
+        commit = run([*git, "rev-parse", "HEAD"], check=True).stdout.strip()
+        has_changes = run([*git, "diff", "--quiet", "HEAD"]).returncode == 1
+    return commit, has_changes
 
 
 def _ray_job_id() -> str | None:

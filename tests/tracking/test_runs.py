@@ -22,8 +22,10 @@ from dream.progress import announce
 from dream.store.run import RunFolder
 from dream.tracking import link
 from dream.tracking.job import Job
-from dream.tracking.live import LiveRun
+from dream.tracking.live import LiveRun, open_experiment
+from dream.tracking.mirror import run_key
 from dream.workflows.backfill import check_into
+from dream.workflows.models import with_models
 from dream.workflows.runs import open_run
 from dream.workflows.train import ablate
 from tests.runs import numbered_claims, snapshot, write_jsonl
@@ -250,3 +252,29 @@ def test_runs_compare_by_id_after_their_folder_is_reused_or_gone(
     assert rows == [*expected[1]["broken"], *expected[1]["fixed"], *expected[1]["changed"]]
     assert expected[1]["outcome"] in run.data.tags["dream.comparison"]
     assert main(["compare", first, "runs:/0123", *store.flags]) == 2
+
+
+def test_a_version_of_the_first_release_loads_and_dream_track_makes_it_servable(
+    store, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DREAM_CACHE", str(tmp_path / "cache"))
+    with open_run("out", load_settings(None, ["tracking.enabled=false"]), trains=["nsmn"]) as job:
+        (job.model("nsmn") / "weights").write_bytes(b"learned")
+        job.adopt("nsmn", {"name": "nsmn"})
+    summary = job.folder.summary()
+    del summary["job"]
+    job.folder.finish(summary)
+    # As that release logged it: the bare folder.
+    tags = {"dream.key": run_key(job.folder, summary), "dream.folder": str(job.folder)}
+    old = open_experiment(store.settings.tracking).create("out", 0, tags)
+    store.client.log_artifacts(old.id, "out/models", "models")
+    store.client.create_registered_model("old")
+    store.client.create_model_version("old", f"{old.artifact_uri}/models", old.id)
+    old.end("FINISHED", 1)
+
+    restored = with_models(store.settings, "models:/old/1")
+    assert Path(restored.retrieval.nsmn, "weights").read_bytes() == b"learned"
+    assert main(["track", "out", "--set=tracking.model_name=old", *store.flags]) == 0
+    assert json.loads(Path("out/mlflow.json").read_text())["model"] == "models:/old/1"
+    [run] = store.runs()
+    assert "dream.workflows.served" in store.file(run, "models/MLmodel", tmp_path).read_text()
