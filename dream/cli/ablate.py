@@ -51,6 +51,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if not arguments.grid:
         published = (f"{accuracy:.2%}" for accuracy in PUBLISHED_TABLE_2.values())
         rows.append(["Paper's accuracy, on its data", *published])
+    # A grid's names are bare values, which would not read as names in a sentence.
+    named = {f"({name})" if arguments.grid else name: group for name, group in runs.items()}
     print()
-    print_comparison(compare(runs), *rows)
+    print_comparison(compare(named), *rows)
     print(f"The runs are in {next(iter(runs.values()))[0].location.parent}")

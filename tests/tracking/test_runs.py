@@ -223,7 +223,7 @@ def test_variants_and_their_training_are_children_of_the_ablation(store, tmp_pat
         *(f"verifier.sentences={n}" for n in "12"),
     ]
     assert "verifier.sentences" not in parent.data.params
-    assert [row["variant"] for row in table(store, parent, "variants.json", tmp_path)] == ["1", "2"]
+    assert [row["variant"] for row in table(store, parent, "variants.json", tmp_path)] == names[1:]
     assert len(table(store, parent, "changes.json", tmp_path)) == 30
 
 

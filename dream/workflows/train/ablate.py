@@ -91,7 +91,7 @@ def ablate(
     out = lasting(out)
     claim_folder(out, _KIND, _FORMAT)
     runs: dict[str, list[RunFolder]] = {name: [] for name in variants}
-    with locked(out), _tracked(out, settings, runs) as link, ray_session(settings.engine):
+    with locked(out), _tracked(out, settings, variants, runs) as link, ray_session(settings.engine):
         for name, repeats in planned.items():
             for variant in repeats:
                 seed = variant.train.graph.seed
@@ -105,7 +105,7 @@ def ablate(
 
 @contextmanager
 def _tracked(
-    out: Location, settings: Settings, runs: Mapping[str, Sequence[RunFolder]]
+    out: Location, settings: Settings, variants: Variants, runs: Mapping[str, Sequence[RunFolder]]
 ) -> Iterator[Link | None]:
     """The run whose children the variants are. It begins with the first that has anything new."""
     if not settings.tracking.enabled:
@@ -118,7 +118,8 @@ def _tracked(
         yield link
     if link.has_begun:
         with warning_if_refused(". The results are whole; the same command tries again"):
-            link.finish(ablation_tables(compare(runs)))
+            named = {_run_name(name, variants[name], None): runs[name] for name in runs}
+            link.finish(ablation_tables(compare(named)))
 
 
 def _seeded(settings: Settings, seeds: int) -> list[Settings]:
