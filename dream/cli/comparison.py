@@ -184,27 +184,31 @@ def _group_rows(columns: Sequence[Column], by: str) -> Rows:
     from dream.evaluation.comparison import DECIDING_METRICS
 
     known = (*(column.decided_by for column in columns), *DECIDING_METRICS)
-    metrics = [name for name in known if name and all(name in c.metrics for c in columns)][:1]
-    verdicts = () if metrics and columns[1:] else LABELS
-    against = ["difference" if metrics else f"{SUPPORTS} difference"] * (len(columns) > 1)
-    yield by, "", "Claims", *map(_title, metrics), *verdicts, *against
+    shared = [name for name in known if name and all(name in c.metrics for c in columns)]
+    # A group with no verifiable claim has no other metric than label accuracy.
+    metrics = list(dict.fromkeys([*shared[:1], *{"label_accuracy"}.intersection(shared)]))
+    is_alone = len(columns) == 1
+    verdicts = LABELS if is_alone or not metrics else ()
+    titles = [cell for name in metrics for cell in (_title(name), "difference")[: 2 - is_alone]]
+    yield (
+        by,
+        "",
+        "Claims",
+        *titles,
+        *verdicts,
+        "" if metrics or is_alone else f"{SUPPORTS} difference",
+    )
     for value in columns[0].groups:
         paired = max(column.groups[value].paired_claims for column in columns)
         for column in columns:
             figures, is_first = column.groups[value], column is columns[0]
-            count = figures.paired_claims or (paired * is_first) or figures.claims
-            yield (
-                (_short(value) or "(empty)") * is_first,
-                column.name * (len(columns) > 1),
-                f"{count:,}",
-                *(_shown(figures.metrics.get(name), ".2%") for name in metrics),
-                *(_shown(figures.shares.get(verdict), ".2%") for verdict in verdicts),
-                _in_points(
-                    figures.differences.get(metrics[0])
-                    if metrics
-                    else figures.share_differences.get(SUPPORTS)
-                ),
-            )
+            cells = [f"{figures.paired_claims or (paired * is_first) or figures.claims:,}"]
+            for name in metrics:
+                cells.append(_shown(figures.metrics.get(name), ".2%"))
+                cells += [] if is_alone else [_in_points(figures.differences.get(name))]
+            cells += [_shown(figures.shares.get(verdict), ".2%") for verdict in verdicts]
+            cells += [] if metrics else [_in_points(figures.share_differences.get(SUPPORTS))]
+            yield (_short(value) or "(empty)") * is_first, "" if is_alone else column.name, *cells
 
 
 def _deciding_difference(figures: Figures) -> Difference | None:
