@@ -15,13 +15,14 @@ def register(commands: Commands) -> None:
 def _open(arguments: argparse.Namespace) -> None:
     from dream.tracking.client import is_server, tracking_uri
     from dream.tracking.redaction import redacted
-    from dream.tracking.ui import serve
+    from dream.tracking.ui import runs_page, serve
 
     settings = settings_from(arguments).tracking
     if is_server(uri := tracking_uri(settings)):
         print(f"Runs go to a tracking server; open {redacted(uri)}")
         return
-    print(f"MLflow is starting at http://127.0.0.1:{arguments.port}; Ctrl-C stops it", flush=True)
+    page = runs_page(settings, arguments.port)
+    print(f"MLflow is starting at {page}\nCtrl-C stops it", flush=True)
     serve(settings, arguments.port)
 
 

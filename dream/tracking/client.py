@@ -110,10 +110,8 @@ def experiment_id(client: Any, settings: TrackingSettings) -> str:
         return found.experiment_id
     # Without a server, MLflow would put artifacts below the current folder, which may not last.
     artifacts = None if is_server(tracking_uri(settings)) else (data_home() / "artifacts").as_uri()
-    # Otherwise the web interface opens on traces of language models, not on the runs.
-    tags = {"mlflow.experimentKind": "custom_model_development"}
     try:
-        return client.create_experiment(settings.experiment, artifacts, tags)
+        return client.create_experiment(settings.experiment, artifact_location=artifacts)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise

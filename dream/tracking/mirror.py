@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from dream.config.execution import TrackingSettings
 from dream.config.loading import flatten
+from dream.evaluation.labels import label_scores
 from dream.hashing import fingerprint
 from dream.location import Location
 from dream.store.models import parts_in, read_models
@@ -120,7 +122,7 @@ def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
         "claims_per_second": fresh_speed(summary),
         **summary.get("metrics", {}),
         **{name: summary.get(name, {}) for name in ("confidence", "errors")},
-        "by_label": summary.get("by_label") or _by_label(summary.get("confusion", {})),
+        **_label_scores(summary),
         "share": {verdict: count / total for verdict, count in verdicts.items() if total},
         "flags": summary.get("flag_counts", {}),
         "stage_seconds": {name: stage["seconds"] for name, stage in stages.items()},
@@ -135,17 +137,11 @@ def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
     return numbers(flatten(found))
 
 
-def _by_label(confusion: Mapping[str, Mapping[str, int]]) -> dict[str, dict[str, float]]:
-    """The first release's summaries have only the matrix."""
-    return {
-        label: {
-            "count": count,
-            "precision": row[label] / max(1, sum(other[label] for other in confusion.values())),
-            "recall": row[label] / count,
-        }
-        for label, row in confusion.items()
-        if label in row and (count := sum(row.values()))
-    }
+def _label_scores(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """From the matrix, which is all that the first release's summaries have."""
+    rows = summary.get("confusion", {}).items()
+    pairs = Counter({(label, verdict): n for label, row in rows for verdict, n in row.items()})
+    return label_scores(pairs) if pairs.total() else {}
 
 
 def training_results(tree: Any) -> Iterator[Mapping[str, Any]]:

@@ -6,7 +6,13 @@ from typing import NoReturn
 
 from dream.config.execution import TrackingSettings
 from dream.runtime.places import data_home
-from dream.tracking.client import connect, tracking_uri
+from dream.tracking.client import connect, experiment_id, tracking_uri
+
+
+def runs_page(settings: TrackingSettings, port: int) -> str:
+    """The interface's first page is about traces of language models, and shows no runs."""
+    experiment = experiment_id(connect(settings), settings)
+    return f"http://127.0.0.1:{port}/#/experiments/{experiment}/runs?workflowType=machine_learning"
 
 
 def serve(settings: TrackingSettings, port: int) -> NoReturn:

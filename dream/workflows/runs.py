@@ -119,7 +119,7 @@ def refuse_landing_on(output: Location, flag: str, reads: Iterable[str | None]) 
 def _refuse_overwriting_input(run: RunFolder, reads: Iterable[str | None]) -> None:
     if not run.location.exists():
         return
-    ours = [_real(run / name) for name in (*RESULTS, SUMMARY, "verdicts", "work")]
+    ours = [_real(run / name) for name in (*RESULTS, SUMMARY, "verdicts", "parents", "work")]
     for source, file in _input_files(reads):
         if any(_real(file).path.is_relative_to(place.path) for place in ours):
             raise InputError(f"--out {run} would overwrite the input {source}; name another folder")

@@ -143,6 +143,18 @@ def test_runs_on_different_claims_are_scored_on_those_in_common(compare):
     assert "apart cannot be compared with a" in compare("a apart --fail-if-worse", status=2)
 
 
+def test_two_way_labels_are_scored_as_the_summary_scores_them(compare):
+    labels = (SUPPORTS, SUPPORTS, UNSUPPORTED)
+    before, after = made("a", range(20), labels=labels), made("b", range(5, 58), labels=labels)
+    _, b = compare("a b --json")
+    assert b["differences"].keys() == after["metrics"].keys()
+    for name, difference in b["differences"].items():
+        assert difference["value"] == pytest.approx(
+            after["metrics"][name] - before["metrics"][name]
+        )
+    assert (len(b["fixed"]), len(b["broken"])) == (38, 5)
+
+
 def test_a_run_gains_nothing_by_rejecting_claims(compare, without_ray, monkeypatch):
     claims = write_jsonl("claims.jsonl", labelled(range(90)))
     before, row = toy_backfill(claims, "whole"), ToyVerify.row
