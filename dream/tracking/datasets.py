@@ -1,4 +1,4 @@
-"""The claims and the index that a job used, as MLflow's datasets."""
+"""The claims that a job used, as MLflow's datasets, and its index."""
 
 import json
 from collections.abc import Mapping
@@ -10,8 +10,6 @@ from dream.formats.files import find_files, without_surrogates
 from dream.hashing import fingerprint, stream_checksum
 from dream.tracking.entry import Entry
 from dream.tracking.job import CHECKED, TRUST, Job
-
-INDEX = "index"
 
 
 class Dataset(NamedTuple):
@@ -56,10 +54,13 @@ def log_datasets(
 ) -> None:
     from mlflow import entities
 
-    if index and "identity" in index:
-        size = {"num_rows": index["pages"], "sentences": index["sentences"]}
-        datasets = {**datasets, INDEX: Dataset(index["path"], index["identity"], size)}
-        entry.log(tags={"dream.index": index["path"], "dream.index_identity": index["identity"]})
+    # As tags: the list of runs shows only one dataset of each, which should be the claims.
+    names = {
+        "path": "dream.index",
+        "identity": "dream.index_identity",
+        "pages": "dream.index_pages",
+    }
+    entry.log(tags={tag: (index or {}).get(key) for key, tag in names.items()})
     inputs = [
         entities.DatasetInput(
             entities.Dataset(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 import re
 import tempfile
@@ -19,6 +20,7 @@ RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
 PARENT = "mlflow.parentRunId"
 
 _OUR_NAME = "dream.name"
+_DESCRIPTION = "mlflow.note.content"
 _TABLES = "mlflow.loggedArtifacts"
 # MLflow's limits.
 _PARAMETERS_A_CALL = 100
@@ -41,6 +43,10 @@ def _name(key: str) -> str:
 
 def _text(value: object) -> str:
     return without_surrogates(redacted(str(value)))[:_LONGEST_VALUE]
+
+
+def _as_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]#]", r"\\\g<0>", html.escape(text, quote=False))
 
 
 def _milliseconds(seconds: float) -> int:
@@ -127,6 +133,12 @@ class Entry:
         tables, ours = json.loads(self.tags.get(_TABLES, "[]")), {"path": file, "type": "table"}
         # The oldest give way, since a tag's length is limited.
         self.log(tags={_TABLES: json.dumps([*(t for t in tables[-30:] if t != ours), ours])})
+
+    def describe(self, text: str, tag: str) -> None:
+        """As `tag`, which the interface cuts short, and as the description if it is free."""
+        earlier = self.tags.get(tag, "")
+        is_ours = self.tags.get(_DESCRIPTION, "") in ("", _as_markdown(earlier))
+        self.log(tags={tag: text, _DESCRIPTION: _as_markdown(_text(text)) if is_ours else None})
 
     def untag(self, tag: str) -> None:
         if self.tags.pop(tag, None) is not None:

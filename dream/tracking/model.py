@@ -55,6 +55,13 @@ def _save_wrapper(folder: Path, run_id: str, libraries: list[str]) -> None:
     from mlflow.models import Model, ModelSignature
     from mlflow.types.schema import AnyType, Array, ColSpec, ParamSchema, ParamSpec, Schema
 
+    outputs = {
+        "verdict": "string",
+        **dict.fromkeys(("confidence", *PROBABILITY_COLUMNS), "double"),
+        "evidence": Array(AnyType()),
+        "flags": Array("string"),
+        "reject": "string",
+    }
     signature = ModelSignature(
         Schema(
             [
@@ -64,15 +71,8 @@ def _save_wrapper(folder: Path, run_id: str, libraries: list[str]) -> None:
                 *(ColSpec("string", name, required=False) for name in ("context", "question")),
             ]
         ),
-        Schema(
-            [
-                ColSpec("string", "verdict"),
-                *(ColSpec("double", name) for name in ("confidence", *PROBABILITY_COLUMNS)),
-                ColSpec(Array(AnyType()), "evidence"),
-                ColSpec(Array("string"), "flags"),
-                ColSpec("string", "reject", required=False),
-            ]
-        ),
+        # A rejected row has only `flags` and `reject`.
+        Schema([ColSpec(kind, name, required=False) for name, kind in outputs.items()]),
         ParamSchema([ParamSpec("index", "string", "")]),
     )
     shutil.copytree(_PACKAGE, folder / "dream", ignore=_UNUSED_FILES)

@@ -149,7 +149,9 @@ def run_name(job: Job, parameters: Mapping[str, str]) -> str:
     words += [f"{key}={_short(named[key])}" for key in keys]
     if len(words) > _NAMED_CHANGES + 1:
         words[_NAMED_CHANGES:] = [f"{len(words) - _NAMED_CHANGES} more"]
-    return f"{PurePosixPath(job.folder).name}: {', '.join([preset, *words])}"[:250]
+    if preset != "default" or not words:
+        words.insert(0, preset)
+    return f"{PurePosixPath(job.folder).name}: {', '.join(words)}"[:250]
 
 
 @functools.cache

@@ -59,7 +59,7 @@ def test_a_job_has_the_settings_that_bear_on_it(job, present, absent):
         (
             None,
             ["selector.model=/runs/tuned/models/selector"],
-            "march: default, selector.model=tuned",
+            "march: selector.model=tuned",
         ),
     ],
 )

@@ -67,7 +67,7 @@ def test_a_job_is_one_run_that_says_what_it_did_on_what(store, backfill, tmp_pat
     index_of(write_pages(tmp_path / "wiki.jsonl", PAGES), tmp_path / "index")
     summary = backfill("data.index=index", "verifier.max_tokens=99", "srl.engine=bert")
     [run] = store.runs()
-    assert run.info.run_name == "out: default, verifier.max_tokens=99"
+    assert run.info.run_name == "out: verifier.max_tokens=99"
     assert run.info.start_time == round(summary["job"]["started"] * 1000)
     assert {key.partition(".")[0] for key in run.data.params} == {
         *("data", "claims", "selector", "graph", "verifier")
@@ -75,10 +75,12 @@ def test_a_job_is_one_run_that_says_what_it_did_on_what(store, backfill, tmp_pat
     assert run.data.tags["mlflow.user"] and run.data.tags["dream.version"] == dream.__version__
     assert run.data.tags.get("mlflow.source.git.commit") == summary["job"]["commit"]
 
-    claims, index = datasets(run)["evaluation"], datasets(run)["index"]
+    claims = datasets(run)["evaluation"]
     assert hashlib.sha256(Path("claims.jsonl").read_bytes()).hexdigest().startswith(claims.digest)
     assert (claims.name, json.loads(claims.profile)["num_rows"]) == ("claims.jsonl", 30)
-    assert index.digest in (tmp_path / "index" / "manifest.json").read_text()
+    assert (
+        run.data.tags["dream.index_identity"] in (tmp_path / "index" / "manifest.json").read_text()
+    )
 
     right = summary["confusion"]["REFUTES"]["REFUTES"]
     assert run.data.metrics["by_label.REFUTES.recall"] == right / 10
@@ -176,7 +178,7 @@ def test_a_users_stage_has_its_timing_and_parameters_and_keeps_its_secrets(store
         claims = ClaimRows.in_memory(ROWS, store.settings)
         check_into(job, claims, [toy_stages()[0], OwnStage(Judge())])
     [run] = store.runs()
-    assert run.info.run_name == "out: default, verify=Judge"
+    assert run.info.run_name == "out: verify=Judge"
     assert run.data.params["stages.verify.prompt _v_"] == "2"
     assert "verifier.model" not in run.data.params and "stage_seconds.verify" in run.data.metrics
     assert "hunter2" not in f"{run.data}{store.file(run, 'summary.json', tmp_path).read_text()}"
@@ -250,7 +252,11 @@ def test_runs_compare_by_id_after_their_folder_is_reused_or_gone(
     run = store.runs()[1]
     rows = table(store, run, f"comparisons/against-{first[6:]}.json", tmp_path)
     assert rows == [*expected[1]["broken"], *expected[1]["fixed"], *expected[1]["changed"]]
-    assert expected[1]["outcome"] in run.data.tags["dream.comparison"]
+    assert expected[1]["outcome"] in (line := run.data.tags["dream.comparison"])
+    assert run.data.tags["mlflow.note.content"] == line.replace("[", r"\[").replace("]", r"\]")
+    store.client.set_tag(run.info.run_id, "mlflow.note.content", "my notes")
+    compared(first, second)
+    assert store.runs()[1].data.tags["mlflow.note.content"] == "my notes"
     assert main(["compare", first, "runs:/0123", *store.flags]) == 2
 
 

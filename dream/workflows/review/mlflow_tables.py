@@ -50,12 +50,8 @@ def log_comparison(
                 if column.changes:
                     entry.log_table(file, _most_telling(column.changes, MAX_ROWS))
                     places[column.name] = f"{file} of run {run_id}"
-                entry.log(
-                    tags={
-                        "dream.comparison": conclusions[column.name],
-                        "dream.compared_with": f"runs:/{theirs}" if theirs else first.name,
-                    }
-                )
+                entry.describe(conclusions[column.name], "dream.comparison")
+                entry.log(tags={"dream.compared_with": f"runs:/{theirs}" if theirs else first.name})
     return places
 
 
