@@ -32,14 +32,10 @@ def drop_note_marks(tree: LexborHTMLParser) -> None:
     scripts = [(node, node.text().strip(), _before(node)) for node in tree.css("sup, a[href^='#']")]
     notes = {text for node, text, before in scripts if node.tag == "sup" and not before}
     for node, text, before in scripts:
-        is_mark: object
-        if node.tag == "a":
-            is_mark = _NOTE_NUMBERS.fullmatch(text.strip("[]")) and (
-                text[0] == "[" or before[-1:].strip()
-            )
-        else:
-            is_mark = text in notes and _BEFORE_A_KNOWN_NOTE.search(before)
-        marks += [node] if is_mark else []
+        if node.tag == "sup":
+            marks += [node] if text in notes and _BEFORE_A_KNOWN_NOTE.search(before) else []
+        elif text.startswith("[") or before[-1:].strip():
+            marks += [node] if _NOTE_NUMBERS.fullmatch(text.strip("[]")) else []
     for mark in marks:
         mark.decompose(recursive=False)
 
