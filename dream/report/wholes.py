@@ -1,9 +1,12 @@
 """Answers and drafts as they were written, with the place of each sentence that the page holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dream.config.inputs import ClaimSettings
 from dream.formats.columns import Role
@@ -48,6 +51,7 @@ def _answers(run: RunFolder, placed: Sequence[Placed], question: Role) -> Iterat
     by_parent: dict[str, list[Placed]] = defaultdict(list)
     for place, claim in placed:
         by_parent[claim.row["parent_id"]].append((place, claim))
+    parents = _parents(run, by_parent)
     for name, sentences in by_parent.items():
         first = sentences[0][1].row
         gold, verdict = first.get("parent_gold_label"), first["parent_verdict"]
@@ -59,8 +63,26 @@ def _answers(run: RunFolder, placed: Sequence[Placed], question: Role) -> Iterat
             "gold_label": gold,
             "against_label": bool(gold and not agrees(gold, verdict)),
             "question": asked and clip(asked, 1000),
-            **_joined(sentences),
+            **(_as_written(parents[name], sentences) if name in parents else _joined(sentences)),
         }
+
+
+def _parents(run: RunFolder, names: Collection[str]) -> dict[str, Row]:
+    """Runs of the first release have none."""
+    wanted = pa.array(list(names), pa.string())
+    return {
+        row["id"]: row
+        for table in run.parent_tables(["id", "claim", "sentences"])
+        for row in table.filter(pc.is_in(table["id"], wanted)).to_pylist()
+    }
+
+
+def _as_written(parent: Row, sentences: Sequence[Placed]) -> Mapping[str, Any]:
+    return {
+        "text": parent["claim"],
+        "sentences": [[place, claim.row["start"], claim.row["end"]] for place, claim in sentences],
+        "left_out": parent["sentences"] - len(sentences),
+    }
 
 
 def _joined(sentences: Sequence[Placed]) -> Mapping[str, Any]:
