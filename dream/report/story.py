@@ -56,7 +56,7 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
         "verdict": row.get("verdict"),
         "confidence": row.get("confidence"),
         "probabilities": [row.get(name) for name in PROBABILITY_COLUMNS],
-        "paragraph_verdict": row.get("parent_verdict"),
+        "paragraph_verdict": row["parent_verdict"] if row.get("parent_verdict") in LABELS else None,
         "flags": row.get("flags") or [],
         "gold_label": row.get("gold_label"),
         "against_label": _is_against_label(row),
