@@ -216,3 +216,21 @@ def test_equal_texts_pair_by_id_and_no_row_is_lost_or_paired_twice(ours, theirs,
     assert sorted(c.values()) == sorted(other)
     shared = Counter(row.claim for row in first) & Counter(row.claim for row in other)
     assert Counter(c[n].claim for n in a.keys() & c.keys() if a[n].claim == c[n].claim) == shared
+
+
+def test_split_answers_count_once_each_as_in_their_summaries(compare, without_ray):
+    rows = [
+        {
+            "id": number,
+            "claim": f"Page{number} is claim {number}. It is also claim {number + 1}.",
+            "label": "unsupported" if number % 3 else "supported",
+        }
+        for number in range(40)
+    ]
+    claims, split = write_jsonl("claims.jsonl", rows), ["claims.split=sentences"]
+    before = toy_backfill(claims, "a", overrides=split)
+    after = toy_backfill(claims, "b", overrides=split, verifier=1)
+    _, b = compare("a b --json")
+    assert (after["claims"], b["paired_claims"], b["decided_by"]) == (80, 40, "balanced_accuracy")
+    gain = after["metrics"]["balanced_accuracy"] - before["metrics"]["balanced_accuracy"]
+    assert b["differences"]["balanced_accuracy"]["value"] == pytest.approx(gain) and gain
