@@ -1,14 +1,17 @@
 import ipaddress
 import os
+import subprocess
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 import pytest
 
 from dream.config.execution import EngineSettings
-from dream.engine.head import start_command
+from dream.engine.head import start_command, stop
 from dream.engine.resources import fits, require_resources
 from dream.errors import InputError
+from tests.namespace import kill_tree
 
 CALLS_NOBODY = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -66,3 +69,22 @@ def test_what_can_never_fit_fails_clearly(cluster, bundles):
 def test_a_bundle_must_fit_on_one_node():
     assert not fits([{"CPU": 2}], [{"CPU": 1}, {"CPU": 1}])
     assert fits([{"CPU": 1}, {"CPU": 1, "GPU": 1}], [{"CPU": 1, "GPU": 1}, {"CPU": 1}])
+
+
+def test_stop_ends_what_was_started_here_and_nothing_else(tmp_path, monkeypatch):
+    (address := tmp_path / "ray_current_cluster").write_text("127.0.0.1:6379")
+    raylet = ["sh", "-c", "env -i sleep 600 & echo $!; wait", "--head", f"--temp_dir={tmp_path}"]
+    daemons = {}
+    for name in ("other", "ours"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        daemons[name] = subprocess.Popen(
+            [*raylet, "--gcs-address=127.0.0.1:6379"], env=start_command([])[1], stdout=PIPE
+        )
+        daemons[name].stdout.readline()
+    try:
+        assert stop() == 2  # a worker need not carry the mark
+        assert daemons["ours"].poll() is not None and daemons["other"].poll() is None
+        assert not address.exists()
+    finally:
+        kill_tree(daemons["other"])
