@@ -1,6 +1,6 @@
 """A simulation: does the engine keep a GPU busy, given enough CPUs?
 
-    python -m benchmarks.gpu_layout [--cpus 48] [--gpus 1] [--claims 100000] [--slower 1]
+    python -m benchmarks.gpu_layout [--cpus 48] [--gpus 1] [--claims 100000]
 
 Ray, the engine and the run folder are real. The CPUs and GPUs are numbers in Ray's books, and the
 stages only wait. A GPU is a lock, which a stage holds for as long as its forward passes would take.
@@ -29,18 +29,19 @@ MILLISECONDS = {
     "retrieve": (9, 0),
     "select": (1.1, 0.35),
     "hop": (6, 0),
-    "rescore": (0.5, 0.1),
+    "rescore": (0.3, 0.1),
     "parse": (20, 0),
     "graph": (2, 0),
-    "verify": (0.9, 0.55),
+    "verify": (0.7, 0.55),
 }
 
 
 class StandIn(Stage):
     reads = ("claim",)
 
-    def __init__(self, name, slower, folder):
+    def __init__(self, name, arguments, folder):
         self.name, self.folder = name, folder
+        slower = arguments.slower * (arguments.gpu_slower if MILLISECONDS[name][1] else 1)
         self.host, self.card = (slower * ms / 1000 for ms in MILLISECONDS[name])
         self.wants_gpu, self.writes = self.card > 0, pa.schema([(name, pa.string())])
 
@@ -75,6 +76,9 @@ def main():
     parser.add_argument(
         "--slower", type=int, default=1, help="a claim stands for this many, for a small machine"
     )
+    parser.add_argument(
+        "--gpu-slower", type=int, default=1, help="stretches the GPU stages, so fewer CPUs suffice"
+    )
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("dream").setLevel(logging.INFO)
@@ -88,7 +92,7 @@ def main():
     )
     claims = pa.table({"claim": list(map(str, range(arguments.claims // arguments.slower)))})
     with tempfile.TemporaryDirectory() as name:
-        stages = [StandIn(stage, arguments.slower, Path(name)) for stage in MILLISECONDS]
+        stages = [StandIn(stage, arguments, Path(name)) for stage in MILLISECONDS]
         with run_stages(stages, [claims], Location.of(name) / "work", settings) as outcome:
             print(json.dumps(outcome.notes))
         for title, margin in (("in the middle 60% of the job", 0.2), ("from first use to last", 0)):
