@@ -84,7 +84,7 @@ def fitted(sets: dict[str, list[Row]]) -> Calibration:
         weights=np.array(weights) * len(rows) / len(sets),
         model=DEFAULT_MODEL,
         fitted_on=f"{len(rows):,} claims of RAGTruth, Factcheck-GPT, FactCG and VitaminC",
-    )
+    ).model_copy(update={"for_passages": True})
 
 
 def report(name: str, rows: list[Row], verdicts: list[str]) -> float:

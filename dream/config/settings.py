@@ -34,4 +34,6 @@ class Settings(Section):
     @property
     def passage_words(self) -> int | None:
         """The size of a passage, or None where these claims are read with lone sentences."""
-        return self.verifier.passage_words if self.claims.kind == "other" else None
+        calibration = self.verifier.calibration
+        suits = calibration.for_passages or calibration == VerifierSettings().calibration
+        return self.verifier.passage_words if suits and self.claims.kind == "other" else None

@@ -21,6 +21,8 @@ class Calibration(Section):
     """The selector whose scores it was fitted on. With any other, they are left out."""
     fitted_on: str = ""
     """The labelled claims that it was fitted on, in words."""
+    for_passages: bool = False
+    """Whether it was fitted on passages. With one of yours that was not, none is read."""
     weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
     """For each verdict, the weights of the verifier's three log-probabilities."""
     bias: PerVerdict = (0, 0, 0)
@@ -104,6 +106,7 @@ class VerifierSettings(Section):
     # This and `roll_up` are fitted by `python benchmarks/grounded_fit.py DATA/grounded/train`.
     passage_calibration: Calibration = Calibration(
         model=DEFAULT_MODEL,
+        for_passages=True,
         fitted_on="869 claims of RAGTruth, Factcheck-GPT, FactCG and VitaminC",
         weights=((0.243, -0.056, -0.058), (0.087, 0.616, 0.001), (0.141, -0.088, 0.529)),
         bias=(-0.071, 0.267, -0.196),

@@ -134,7 +134,7 @@ def _text(claim_id: ClaimId | None) -> str | None:
 
 
 def _record(row: Claim | Reject) -> dict[str, Any]:
-    record = {
+    record: dict[str, Any] = {
         "id": _text(row.id),
         "id_is_integer": isinstance(row.id, int),
         "label": row.label,

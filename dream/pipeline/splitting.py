@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
+from typing import Any
 
 from dream.formats.claim import Claim, Reject
 from dream.formats.drafts import leans_on_earlier
@@ -54,7 +55,7 @@ def _sentences(paragraph: Claim) -> Iterator[Part]:
         if part == ITEM and _SOURCES.fullmatch(above or ""):
             part = LAYOUT
         near = (above,) if part in (ITEM, TABLE_ROW) else (anchor, previous)
-        own = {
+        own: dict[str, Any] = {
             "id": f"{paragraph.id}#{number}",
             "text": text,
             "context": "\n".join(dict.fromkeys(filter(None, (paragraph.context, *near)))) or None,

@@ -52,7 +52,7 @@ class NamedDocuments:
 
     def _find_nearest(self, name: str) -> str | None:
         found = self._index.search(self._index.query(name), _SEARCHED_PAGES)
-        known = {}
+        known: dict[str, str] = {}
         for page in sorted([*self._listed, *(page.id for page in found)]):
             # People name a file without its folder or its ending.
             known |= {PurePosixPath(page).stem.casefold(): page, page.casefold(): page}

@@ -26,6 +26,7 @@ _FEWEST_WORDS = 3
 
 class Screen(Stage):
     name = "screen"
+    is_cheap = True
     version = 2
     reads = ("claim", "context", "question", "paragraph_part")
     writes = pa.schema([("statement", pa.string()), ("screen_flags", STRINGS)])

@@ -42,7 +42,8 @@ def read_models(folder: Location) -> dict[str, Any]:
     inside = {PART_SETTINGS[part]: str(folder / part) for part in manifest["parts"]}
     # Nothing else is taken, so that no folder can name code to run.
     stored = {k: v for k, v in manifest["settings"].items() if k.partition(".")[0] in _SECTIONS}
-    return stored | inside
+    # What the first release stored has no such setting: it read lone sentences.
+    return {"verifier.passage_words": None} | stored | inside
 
 
 def copy_models_manifest(folder: Location, other: Location) -> None:

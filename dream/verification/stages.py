@@ -104,6 +104,7 @@ def _columns(row: Row, judgement: Judgement | None) -> dict[str, Any]:
 
 class Calibrate(Stage):
     name = "calibrate"
+    is_cheap = True
     reads = ("logits", "evidence", "evidence_read", "statement")
     writes = tables.PROBABILITIES
 

@@ -16,14 +16,13 @@ import pytest
 import dream
 from dream.cli.main import build_parser, main
 from dream.store.run import RunFolder
+from dream.workflows.models import resolve_settings
 from tests.made_runs import page_data
 from tests.release import write_with_release
 from tests.runs import computed, snapshot, verdicts
 
 COMMIT = "062a2b1"
 ROOT = Path(__file__).parents[2]
-# It read lone sentences for claims of any kind. For FEVER's, this setting changes nothing.
-AS_RELEASED = {"config": "settings.yaml", "overrides": ["verifier.passage_words=null"]}
 
 pytestmark = pytest.mark.usefixtures("without_ray")
 
@@ -64,7 +63,7 @@ def assert_same_verdicts(now, then):
 
 @pytest.mark.parametrize("kind", ["fever", "other"])
 def test_its_index_models_and_settings_give_its_verdicts(stored, kind):
-    checker = dream.Checker(kind, models=f"{kind}-run", **AS_RELEASED)
+    checker = dream.Checker(kind, models=f"{kind}-run", config="settings.yaml")
     rows = [json.loads(line) for line in (stored / "claims.jsonl").read_text().splitlines()]
     assert checker.settings.claims.kind == kind
     assert_same_verdicts(checker.check(rows), verdicts(f"{kind}-run"))
@@ -75,7 +74,7 @@ def test_reusing_or_resuming_its_run_runs_no_model(stored, kind, tmp_path):
     old, before = f"{kind}-run", snapshot(f"{kind}-run")
     shutil.copytree(old, tmp_path / "resumed")
     for job in ({"out": tmp_path / "new", "reuse": old}, {"out": tmp_path / "resumed"}):
-        summary = dream.backfill("claims.jsonl", kind, models=old, **AS_RELEASED, **job)
+        summary = dream.backfill("claims.jsonl", kind, models=old, config="settings.yaml", **job)
         ran = {name for name, rows in computed(summary).items() if rows}
         assert "calibrate" in ran and not ran & {"retrieve", "select", "rescore", "parse", "verify"}
         assert_same_verdicts(verdicts(job["out"]), verdicts(old))
@@ -84,14 +83,12 @@ def test_reusing_or_resuming_its_run_runs_no_model(stored, kind, tmp_path):
     assert snapshot(old) == before
 
 
-@pytest.mark.parametrize("kind", ["fever", "other"])
-def test_only_claims_outside_fever_are_read_anew_as_passages(stored, kind, tmp_path):
-    old = f"{kind}-run"
-    job = {"config": "settings.yaml", "models": old, "reuse": old, "out": tmp_path}
-    summary = dream.backfill("claims.jsonl", kind, **job)
-    assert computed(summary)["verify"] == summary["claims"] * (kind == "other")
-    then = RunFolder.open(old).summary()["stages"]["verify"]
-    assert summary["stages"]["verify"]["calibrated_on"] == then["calibrated_on"]
+def test_its_models_and_calibrations_keep_the_reading_that_they_were_fitted_on(stored):
+    def passage_words(config=None, models=None):
+        return resolve_settings(config, models, ["claims.kind=other"]).passage_words
+
+    assert passage_words("settings.yaml")
+    assert not passage_words("calibrated/calibration.yaml") and not passage_words(models="trained")
 
 
 def test_its_verdicts_are_not_reused_for_another_kind_of_claims(stored, tmp_path):

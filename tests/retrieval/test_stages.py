@@ -183,11 +183,12 @@ def test_building_the_stages_loads_neither_java_nor_torch(index):
     subprocess.run([sys.executable, "-c", program], input=stages, check=True)
 
 
-def test_a_user_s_documents_give_twice_the_candidates(tmp_path):
+def test_a_user_s_documents_give_twice_the_candidates_and_their_neighbours(tmp_path):
     text = " ".join(f"Leave may be taken in week {week}." for week in range(40))
     corpus = write_jsonl(tmp_path / "documents.jsonl", [{"title": "Leave", "text": text}])
     index = index_of(corpus, tmp_path / "index").index
-    assert len(retrieve(index, "Leave may be taken.", "retrieval.candidates=3")["candidates"]) == 6
+    found = retrieve(index, "Leave may be taken.", "retrieval.candidates=3")["candidates"]
+    assert [bool(sentence["neighbour"]) for sentence in found] == [False] * 6 + [True]
 
 
 def test_java_gets_its_fault_handler_back_before_a_search(index):

@@ -71,6 +71,7 @@ def test_the_summary_scores_as_evaluate_does(tmp_path, out):
     file = write_jsonl(tmp_path / "gold.jsonl", rows)
     summary = toy_backfill(file, out)
 
+    assert summary["metrics"].pop("balanced_accuracy") == summary["metrics"]["label_accuracy"]
     assert summary["metrics"] == evaluate(str(out), str(file)) | {"page_recall": 1.0}
     assert summary["metrics"]["recall"] == 5 / 8
     assert summary["errors"]["sentence_missed"] == 15
@@ -79,7 +80,7 @@ def test_the_summary_scores_as_evaluate_does(tmp_path, out):
 def test_labels_alone_give_accuracy_alone(tmp_path, out):
     file = tmp_path / "claims.csv"
     file.write_text("claim,label\nRome is a city.,true\nRome is a cat.,false\n")
-    assert list(toy_backfill(file, out)["metrics"]) == ["label_accuracy"]
+    assert list(toy_backfill(file, out)["metrics"]) == ["label_accuracy", "balanced_accuracy"]
 
 
 def test_paragraphs_get_one_rolled_up_verdict_across_shards(tmp_path, out):

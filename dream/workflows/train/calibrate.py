@@ -64,6 +64,7 @@ def calibrate(
             "model": stage.model,
             "selector": selector_name(settings),
             "fitted_on": name or f"{len(labelled):,} claims of {Location.of(claims).name}",
+            "for_passages": bool(data.settings.passage_words),
             "shift_outside_fever": None,
         }
         calibration = new.model_copy(update=names) if new else settings.verifier.calibration

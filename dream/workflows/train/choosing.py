@@ -163,7 +163,7 @@ def _on_target(method: Method, target: Target, data: Labelled) -> Calibration:
     for _ in range(_HALVINGS):
         found = data.quality(data.verdicts(_shifted(base, middle := (meets + misses) / 2)))
         if target.recall is None:
-            is_met = (found["false_alarms"] or 0) <= target.false_alarms
+            is_met = (found["false_alarms"] or 0) <= (target.false_alarms or 0)
         else:
             is_met = (found["caught"] or 0) >= target.recall
         meets, misses = (middle, misses) if is_met else (meets, middle)
