@@ -29,7 +29,7 @@ from dream.tracking.entry import FINISHED, Entry, numbers
 from dream.tracking.job import CHECKED, Job, finished_at
 from dream.tracking.live import LiveRun
 from dream.tracking.model import log_manifest, log_model
-from dream.tracking.parameters import CALIBRATION, finished_parameters, run_name, with_effect
+from dream.tracking.parameters import CALIBRATIONS, finished_parameters, run_name, with_effect
 from dream.tracking.redaction import redacted
 from dream.tracking.verdicts import log_verdicts
 
@@ -65,12 +65,7 @@ def complete(live: LiveRun, ended: float, *, may_be_there: bool = True) -> dict[
     is_new = entry.status != FINISHED
     if is_new:
         live.update(ended)
-    calibration = {
-        name.removeprefix(CALIBRATION): value
-        for name, value in read_models(run.models).items()
-        if name.startswith(CALIBRATION)
-    }
-    settings = finished_parameters(job, summary, calibration)
+    settings = finished_parameters(job, summary, read_models(run.models))
     entry.log(_metrics(summary), settings, {KEY_TAG: key, **_tags(summary)})
     entry.rename(run_name(job, {k: v for k, v in settings.items() if _was_given(k, job)}))
     log_datasets(entry, _datasets(live, summary), job.index)
@@ -88,7 +83,7 @@ def complete(live: LiveRun, ended: float, *, may_be_there: bool = True) -> dict[
 
 def _was_given(key: str, job: Job) -> bool:
     """A calibration that the job fitted is a result, and no part of its name."""
-    return not (job.trains and key.startswith(CALIBRATION))
+    return not (job.trains and key.startswith(CALIBRATIONS))
 
 
 def _tags(summary: Mapping[str, Any]) -> dict[str, object]:

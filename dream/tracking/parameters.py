@@ -11,7 +11,8 @@ from dream.config.loading import flatten, load_settings, preset_names
 from dream.tracking.job import Job
 from dream.tracking.redaction import redacted
 
-CALIBRATION = "verifier.calibration."
+# The first is the one that `dream calibrate` replaces.
+CALIBRATIONS = ("verifier.calibration.", "verifier.passage_calibration.")
 
 _SECTIONS_WITHOUT_EFFECT = ("engine.", "tracking.", "report.")
 _NAMED_CHANGES = 3
@@ -31,7 +32,8 @@ _NEEDS = {
         "parse": "srl.",
         "graph": "graph.",
         "verify": "verifier.",
-        "calibrate": CALIBRATION,
+        "calibrate": " ".join(CALIBRATIONS),
+        "roll up": "verifier.roll_up.",
         "train": "train.",
         "train nsmn": "train.nsmn.",
         "train selector": "train.selector.",
@@ -80,9 +82,9 @@ def job_parameters(job: Job, stages: Collection[str]) -> dict[str, str]:
 
 
 def finished_parameters(
-    job: Job, summary: Mapping[str, Any], calibration: Mapping[str, Any]
+    job: Job, summary: Mapping[str, Any], models: Mapping[str, Any]
 ) -> dict[str, str]:
-    """With the stages of the user's own, and the `calibration` if it was applied or fitted."""
+    """With the stages of the user's own, and the calibration in `models` that was used or made."""
     stages = summary.get("stages", {})
     own = {name: stage for name, stage in stages.items() if "class" in stage}
     found = job_parameters(job, stages.keys() - own.keys() - {"calibrate"})
@@ -92,10 +94,13 @@ def finished_parameters(
     }
     found |= as_text(flatten(redacted(told), "stages."))
     applied = stages.get("verify", {}).get("calibrated_on")
-    if "calibration" in job.trains or (applied and applied == calibration.get("fitted_on")):
-        found |= as_text(flatten(redacted(calibration), CALIBRATION))
+    used = [
+        start for start in CALIBRATIONS if applied and applied == models.get(f"{start}fitted_on")
+    ]
+    if starts := CALIBRATIONS[:1] if "calibration" in job.trains else tuple(used[:1]):
+        found |= as_text(redacted({k: v for k, v in models.items() if k.startswith(starts)}))
     elif applied:  # a trained verifier brought its own
-        found[f"{CALIBRATION}fitted_on"] = applied
+        found[f"{CALIBRATIONS[0]}fitted_on"] = applied
     return found
 
 
@@ -120,6 +125,7 @@ def _doings(job: Job, stages: Collection[str]) -> set[str]:
         "read claims": trained != {"srl"},
         "build index": job.settings["data"]["corpus"],
         "search": job.index and "retrieve" in ran,
+        "roll up": "verify" in stages and job.settings["claims"]["split"] != "none",
         "train": trained - {"calibration"},
         "train encoder": is_dream and loops["encoder"]["enabled"],
         "train graph": is_head or (is_dream and has_graph),
@@ -134,7 +140,7 @@ def run_name(job: Job, parameters: Mapping[str, str]) -> str:
     named = {
         key: value
         for key, value in parameters.items()
-        if not key.startswith(("data.", "pipeline.", CALIBRATION)) or key.endswith(".fitted_on")
+        if not key.startswith(("data.", "pipeline.", *CALIBRATIONS)) or key.endswith(".fitted_on")
     }
     changes = {
         preset: [key for key, value in named.items() if value != theirs.get(key, value)]

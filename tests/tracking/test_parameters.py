@@ -3,10 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.config import load_settings
+from dream.config.loading import flatten
 from dream.location import Location
 from dream.store.models import PART_SETTINGS
 from dream.tracking.job import Job
-from dream.tracking.parameters import job_parameters, run_name
+from dream.tracking.parameters import finished_parameters, job_parameters, run_name
 from dream.tracking.redaction import redacted
 
 STAGES = ("screen", "retrieve", "select", "hop", "rescore", "parse", "graph", "verify")
@@ -78,3 +79,14 @@ def test_no_password_survives_in_a_uri(more):
 def test_what_only_looks_like_a_secret_stays():
     plain = {"max_tokens": 9, "model": "org/name@main", "index": "s3://bucket/a@b", "key": "id"}
     assert redacted(plain) == plain
+
+
+@pytest.mark.parametrize("used", ["calibration", "passage_calibration"])
+def test_a_finished_job_has_only_the_calibration_that_it_used(used):
+    job, _ = parameters(checks=True)
+    models = flatten(job.settings)
+    summary = {"stages": {"verify": {"calibrated_on": models[f"verifier.{used}.fitted_on"]}}}
+    groups = {
+        key.split(".")[1] for key in finished_parameters(job, summary, models) if key.count(".") > 1
+    }
+    assert groups == {used}
