@@ -99,6 +99,6 @@ def _batches(given: list[str], limit: int | None) -> Iterator[list[str]]:
 
 
 def _input_lines() -> Iterator[str]:
-    for line in sys.stdin.buffer:
-        if claim := line.decode("utf-8-sig", errors="replace").strip():
-            yield claim
+    from dream.formats.files import decoded
+
+    return filter(None, map(str.strip, decoded(sys.stdin.buffer, None)))

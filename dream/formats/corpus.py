@@ -256,7 +256,7 @@ def _read_span(
         if data and not data.endswith(b"\n"):
             # A character has at most four bytes, so a line that is cut here is over the limit.
             data += stream.readline(4 * settings.max_document_size + 4)
-        text = decoded(io.BufferedReader(io.BytesIO(data)), settings.encoding)
+        text = decoded(io.BytesIO(data), settings.encoding)
         records = read_json_lines(str(file), text, document_reading(settings))
         lines_before = functools.cache(lambda: _count_lines(file, start))
         for found in documents_from_records(records, file, settings):

@@ -143,7 +143,8 @@ class InputFile:
 
 
 def decoded(stream: Any, encoding: str | None) -> IO[str]:
-    """A buffered stream as text whose lines end in a line feed, however they ended."""
+    """Users' bytes as text whose lines end in a line feed, however they ended."""
+    stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     if encoding and codecs.lookup(encoding).name != "utf-8":
         return io.TextIOWrapper(stream, encoding)
     found = json.detect_encoding(stream.peek(4)[:4])

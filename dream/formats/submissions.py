@@ -1,12 +1,12 @@
 """FEVER's submission format, and the gold files that submissions are scored against."""
 
-import io
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dream.errors import InputError
 from dream.formats.claim import ClaimId
+from dream.formats.files import decoded
 from dream.location import Location
 
 MAX_LINE_CHARACTERS = 1 << 24
@@ -70,7 +70,7 @@ def _is_gold_set(group: Any) -> bool:
 def _records(file: Location) -> Iterator[tuple[int, dict[str, Any]]]:
     if not file.exists() or file.is_dir():
         raise InputError(f"{file}: no such file")
-    with io.TextIOWrapper(file.open(), encoding="utf-8-sig") as text:
+    with decoded(file.open(), None) as text:
         row = 0
         try:
             while line := text.readline(MAX_LINE_CHARACTERS):
@@ -81,7 +81,7 @@ def _records(file: Location) -> Iterator[tuple[int, dict[str, Any]]]:
                     raise InputError(f"{file} row {row}: expected one JSON object a line")
                 yield row, record
         except UnicodeDecodeError:
-            raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
+            raise InputError(f"{file} is not in a usual encoding; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{file} row {row}: expected one JSON object a line ({error})"

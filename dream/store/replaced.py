@@ -32,9 +32,9 @@ def place_for_earlier(run: RunFolder, shards: Sequence[Shard], data: str) -> Run
     """
     try:
         plan = Plan.read(run.work)
-        summary = run.last_summary.read_json() if run.last_summary.exists() else {}
-    except (ValueError, TypeError):  # damaged, so the job is there to write them again
-        return None
+    except (ValueError, TypeError):  # damaged, so the job is there to write it again
+        plan = None
+    summary = run.last_summary_values()
     if plan:
         if _kept_share(run, plan, shards) >= _KEPT_SHARE:
             return None

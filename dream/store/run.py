@@ -102,6 +102,13 @@ class RunFolder:
         """The summary of the last job that finished, even while another job is under way."""
         return self / SUMMARY if self.is_finished else self.work / "last-summary.json"
 
+    def last_summary_values(self) -> dict[str, Any]:
+        """Empty if no job has finished here, or if its summary is damaged."""
+        try:
+            return self.last_summary.read_json()
+        except (FileNotFoundError, ValueError):
+            return {}
+
     def reopen(self) -> None:
         """Mark the run as unfinished, before anything that it published changes."""
         (self / SUMMARY).move_to(self.work / "last-summary.json")

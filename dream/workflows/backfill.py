@@ -108,10 +108,7 @@ def check_into(
 
 def _earlier_speed(run: RunFolder, fingerprint: str) -> float | None:
     """That of the job which computed these same results, so that a rerun does not erase it."""
-    try:
-        summary = run.summary()
-    except InputError:
-        return None
+    summary = run.last_summary_values()
     return fresh_speed(summary) if summary.get("fingerprint") == fingerprint else None
 
 

@@ -134,16 +134,9 @@ def _real(location: Location) -> Location:
     return location if location.is_remote else Location.of(location.path.resolve())
 
 
-def _last_summary(folder: RunFolder) -> dict[str, Any]:
-    try:
-        return folder.last_summary.read_json()
-    except (FileNotFoundError, ValueError):
-        return {}
-
-
 def _refuse_losing_verdicts(folder: RunFolder, checks: bool, baseline: str | None) -> None:
     """Verdicts give way only to verdicts, and a baseline replaces only a baseline."""
-    summary = _last_summary(folder)
+    summary = folder.last_summary_values()
     if baseline and summary and "baseline" not in summary:
         raise InputError(f"{folder} holds another run; name a new folder, or a baseline's")
     if not (checks or baseline) and folder.verdict_files():
@@ -159,7 +152,7 @@ def _refuse_losing_models(
     else:
         held = [part for part in PART_SETTINGS if (folder.work / f"train-{part}").exists()]
     if trains:  # it gathers its other models again, so only those that were made here are at stake
-        made = _last_summary(folder).get("training", {})
+        made = folder.last_summary_values().get("training", {})
         held = [part for part in held if part in made or (folder.work / f"train-{part}").exists()]
     named = flatten(settings.model_dump(mode="json"))
     lost = [

@@ -45,6 +45,7 @@ def test_json_has_a_line_for_each_claim_from_arguments_and_standard_input(
     rows = list(map(json.loads, capsys.readouterr().out.splitlines()))
     assert [row["id"] for row in rows] == ["1", "2", "3", "4"]
     assert [row["reject"] for row in rows] == ["the claim is empty", None, None, None]
+    assert rows[3]["claim"] == "Beyoncé sings."
     assert rows[1]["claim"] == rows[2]["claim"] == CLAIM and rows[1]["evidence"]
 
 

@@ -43,7 +43,7 @@ def read_prose(file: InputFile, encoding: str | None, limit: int, setting: str) 
                 return read_word(data, _MOST_EXPANSION * limit, setting)
             reader = _TEXT_READERS.get(file.suffix, read_plain)
             encoding = encoding or (declared_encoding(data) if reader is read_html else None)
-            text = decoded(io.BufferedReader(io.BytesIO(data)), encoding).read()
+            text = decoded(io.BytesIO(data), encoding).read()
             if looks_binary(text):
                 raise Unusable("it is not text")
             return reader(without_surrogates(text))
