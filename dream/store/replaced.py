@@ -17,8 +17,9 @@ from dream.store.run import RECEIPT, RESULTS, SUMMARY, RunFolder
 from dream.store.shard import Shard
 
 _FOLDER = "replaced"
-# With fewer of its claims left than this, an input is another one rather than an edited one.
+# By judgement: with fewer of its claims left, an input is another one rather than an edited one.
 _KEPT_SHARE = 0.5
+_CLAIM_COLUMNS = ("claim", "question", "given_evidence", "within_ids")
 
 
 def replaced_runs(run: RunFolder) -> list[RunFolder]:
@@ -85,13 +86,14 @@ def _kept_share(run: RunFolder, plan: Plan, shards: Sequence[Shard]) -> float:
 
 
 def _claims(shards: set[Shard]) -> np.ndarray:
-    """A number for each claim. One that brings other evidence is another claim."""
+    """A number for each claim. With another question or other documents, it is another claim."""
     found = [np.empty(0, np.uint64)]
     for shard in shards:
         try:
             table = shard.read_input()
         except (FileNotFoundError, pa.ArrowInvalid):
             continue
-        rows = table.select([n for n in ("claim", "given_evidence") if n in table.column_names])
-        found.append(np.array([int(fingerprint(r)[:16], 16) for r in rows.to_pylist()], np.uint64))
+        rows = table.select([name for name in _CLAIM_COLUMNS if name in table.column_names])
+        keys = (fingerprint([v for v in row.values() if v]) for row in rows.to_pylist())
+        found.append(np.array([int(key[:16], 16) for key in keys], np.uint64))
     return np.concatenate(found)

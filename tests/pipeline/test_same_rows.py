@@ -131,3 +131,11 @@ def test_the_kind_of_claims_follows_the_index_unless_it_is_set(tiny, tmp_path):
     assert told["claim_kind"] == "other"
     given = dream.Checker(config=tiny["config"], overrides=["claims.evidence_column=text"])
     assert given.settings.claims.kind == "other"
+
+
+def test_a_checklist_for_another_document_sets_the_old_results_aside(tiny, tmp_path):
+    for page in ("Oliver_Stone", "Oliver_Stone", "The_Beatles"):
+        rows = [{"claim": claim, "page": page} for claim in SENTENCES[:2]]
+        dream.backfill(rows, out=tmp_path, overrides=["claims.within_column=page"], **tiny)
+    [old] = (tmp_path / "replaced").iterdir()
+    assert {row["page"] for row in verdicts(old)} == {"Oliver_Stone"}
