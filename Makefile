@@ -23,7 +23,7 @@ run: install
 	$(BIN)/dream run
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Compares the `bert` tagger with allennlp-models, in an environment that it creates.
 test-reference: install

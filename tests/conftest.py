@@ -18,6 +18,13 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
+# These take minutes, so they start first, and no worker is left alone with one at the end.
+SLOWEST = ("test_end_to_end", "test_machines", "test_autoscaling", "test_trainer", "test_server")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+
 
 @pytest.fixture(scope="session")
 def data():

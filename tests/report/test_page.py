@@ -1,9 +1,8 @@
 """Reading the page in headless Chromium, as a reviewer would."""
 
-import io
 import json
 
-import pypdf
+import pypdfium2
 import pytest
 
 from dream.formats.claim import Reject
@@ -191,8 +190,8 @@ def test_the_keyboard_is_enough_and_its_focus_is_never_hidden(open_report):
 def test_paper_gets_what_is_listed_with_its_reasons(open_report):
     page = open_report()
     page.select_option("#verdict", "SUPPORTS")
-    pages = pypdf.PdfReader(io.BytesIO(page.pdf())).pages
-    text = " ".join(" ".join(each.extract_text() for each in pages).split())
+    pages = pypdfium2.PdfDocument(page.pdf())
+    text = " ".join(" ".join(each.get_textpage().get_text_range() for each in pages).split())
     assert "Listed: 2 of 4" in text and "Filters: Supported" in text
     assert "Filipino" in text and "Fact 2.0" in text
     assert "All 4" not in text and "Claim 3" not in text
