@@ -59,8 +59,8 @@ class Trial:
         """Publishing is brief. A signal that comes after its end does not count."""
         for fault, sent in PUBLISHING:
             while self.faults["publishing", fault] < FAULTS_WHILE_PUBLISHING:
-                old, driver = set(out.glob(".predictions*")), self.start(arguments).driver
-                while driver.poll() is None and not set(out.glob(".predictions*")) - old:
+                old, driver = set(out.glob(".rejects*")), self.start(arguments).driver
+                while driver.poll() is None and not set(out.glob(".rejects*")) - old:
                     time.sleep(0.02)
                 time.sleep(self.random.uniform(0, 0.2))
                 driver.send_signal(sent)
