@@ -40,7 +40,7 @@ class Trial:
         self.node = machines.start_node(2, cache=cache_root())
 
     def start(self, arguments: list[object], *, embedded: bool = False) -> Job:
-        address = [] if embedded else ["--address", ADDRESS]
+        address = ["--address", "local" if embedded else ADDRESS]
         settings = ["--config", "fast", "--set", "tracking.enabled=false"]
         command = [sys.executable, "-m", "dream", *arguments, *settings, *address]
         return Job(command, self.folder / "log")
