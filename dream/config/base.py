@@ -1,6 +1,15 @@
 """What all groups of settings have in common."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+
+def _listed(value: object) -> object:
+    texts = [value] if isinstance(value, str) else value
+    return [text for text in texts if text != ""] if isinstance(texts, list | tuple) else value
+
+
+# For a list of texts: a bare text will do for one, and an empty one for none.
+one_or_many = BeforeValidator(_listed)
 
 
 class Section(BaseModel):

@@ -1,8 +1,8 @@
 """The data of a full run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from dream.config.base import Section
+from dream.config.base import Section, one_or_many
 
 
 class DataSettings(Section):
@@ -10,6 +10,8 @@ class DataSettings(Section):
     """The pages or documents to index."""
     index: str | None = None
     """Where the corpus's index is, or goes. Default: a folder in `indexes`."""
+    more_indexes: Annotated[tuple[str, ...], one_or_many] = ()
+    """Further indexes that are searched along with the first, as when `--index` is repeated."""
     train: str | None = None
     """Labelled claims to train on. Without them nothing is trained."""
     dev: str | None = None

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, PositiveInt
 
-from dream.config.base import Section
+from dream.config.base import Section, one_or_many
+from dream.config.filters import Filter
 
 
 def _known_encoding(name: str) -> str:
@@ -16,7 +17,13 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def _well_formed(text: str) -> str:
+    Filter.of(text)
+    return text
+
+
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
+Filters = Annotated[tuple[Annotated[str, AfterValidator(_well_formed)], ...], one_or_many]
 
 
 class ClaimSettings(Section):
@@ -34,6 +41,9 @@ class ClaimSettings(Section):
     """The column with the question that the claim answers, if it is not `question`. Empty: none."""
     within_column: str | None = None
     """A column that names one or several documents of the index, which alone give evidence."""
+    filters: Filters = ()
+    """Conditions on the documents that may give evidence, such as `customer=client` or
+    `published<date`: a field that the index keeps, a comparison, and a column of the claims."""
     kind: Literal["auto", "fever", "other"] = "auto"
     """Whether these are FEVER's claims, each written from a page's introduction. Others get more
     evidence. `auto` is `fever` where most of the index's pages have FEVER's layout."""
@@ -65,6 +75,9 @@ class DocumentSettings(Section):
     """The column that holds the URL or source, if it has none of the usual names. Empty: none."""
     trust_column: str | None = None
     """A column that holds each document's trust, from 0 (shut out) to 1."""
+    fields: Annotated[tuple[str, ...], one_or_many] | None = None
+    """Columns, or keys of `metadata`, to keep for `claims.filters`. Null keeps those that the index
+    already has."""
     encoding: Encoding | None = None
     """The encoding of text files that are not in UTF-8, UTF-16, UTF-32 or Windows-1252."""
     max_document_size: PositiveInt = 64_000_000

@@ -38,6 +38,8 @@ class Claim:
     within: tuple[str, ...] = ()
     # What `given_evidence` was joined from.
     passages: tuple[GivenPassage, ...] = ()
+    # For each filter that names a column, the values there.
+    filter_cells: tuple[tuple[str, ...], ...] = ()
 
 
 @dataclass(slots=True)

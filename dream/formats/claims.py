@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
+from dream.config.filters import Filter
 from dream.config.inputs import ClaimSettings
 from dream.errors import InputError
 from dream.formats.cells import given_passages, named_ids
@@ -38,6 +39,8 @@ LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING
 _NOT_CLAIMS = (".doc", ".odt", ".rtf", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
 _LONGEST_ID = 2000
+# The columns of filters follow.
+_FIXED_ROLES = 8
 
 _log = logging.getLogger(__name__)
 
@@ -100,6 +103,7 @@ def claim_roles(settings: ClaimSettings) -> list[Role]:
         Role(("evidence",), ""),
         Role.of(settings.question_column, ("question",), "--question-column"),
         Role.of(settings.within_column, (), "--within-column"),
+        *(Role.of(f.column, (), "--filter") for f in map(Filter.of, settings.filters) if f.column),
     ]
 
 
@@ -135,7 +139,8 @@ def _read_row(
     settings: ClaimSettings,
     ids: IdRegister,
 ) -> Claim | Reject:
-    claim_column, id_column, *others = columns
+    claim_column, id_column, *others = columns[:_FIXED_ROLES]
+    cells = [named_ids(values.get(column)) for column in columns[_FIXED_ROLES:]]
     typed_id = values.get(id_column)
     typed_claim = values.pop(claim_column, None)
     typed_label, typed_context, typed_evidence, typed_gold, typed_question, typed_within = map(
@@ -163,6 +168,9 @@ def _read_row(
         reason = "the evidence is neither text nor a list of texts"
     elif within is None:
         reason = "the documents to check within are neither an id nor a list of ids"
+    elif None in cells:
+        column = columns[_FIXED_ROLES + cells.index(None)]
+        reason = f"the column {column!r} holds neither a value nor a list of values to filter by"
     elif isinstance(claim_id, str) and len(claim_id) > _LONGEST_ID:
         reason, claim_id = f"the id is longer than {_LONGEST_ID:,} characters", None
     elif claim_id is not None and (first := ids.add(claim_id, file, row)):
@@ -172,10 +180,12 @@ def _read_row(
         evidence = "\n".join([passage.text for passage in passages])
         if claim_id is None:
             later = (question, *within) if question or within else ()
-            claim_id = ids.make((text, context, evidence, *later), file, row)
+            compared = (value for cell in cells for value in cell or ())
+            claim_id = ids.make((text, context, evidence, *later, *compared), file, row)
         given = evidence.strip() or None
         claim = Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
         claim.question, claim.within, claim.passages = question, within, passages if given else ()
+        claim.filter_cells = tuple(cell or () for cell in cells)
         return claim
     return Reject(file, row, reason, claim_id, label, gold, text, values)
 

@@ -99,7 +99,9 @@ class CorpusPart:
         modules = {EXTRA_MODULES.get(piece.file.suffix) for piece in self.pieces}
         return fingerprint(
             1 if all(piece.is_fever for piece in self.pieces) else READER_VERSION,
-            self.settings.model_dump(exclude={"part_size"}),
+            self.settings.model_dump(
+                exclude={"part_size", *["fields"] * (not self.settings.fields)}
+            ),
             {name: bool(importlib.util.find_spec(name)) for name in modules if name},
             [(p.file.name, p.file.size, p.file.stamp, str(p.span)) for p in self.pieces],
         )

@@ -1,7 +1,7 @@
 """A page or document, whatever file it came from."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ class Document(NamedTuple):
     places: Sequence[Place] = ()
     # For a page that is only another name of a page: that page's id.
     redirect: str | None = None
+    # The values of those of its own fields that are kept for filters, by name.
+    fields: Mapping[str, Sequence[str]] | None = None
 
     def places_of(self, first: int, last: int) -> Sequence[Place]:
         """The places that hold the lines from `first` to `last`."""

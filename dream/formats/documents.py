@@ -1,18 +1,20 @@
 """Turns the rows and files of a corpus into documents."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import PurePosixPath
 from typing import Any
 
 from dream.config.inputs import DocumentSettings
+from dream.formats.cells import named_ids
 from dream.formats.columns import ColumnFinder, Role, as_id, as_text
 from dream.formats.document import Document, Place, Skipped
 from dream.formats.fever import clean_title, numbered_lines
 from dream.formats.files import InputFile, without_surrogates
 from dream.formats.prose import read_prose, title_from_name
 from dream.formats.prose.blocks import Prose
-from dream.formats.prose.markup import row_blocks
+from dream.formats.prose.markup import front_fields, row_blocks
 from dream.formats.records import BadRow, Reading, Record
 from dream.formats.records.record import ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES
 from dream.formats.spelling import visible_text
@@ -28,6 +30,8 @@ _SIZE_SETTING = "documents.max_document_size"
 _LONGEST_TITLE = 300
 # Lucene holds an id as one term, of at most 32 kB.
 _LONGEST_ID = 2000
+# Positions in `document_roles`.
+_METADATA, _TRUST = 4, 6
 
 
 def document_roles(settings: DocumentSettings) -> list[Role]:
@@ -39,6 +43,7 @@ def document_roles(settings: DocumentSettings) -> list[Role]:
         Role(("metadata", "meta"), ""),
         Role(("lines",), ""),
         Role.of(settings.trust_column, (), "--set documents.trust_column=NAME"),
+        *(Role((name,), "") for name in settings.fields or ()),
     ]
 
 
@@ -52,6 +57,8 @@ def document_from_file(file: InputFile, settings: DocumentSettings) -> Document 
     prose = read_prose(file, settings.encoding, settings.max_document_size, _SIZE_SETTING)
     prose = prose._replace(title=_title(prose.title) or title_from_name(file))
     document = document_of(file.name, prose, prose.url or file.name)
+    if document and settings.fields:
+        return _with_fields(document, front_fields(prose.front_matter), None, settings.fields, file)
     return document or Skipped(str(file), None, NO_TEXT)
 
 
@@ -100,7 +107,10 @@ def documents_from_records(
         else:
             found = _document(values, finder.find(tuple(values)), file, made_ids)
         if settings.trust_column and isinstance(found, Document):
-            found = _with_trust(found, values.get(finder.find(tuple(values))[-1]))
+            found = _with_trust(found, values.get(finder.find(tuple(values))[_TRUST]))
+        if settings.fields and isinstance(found, Document):
+            metadata = values.get(finder.find(tuple(values))[_METADATA])
+            found = _with_fields(found, values, metadata, settings.fields, file)
         if isinstance(found, str):
             yield Skipped(place, row, found)
         elif len(found.id) > _LONGEST_ID:
@@ -151,6 +161,21 @@ def _with_trust(document: Document, stated: object) -> Document | str:
         return document
     weight = as_weight(stated)
     return not_a_weight(stated) if weight is None else document._replace(trust=weight)
+
+
+def _with_fields(
+    document: Document, values: dict[str, Any], metadata: Any, names: Sequence[str], file: InputFile
+) -> Document:
+    """A field is a column, else a key of the row's `metadata`, else what any document has."""
+    folders = PurePosixPath(file.name).parents[:-1]
+    usual = {"title": document.title, "source": document.source, "folder": list(map(str, folders))}
+    places = values, metadata if isinstance(metadata, dict) else {}, usual
+    fields = {}
+    for name in names:
+        cells = (place[key] for place in places if (key := Role((name,), "").find(list(place))))
+        if found := named_ids(next(cells, None)):
+            fields[name] = found
+    return document._replace(fields=fields or None)
 
 
 def _title(title: str | None) -> str:

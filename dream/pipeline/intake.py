@@ -35,6 +35,8 @@ CLAIMS = pa.schema(
         ("context", pa.string()),
         ("question", pa.string()),
         ("within_ids", STRINGS),
+        # For each filter that names a column, the values in the row's cell.
+        ("filter_cells", pa.list_(STRINGS)),
         ("given_evidence", pa.string()),
         ("given_passages", PASSAGES),
         # Of a sentence: what it is, and its characters in its paragraph. The first carries that.
@@ -157,6 +159,7 @@ def _record(row: Claim | Reject) -> dict[str, Any]:
         record |= {"paragraph_part": row.part, "parent_text": row.whole}
         record |= {"parent_start": row.start, "parent_end": row.end}
     record |= {"context": row.context, "question": row.question, "within_ids": row.within or None}
+    record["filter_cells"] = row.filter_cells or None
     return record | (_given(row) if row.given_evidence else {})
 
 

@@ -28,7 +28,7 @@ from dream.stage import Stage
 _NAME = re.compile(r"(?!done$)[A-Za-z][\w-]{0,63}", re.ASCII)
 _READABLE_INPUT = (
     *("id", "claim", "context", "question", "paragraph_part"),
-    *("within_ids", "given_evidence", "given_passages"),
+    *("within_ids", "filter_cells", "given_evidence", "given_passages"),
 )
 _NOT_FOR_STAGES = {
     *("id_is_integer", "file", "row", "extra", "flags", "gold_label", tables.REJECT),

@@ -19,7 +19,7 @@ from dream.store.shard import Shard
 _FOLDER = "replaced"
 # By judgement: with fewer of its claims left, an input is another one rather than an edited one.
 _KEPT_SHARE = 0.5
-_CLAIM_COLUMNS = ("claim", "question", "given_evidence", "within_ids")
+_CLAIM_COLUMNS = ("claim", "question", "given_evidence", "within_ids", "filter_cells")
 
 
 def replaced_runs(run: RunFolder) -> list[RunFolder]:

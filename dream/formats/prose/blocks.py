@@ -52,6 +52,8 @@ class Prose(NamedTuple):
     url: str | None = None
     # Whether `Block.at` counts pages.
     has_pages: bool = False
+    # Of Markdown, as it is written.
+    front_matter: str = ""
 
 
 def titled(blocks: list[Block], stated: str | None = None) -> Prose:

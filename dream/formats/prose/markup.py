@@ -5,8 +5,11 @@ import functools
 import html
 import io
 import re
+import tomllib
+from contextlib import suppress
 from typing import Any
 
+import yaml
 from selectolax.lexbor import LexborHTMLParser
 
 from dream.formats.prose.blocks import Block, Prose, titled
@@ -98,7 +101,16 @@ def read_markdown(text: str) -> Prose:
                     lambda tag: html.escape(tag[0]) if tag[0] in left_open else tag[0], part.content
                 )
     page = parser.renderer.render(tokens, parser.options, {})
-    return titled(blocks_of(page), title)
+    return titled(blocks_of(page), title)._replace(front_matter=front[1] if front else "")
+
+
+def front_fields(front_matter: str) -> dict[str, Any]:
+    """Its values, if it is TOML or YAML. YAML's stay text, so that `007` and `no` are kept."""
+    for parse in (tomllib.loads, functools.partial(yaml.load, Loader=yaml.BaseLoader)):
+        with suppress(ValueError, yaml.YAMLError, RecursionError):
+            if isinstance(values := parse(front_matter), dict):
+                return values
+    return {}
 
 
 def row_blocks(text: str) -> list[Block]:
