@@ -10,6 +10,7 @@ from typing import Self
 
 from dream.formats import fever
 from dream.formats.document import Document, Sentence
+from dream.retrieval.fields import indexed
 from dream.retrieval.lucene import Entry
 from dream.retrieval.titles import title_key
 
@@ -43,7 +44,7 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
             Entry(document.id, name, "", "", json.dumps(alias | {"redirect": document.redirect}))
         ], 0
     found: list[Entry] = []
-    sentences = 0
+    sentences, kept = 0, indexed(document.fields) if document.fields else ()
     for lines in _cut(document.lines, characters):
         numbered = _numbered(lines)
         texts = [text for _, text in numbered]
@@ -65,7 +66,9 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
             stored["trust"] = document.trust
         if document.places:
             stored["places"] = document.places_of(int(numbered[0][0]), int(numbered[-1][0]))
-        found.append(Entry(document.id, name, title, f"{title} {text}", json.dumps(stored)))
+        if document.fields:
+            stored["fields"] = document.fields
+        found.append(Entry(document.id, name, title, f"{title} {text}", json.dumps(stored), kept))
     return found, sentences
 
 

@@ -3,7 +3,7 @@
 import functools
 import importlib.resources
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from dream.runtime.java import java_home
 
 # The first three are Anserini's own names, so that stock Pyserini can search the index.
 ID, CONTENTS, RAW, TITLE, NAME = "id", "contents", "raw", "title", "name"
+# Those of a chunk, which lies after all the passages: its page's id, and its vector.
+OWNER, VECTOR = "owner", "vector"
 
 _JVM_OPTIONS = (
     "-Xmx1g",
@@ -72,6 +74,23 @@ def overload(instance: Any, name: str, signature: str) -> Any:
     members = {"__javaclass__": instance.__javaclass__, name: jnius.JavaMethod(signature)}
     narrowed = jnius.cast(jnius.MetaJavaClass(name, (jnius.JavaClass,), members), instance)
     return lambda *arguments: getattr(narrowed, name)(*arguments)
+
+
+def exactly(field: str, value: str) -> Any:
+    return lucene_class("search.TermQuery")(lucene_class("index.Term")(field, value))
+
+
+def boolean(clauses: Iterable[tuple[Any, str]]) -> Any:
+    """Each query with the name of its `Occur`: MUST, SHOULD, FILTER or MUST_NOT."""
+    builder = lucene_class("search.BooleanQuery$Builder")()
+    for query, occur in clauses:
+        builder.add(query, _occur(occur))
+    return builder.build()
+
+
+@functools.cache
+def _occur(name: str) -> Any:
+    return getattr(lucene_class("search.BooleanClause$Occur"), name)
 
 
 def english_analyzer() -> Any:

@@ -1,17 +1,21 @@
-"""BM25 over one index."""
+"""BM25, and the nearest vectors, over one index."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from dream.retrieval.lucene.bridge import (
     CONTENTS,
     ID,
     RAW,
     TITLE,
+    VECTOR,
+    boolean,
     english_analyzer,
+    exactly,
     expect_light_work,
     in_java,
     java_class,
@@ -19,6 +23,7 @@ from dream.retrieval.lucene.bridge import (
     open_reader,
     overload,
 )
+from dream.retrieval.lucene.conditions import Condition, all_of
 
 # Anserini's defaults.
 _BM25_K1, _BM25_B = 0.9, 0.4
@@ -33,10 +38,13 @@ _MOST_TERMS = 512
 _MOST_POSTINGS = 200_000
 _LEAST_TERMS = 2
 _REORDERED_PER_HIT = 4
+# The walk through the graph of vectors keeps at least so many in hand. With fewer it misses more.
+_LEAST_BEAM = 100
 _SORTED_SEARCH = (
     "(Lorg/apache/lucene/search/Query;ILorg/apache/lucene/search/Sort;Z)"
     "Lorg/apache/lucene/search/TopFieldDocs;"
 )
+_NEAREST = "(Ljava/lang/String;[BILorg/apache/lucene/search/Query;)V"
 
 
 class Hit(NamedTuple):
@@ -72,24 +80,8 @@ class Query:
         return self.terms[:rare], self.terms[rare:]
 
 
-def _boolean(clauses: Iterable[tuple[Any, Any]]) -> Any:
-    builder = lucene_class("search.BooleanQuery$Builder")()
-    for query, occur in clauses:
-        builder.add(query, occur)
-    return builder.build()
-
-
-@functools.cache
-def _occur(name: str) -> Any:
-    return getattr(lucene_class("search.BooleanClause$Occur"), name)
-
-
 def _any_of(terms: Iterable[_Term]) -> Any:
-    return _boolean((term.query, _occur("SHOULD")) for term in terms)
-
-
-def _exactly(field: str, value: str) -> Any:
-    return lucene_class("search.TermQuery")(lucene_class("index.Term")(field, value))
+    return boolean((term.query, "SHOULD") for term in terms)
 
 
 def _hits(found: Any) -> list[Hit]:
@@ -116,8 +108,24 @@ class Searcher:
             sort_field = lucene_class("search.SortField")
             by_page = sort_field(ID, lucene_class("search.SortField$Type").STRING_VAL)
             self._order = lucene_class("search.Sort")(sort_field.FIELD_SCORE, by_page)
-            self.size: int = reader.numDocs()
+            self.size: int = reader.getDocCount(ID)
+        self._filter: Any = None
         self._terms = functools.lru_cache(_CACHED_WORDS)(self._look_up)
+
+    def restricted(self, conditions: Sequence[Condition]) -> Self:
+        """A searcher that finds only what meets them all. Scores stay those of the whole index."""
+        narrower = copy.copy(self)
+        with in_java(self._folder):
+            narrower._filter = all_of(conditions)
+        return narrower
+
+    def has(self, where: tuple[str, str]) -> bool:
+        with in_java(self._folder):
+            return bool(self._searcher.count(exactly(*where)))
+
+    def is_empty(self) -> bool:
+        with in_java(self._folder):
+            return self._filter is not None and not self._searcher.count(self._filter)
 
     def query(self, contents: Sequence[str], title: Sequence[str] = ()) -> Query:
         """Any of these words. They are analysed as text, so none can act as query syntax."""
@@ -128,8 +136,8 @@ class Searcher:
         """The best passages; with `where`, of all those whose field has exactly that value."""
         with in_java(self._folder):
             if where:
-                clauses = (_exactly(*where), _occur("FILTER")), (query.whole, _occur("SHOULD"))
-                return _hits(self._best(_boolean(clauses), count))
+                clauses = (exactly(*where), "FILTER"), (query.whole, "SHOULD")
+                return _hits(self._best(boolean(clauses), count))
             rare, common = query.rare_and_common()
             if common and len(hits := self._reordered(rare, common, count)) == count:
                 return hits
@@ -138,8 +146,22 @@ class Searcher:
     def only_hit(self, where: tuple[str, str]) -> list[Hit]:
         """The passage whose field has that value, unscored, or nothing if there are several."""
         with in_java(self._folder):
-            found = self._searcher.search(_exactly(*where), 2).scoreDocs
+            found = self._searcher.search(self._filtered(exactly(*where)), 2).scoreDocs
         return [Hit(found[0].doc, 0.0)] if len(found) == 1 else []
+
+    def first(self, page: str) -> int:
+        """The number of a page's first passage."""
+        with in_java(self._folder):
+            return self._searcher.search(exactly(ID, page), 1).scoreDocs[0].doc
+
+    def nearest(self, vector: bytes, count: int) -> list[Hit]:
+        """The chunks whose vectors have the greatest product with this one, each scored by that."""
+        with in_java(self._folder):
+            arguments = VECTOR, vector, max(count, _LEAST_BEAM), self._filter
+            query = lucene_class("search.KnnByteVectorQuery")(*arguments, signature=_NEAREST)
+            hits = _hits(self._searcher.search(query, count))
+        # Lucene makes its scores positive.
+        return [Hit(number, (score - 0.5) * len(vector) * 2**15) for number, score in hits]
 
     def raw(self, number: int) -> str:
         with in_java(self._folder):
@@ -151,7 +173,10 @@ class Searcher:
         return terms[0].passages if terms else self.size
 
     def _best(self, query: Any, count: int) -> Any:
-        return self._sorted_search(query, count, self._order, True)
+        return self._sorted_search(self._filtered(query), count, self._order, True)
+
+    def _filtered(self, query: Any) -> Any:
+        return boolean([(query, "MUST"), (self._filter, "FILTER")]) if self._filter else query
 
     def _reordered(self, rare: list[_Term], common: list[_Term], count: int) -> list[Hit]:
         found = self._best(_any_of(rare), _REORDERED_PER_HIT * count)

@@ -9,10 +9,13 @@ from dream.retrieval.lucene.bridge import (
     CONTENTS,
     ID,
     NAME,
+    OWNER,
     RAW,
     TITLE,
+    VECTOR,
     english_analyzer,
     in_java,
+    java_class,
     lucene_class,
     open_directory,
     open_reader,
@@ -45,6 +48,10 @@ def _index_writer(folder: Path) -> Iterator[Any]:
     (folder / "write.lock").unlink(missing_ok=True)
 
 
+# A document's own fields: exact terms, and numbers to be found in a range.
+Kept = tuple[tuple[str, str | float], ...]
+
+
 class Entry(NamedTuple):
     """A passage as Lucene holds it. `name` is one exact term; `raw` is stored and not searched."""
 
@@ -53,6 +60,16 @@ class Entry(NamedTuple):
     title: str
     contents: str
     raw: str
+    kept: Kept = ()
+
+
+class VectorEntry(NamedTuple):
+    """A chunk of the page `owner`. All vectors have the same length."""
+
+    owner: str
+    raw: str
+    vector: bytes
+    kept: Kept = ()
 
 
 def write(folder: Path, entries: Iterator[Entry]) -> None:
@@ -61,10 +78,35 @@ def write(folder: Path, entries: Iterator[Entry]) -> None:
         document, fields, sort_key = _blank_document()
         set_sort_key = overload(sort_key, "setBytesValue", "([B)V")
         for entry in entries:
-            for field, value in zip(fields, entry, strict=True):
+            for field, value in zip(fields, entry, strict=False):
                 field.setStringValue(value)
             set_sort_key(entry.id.encode())
-            writer.addDocument(document)
+            writer.addDocument(_with(document, entry.kept) if entry.kept else document)
+
+
+def write_vectors(folder: Path, entries: Iterator[VectorEntry]) -> None:
+    with _index_writer(folder) as writer:
+        product = lucene_class("index.VectorSimilarityFunction").DOT_PRODUCT
+        stored = lucene_class("document.StoredField").TYPE
+        for owner, raw, vector, kept in entries:
+            document = lucene_class("document.Document")()
+            document.add(lucene_class("document.KnnByteVectorField")(VECTOR, vector, product))
+            document.add(lucene_class("document.Field")(RAW, raw, stored, signature=_TEXT_FIELD))
+            writer.addDocument(_with(document, ((OWNER, owner), *kept)))
+
+
+def _with(document: Any, kept: Kept) -> Any:
+    """The fields of `document`, which stays as it is, and these."""
+    fields = java_class("java.util.ArrayList")()
+    fields.addAll(document.getFields())
+    term = lucene_class("document.StringField").TYPE_NOT_STORED
+    unstored = lucene_class("document.Field$Store").NO
+    for name, value in kept:
+        if isinstance(value, str):
+            fields.add(lucene_class("document.Field")(name, value, term, signature=_TEXT_FIELD))
+        else:
+            fields.add(lucene_class("document.DoubleField")(name, value, unstored))
+    return fields
 
 
 def _blank_document() -> tuple[Any, list[Any], Any]:
