@@ -24,6 +24,7 @@ TRAINING_RECORD = "training.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?")
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+_MODULE_FILES = (["README.md", "*Dense*/*"], ["*Pooling*/*.json"])
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,21 @@ class Checkpoint:
         if self.folder:
             return local_folder(self.folder, self.revision)
         return _snapshot(self.name, self.revision)
+
+    def with_modules(self) -> Path:
+        """Like `path`, with a sentence-transformers model's card and further modules."""
+        from huggingface_hub import snapshot_download
+
+        folder = self.path()
+        if self.folder or any(folder.glob(_MODULE_FILES[-1][0])):
+            return folder
+        try:
+            # The pooling comes last, so its presence means that the copy is whole.
+            for patterns in _MODULE_FILES:
+                snapshot_download(self.name, revision=self.revision, allow_patterns=patterns)
+        except Exception as error:
+            raise _not_fetched(self.name, error) from error
+        return folder
 
     def locations(self) -> list[Location]:
         return [self.folder] if self.folder else []
@@ -131,8 +147,12 @@ def _snapshot(name: str, revision: str | None) -> Path:
             if patterns in _WEIGHTS and _has_weights(snapshot):
                 return snapshot
     except Exception as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise InputError(
-            f"{name} is not a folder and could not be fetched from the model hub: {cause}"
-        ) from error
+        raise _not_fetched(name, error) from error
     raise InputError(f"{name} has no PyTorch weights on the model hub")
+
+
+def _not_fetched(name: str, error: Exception) -> InputError:
+    cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+    return InputError(
+        f"{name} is not a folder and could not be fetched from the model hub: {cause}"
+    )
