@@ -8,7 +8,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
-from dream.cli.options import Commands, add_command, settings_from
+from dream.cli.options import Commands, add_command, add_setting, settings_from
 from dream.cli.printing import print_table, printable
 
 if TYPE_CHECKING:
@@ -31,6 +31,23 @@ def register(commands: Commands) -> None:
         "--update",
         action="store_true",
         help="read only the files that changed; the index comes to hold exactly CORPUS",
+    )
+    add_setting(
+        parser,
+        "--dense",
+        "index.dense",
+        nargs="?",
+        const="true",
+        metavar="MODEL",
+        help="search by meaning too; MODEL is a sentence-transformers model, or false to stop",
+    )
+    add_setting(
+        parser,
+        "--field",
+        "documents.fields",
+        action="append",
+        metavar="NAME",
+        help="keep this column of the documents for --filter; may be repeated",
     )
 
 
@@ -62,6 +79,11 @@ def print_summary(summary: IndexSummary) -> None:
     ]
     if summary.redirects:
         rows.append(("Redirects", f"{summary.redirects:,}"))
+    if dense := summary.dense:
+        rows.append(("Vectors", f"{dense['chunks']:,}, by {dense['model']}"))
+    for name, held in summary.kept.items():
+        ordered = f", {held['ordered']:,} with a date or a number" * bool(held["ordered"])
+        rows.append(("Field", f"{name}: {held['documents']:,} documents{ordered}"))
     if changes := summary.changes:
         counts = (f"{count:,} {kind}" for kind, count in changes._asdict().items())
         rows.append(("Changes", ", ".join(counts)))

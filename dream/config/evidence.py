@@ -1,15 +1,24 @@
 """Settings for finding evidence."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from dream.config.base import Section
+
+DENSE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def _dense_model(value: object) -> object:
+    return {"true": DENSE_MODEL, "false": ""}.get(str(value).lower(), value)
 
 
 class IndexSettings(Section):
     passage_characters: int = Field(4000, ge=200)
     """A longer document is searched in passages of about this size, cut between sentences."""
+    dense: Annotated[str | None, BeforeValidator(_dense_model)] = None
+    """Whether to search by meaning as well: true for all-MiniLM-L6-v2, or a sentence-transformers
+    model's hub name, folder or s3:// URI. Null keeps what the index already has."""
     keep_hours: NonNegativeFloat = 48
     """How long a replaced generation stays for the jobs that read it. The last one always stays."""
 
@@ -27,6 +36,9 @@ class RetrievalSettings(Section):
     best one's, or twice this for claims that are not FEVER's. Null turns that off."""
     hop_candidates: NonNegativeInt = 4
     """The most sentences taken from pages that the best evidence links to. 0 turns the hop off."""
+    conflict_sources: NonNegativeInt = 3
+    """The most sources that the verifier is asked about one by one, to flag a `conflict`. Below 2,
+    none is. FEVER's claims against one index are never asked."""
     nsmn: str | None = None
     """A folder from `dream train nsmn`, to rank pages that share a name. Default: their text."""
 

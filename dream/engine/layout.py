@@ -19,6 +19,14 @@ def cpu_pool(worker: Callable[[Any], Any], settings: EngineSettings) -> Pool:
     return Pool(CPU, worker, settings.cpus_per_worker, 0, settings.workers or 1, settings.workers)
 
 
+def gpu_pool(
+    worker: Callable[[Any], Any], gpus: int, settings: EngineSettings, is_ours: bool = True
+) -> Pool:
+    """A user's model may fill the card, so only ours share one unless the settings say so."""
+    sharing = settings.actors_per_gpu or (_ACTORS_PER_GPU if is_ours else 1)
+    return Pool(GPU, worker, 0, math.floor(1000 / sharing) / 1000, largest=gpus * sharing)
+
+
 def plan_pools(
     stages: Sequence[Stage], job: str, pipeline: str, settings: EngineSettings
 ) -> list[Pool]:
@@ -33,9 +41,6 @@ def plan_pools(
         cpu_pool(ShardWorker(stages, job, pipeline, elsewhere=on_gpu if gpus else ()), settings)
     ]
     if gpus:
-        # A user's model may fill the card.
         is_ours = not any(isinstance(stage, OwnStage) for stage in on_gpu)
-        sharing = settings.actors_per_gpu or (_ACTORS_PER_GPU if is_ours else 1)
-        share = math.floor(1000 / sharing) / 1000
-        pools.append(Pool(GPU, GpuWorker(on_gpu), 0, share, largest=gpus * sharing))
+        pools.append(gpu_pool(GpuWorker(on_gpu), gpus, settings, is_ours))
     return pools

@@ -7,8 +7,8 @@ from typing import TypeVar
 from dream.config.execution import EngineSettings
 from dream.engine.actor import portable
 from dream.engine.dispatch import Dispatcher, Pool
-from dream.engine.layout import cpu_pool
-from dream.engine.resources import require_resources
+from dream.engine.layout import cpu_pool, gpu_pool
+from dream.engine.resources import available_gpus, require_resources
 from dream.engine.session import ray_session
 from dream.location import Location
 
@@ -22,17 +22,21 @@ def map_on_actors(
     settings: EngineSettings,
     scratch: Location | None = None,
     is_small: bool = False,
+    wants_gpu: bool = False,
 ) -> Iterator[Result]:
     """`worker(item)` for each item, on CPU actors, in the order in which they finish.
 
     Work that `is_small` would end before Ray has started, so it is done here if the user allows.
-    Nothing is written to `scratch`.
+    Work that `wants_gpu` goes to GPU actors where there are any. Nothing is written to `scratch`.
     """
     with ray_session(settings) as session:
         if not items or (is_small and session.is_optional):
             yield from map_here(worker, items)
-        else:
-            yield from dispatcher([cpu_pool(worker, settings)], settings).results(items)
+            return
+        session.connect()
+        gpus = available_gpus(settings) if wants_gpu else 0
+        pool = gpu_pool(worker, gpus, settings) if gpus else cpu_pool(worker, settings)
+        yield from dispatcher([pool], settings).results(items)
 
 
 def map_here(worker: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

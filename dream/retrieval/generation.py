@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import uuid
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from dream.errors import InputError
@@ -43,6 +43,10 @@ class Generation:
     redirects: int = 0
     # The version of the readers that read the corpus.
     reader: int = 1
+    # If it has vectors: the `model` as it was named, its `revision`, and the number of `chunks`.
+    dense: dict[str, Any] | None = field(default=None, hash=False)
+    # For each field that it keeps: how many `documents` have it, and how many an `ordered` one.
+    kept: dict[str, dict[str, int]] = field(default_factory=dict, hash=False)
 
     @classmethod
     def current(cls, index: Location) -> Generation | None:
@@ -67,7 +71,7 @@ class Generation:
         return generation
 
 
-_PLAIN_FIELDS = [field.name for field in fields(Generation) if field.name != "content"]
+_PLAIN_FIELDS = [each.name for each in fields(Generation) if each.name != "content"]
 
 
 def publish(index: Location, generation: Generation, keep_hours: float) -> None:

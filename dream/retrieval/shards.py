@@ -5,22 +5,24 @@ from __future__ import annotations
 import json
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from dream.formats.document import Document, Skipped
 from dream.formats.documents import REPEATED_ID
+from dream.formats.values import extents
 from dream.location import Location
 from dream.retrieval import lucene
+from dream.retrieval.dense.chunks import ChunkWriter
 from dream.retrieval.files import SealedFolder, staging
 from dream.retrieval.generation import SKIPPED
 from dream.retrieval.ledger import LEDGER, ROW
-from dream.retrieval.passages import entries
+from dream.retrieval.passages import Passage, entries
 from dream.retrieval.titles import key_hash
 
 if TYPE_CHECKING:
@@ -37,12 +39,14 @@ class Shard:
     fever_pages: int | None = None
     # Those of the pages that are only another name of a page.
     redirects: int = 0
+    # As a generation has them.
+    kept: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def commit(self, marker: Location) -> Shard:
         counts = {"pages": self.pages, "sentences": self.sentences, "skipped": self.skipped}
         files = {"folder": self.content.folder.name, "files": self.content.files}
         kinds = {"fever_pages": self.fever_pages, "redirects": self.redirects}
-        marker.write_json({**files, **counts, **kinds})
+        marker.write_json({**files, **counts, **kinds, "kept": self.kept})
         return self
 
     @classmethod
@@ -58,7 +62,7 @@ class Shard:
 
 
 @contextmanager
-def _attempt(marker: Location) -> Iterator[Location]:
+def attempt(marker: Location) -> Iterator[Location]:
     """A folder of its own for each try, in case the actor of an earlier one is still writing."""
     folder = marker.parent / f"{marker.path.stem}-{uuid.uuid4().hex[:8]}"
     try:
@@ -75,6 +79,8 @@ class ShardJob:
     passage_characters: int
     # Positions, among the part's usable documents, of those whose id came before.
     repeats: tuple[int, ...] = ()
+    # For a dense index, the shard also lists its chunks of about this size.
+    chunk_characters: int | None = None
 
     def __str__(self) -> str:
         return str(self.part)
@@ -84,16 +90,20 @@ class ShardJob:
         return self.part.size
 
     def run(self) -> Shard:
-        with _attempt(self.marker) as folder, staging(folder) as path:
+        with attempt(self.marker) as folder, staging(folder) as path:
             rows: list[tuple[int, int, int]] = []
-            counts = {"sentences": 0, "skipped": 0, "fever_pages": 0, "redirects": 0}
+            counts: dict[str, Any] = {"sentences": 0, "skipped": 0, "fever_pages": 0}
+            counts |= {"redirects": 0, "kept": {}}
             with (path / SKIPPED).open("w") as skipped:
-                lucene.write(path, self._entries(rows, counts, skipped))
+                found = self._entries(rows, counts, skipped)
+                if self.chunk_characters:
+                    found = _with_chunks(found, path, self.chunk_characters)
+                lucene.write(path, found)
             np.save(path / LEDGER, np.array(rows, ROW))
             return Shard(SealedFolder.seal(path, folder), len(rows), **counts).commit(self.marker)
 
     def _entries(
-        self, rows: list[tuple[int, int, int]], counts: dict[str, int], skipped: IO[str]
+        self, rows: list[tuple[int, int, int]], counts: dict[str, Any], skipped: IO[str]
     ) -> Iterator[lucene.Entry]:
         def skip(record: Skipped) -> None:
             counts["skipped"] += 1
@@ -120,7 +130,21 @@ class ShardJob:
                 counts["sentences"] += sentences
                 counts["fever_pages"] += document.escaped
                 counts["redirects"] += bool(document.redirect)
+                for name, values in (document.fields or {}).items():
+                    tally = counts["kept"].setdefault(name, {"documents": 0, "ordered": 0})
+                    tally["documents"] += 1
+                    tally["ordered"] += any(map(extents, values))
                 yield from passages
+
+
+def _with_chunks(
+    passages: Iterator[lucene.Entry], folder: Path, characters: int
+) -> Iterator[lucene.Entry]:
+    with closing(ChunkWriter(folder, characters)) as chunks:
+        for entry in passages:
+            passage = Passage.from_raw(entry.raw)
+            chunks.add(passage.document, passage.position)
+            yield entry
 
 
 @dataclass(frozen=True)
@@ -137,12 +161,25 @@ class MergeJob:
         return sum(source.size for source in self.sources)
 
     def run(self) -> Shard:
-        with _attempt(self.marker) as folder, ExitStack() as stack:
+        with attempt(self.marker) as folder, ExitStack() as stack:
             sources: list[Path] = [stack.enter_context(s.borrowed()) for s in self.sources]
             path = stack.enter_context(staging(folder))
             lucene.merge(sources, path, rewrite=self.rewrite)
             return Shard(SealedFolder.seal(path, folder)).commit(self.marker)
 
 
-def run_job(job: ShardJob | MergeJob) -> tuple[Location, Shard]:
+class Job(Protocol):
+    """Work that ends in a shard, which `marker` then stands for."""
+
+    @property
+    def marker(self) -> Location: ...
+
+    @property
+    def size(self) -> int:
+        """The bytes that it reads."""
+
+    def run(self) -> Shard: ...
+
+
+def run_job(job: Job) -> tuple[Location, Shard]:
     return job.marker, job.run()

@@ -5,14 +5,17 @@ from __future__ import annotations
 import itertools
 import json
 import logging
+import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dream.config import Settings
+from dream.config import Settings, with_overrides
 from dream.engine.pool import map_on_actors
 from dream.engine.resources import require_visible
 from dream.engine.session import ray_session
@@ -22,6 +25,10 @@ from dream.hashing import fingerprint
 from dream.location import Location
 from dream.progress import Progress
 from dream.retrieval import ledger
+from dream.retrieval.dense.card import Card
+from dream.retrieval.dense.chunks import CHUNKS, chunk_characters
+from dream.retrieval.dense.cost import estimate
+from dream.retrieval.dense.jobs import EmbedJob, VectorJob, lots_of
 from dream.retrieval.files import SealedFolder, staging
 from dream.retrieval.generation import (
     FORMAT,
@@ -34,10 +41,10 @@ from dream.retrieval.generation import (
     publish,
 )
 from dream.retrieval.ledger import LEDGER, Changes
-from dream.retrieval.shards import MergeJob, Shard, ShardJob, run_job
+from dream.retrieval.shards import Job, MergeJob, Shard, ShardJob, run_job
 from dream.runtime.java import java_home
 from dream.store.lock import locked
-from dream.store.manifest import claim_folder
+from dream.store.manifest import MANIFEST, claim_folder
 
 if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart
@@ -46,10 +53,16 @@ logger = logging.getLogger(__name__)
 
 # Raise it with any change to the code that changes what a shard holds.
 _VERSION = 2
+# Likewise for chunks and their vectors.
+_DENSE_VERSION = 1
 # Shards are rewritten into segments of about this size, in parallel. Few segments search fastest.
 _SEGMENT_BYTES = 1 << 30
+# A merge holds the graph of its vectors in Java's heap, at 360 bytes each.
+_SEGMENT_CHUNKS = 1_000_000
 # Less than this is indexed in about the time that Ray takes to start.
 _SMALL_BYTES = 32_000_000
+# A character takes as long to embed as so many bytes to index.
+_EMBEDDING_COST = 200
 
 
 @dataclass(frozen=True)
@@ -68,6 +81,9 @@ class IndexSummary:
     # Against the generation before; None for the first one.
     changes: Changes | None
     redirects: int = 0
+    # As the generation has them.
+    dense: dict[str, Any] | None = None
+    kept: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def build_index(
@@ -79,13 +95,15 @@ def build_index(
     """
     started = time.monotonic()
     index = Location.of(index)
+    settings = _as_before(settings, index)
     parts = corpus_parts(corpus, settings.documents)
+    card = Card.of(settings.index.dense) if settings.index.dense else None
     if index.uri.startswith(f"{Location.of(corpus)}/"):
         raise InputError(f"{index} lies inside the corpus; name another place with --index")
     claim_folder(index, KIND, FORMAT)
     with locked(index), ray_session(settings.engine):
         previous = Generation.current(index)
-        build = _Build(index, settings, previous, update)
+        build = _Build(index, settings, previous, update, card)
         usable = previous if previous and previous.content.is_whole() else None
         changes: Changes | None
         if usable and usable.inputs == build.inputs(parts):
@@ -106,23 +124,44 @@ def build_index(
         shards_reused=len(parts) - len(build.parts_read),
         changes=changes,
         redirects=generation.redirects,
+        dense=generation.dense,
+        kept=generation.kept,
     )
+
+
+def _as_before(settings: Settings, index: Location) -> Settings:
+    """An index keeps its vectors and its fields unless it is told otherwise."""
+    previous = Generation.current(index) if (index / MANIFEST).exists() else None
+    changes: dict[str, Any] = {}
+    if previous and previous.dense and settings.index.dense is None:
+        changes["index.dense"] = previous.dense["model"]
+    if previous and settings.documents.fields is None:
+        changes["documents.fields"] = list(previous.kept)
+    return with_overrides(settings, changes)
 
 
 class _Build:
     def __init__(
-        self, index: Location, settings: Settings, previous: Generation | None, update: bool
+        self,
+        index: Location,
+        settings: Settings,
+        previous: Generation | None,
+        update: bool,
+        card: Card | None,
     ) -> None:
-        self.index, self.settings = index, settings
+        self.index, self.settings, self.card = index, settings, card
         self.number = previous.number + 1 if previous else 1
         self.base = previous.base if previous and update else self.number
-        self.method = (_VERSION, settings.index.passage_characters)
+        self.chunk_characters = chunk_characters(card.max_tokens) if card else None
+        dense = (_DENSE_VERSION, card.checkpoint.identity) if card else ()
+        self.method = (_VERSION, settings.index.passage_characters, *dense)
         self.parts_read: set[str] = set()
         self._shards = index / "shards"
         self._kept: set[Location] = set()
 
     def inputs(self, parts: Sequence[CorpusPart]) -> str:
-        return fingerprint(self.method, [part.fingerprint for part in parts])
+        model = [self.card.checkpoint.name] if self.card else []
+        return fingerprint(self.method, [part.fingerprint for part in parts], *model)
 
     def run(
         self, corpus: str, parts: Sequence[CorpusPart], previous: Generation | None
@@ -135,6 +174,9 @@ class _Build:
             raise InputError(f"{corpus} holds no usable document{_first_reason(skipped)}")
         documents = np.concatenate([ledger.read_ledger(shard.folder) for shard in filled])
         counts = [shard.fever_pages for shard in shards]
+        kept = _kept_fields(shards, self.settings.documents.fields or (), corpus)
+        vectors, dense = self._embedded(filled, self.card) if self.card else ([], None)
+        merged = self._merged(filled, vectors, dense["chunks"] if dense else 0)
         generation = Generation(
             number=self.number,
             identity=fingerprint(self.method, ledger.content_digest(documents)),
@@ -144,10 +186,12 @@ class _Build:
             pages=len(documents) - redirects,
             sentences=sum(shard.sentences for shard in shards),
             skipped=sum(shard.skipped for shard in shards),
-            content=_with_tables(self._merged(filled), documents, skipped),
+            content=_with_tables(merged, documents, skipped),
             fever_pages=None if None in counts else sum(filter(None, counts)),
             redirects=redirects,
             reader=READER_VERSION,
+            dense=dense,
+            kept=kept,
         )
         before = ledger.read_ledger(previous.content.folder) if previous else None
         publish(self.index, generation, self.settings.index.keep_hours)
@@ -157,9 +201,9 @@ class _Build:
 
     def _shards_without_repeats(self, parts: Sequence[CorpusPart]) -> list[Shard]:
         """Only all shards together show a repeated id. A shard with one is built again without."""
-        characters = self.settings.index.passage_characters
+        passage, chunk = self.settings.index.passage_characters, self.chunk_characters
         jobs = [
-            ShardJob(self._marker(self.base, self.inputs([part])), part, characters)
+            ShardJob(self._marker(self.base, self.inputs([part])), part, passage, (), chunk)
             for part in parts
         ]
         shards = self._complete(jobs, "Indexing")
@@ -174,60 +218,110 @@ class _Build:
             shards[position] = shard
         return shards
 
-    def _merged(self, shards: list[SealedFolder]) -> SealedFolder:
-        """The Lucene files of the new generation, in its folder."""
+    def _embedded(
+        self, shards: list[SealedFolder], card: Card
+    ) -> tuple[list[SealedFolder], dict[str, Any]]:
+        """For each shard, another with the vectors of its chunks. No lot is embedded twice."""
+        lots = [lots_of(shard) for shard in shards]
+        model = _DENSE_VERSION, card.checkpoint.identity
+        jobs = [
+            EmbedJob(self._marker(model, lot.digest), card, shard, number, lot.characters)
+            for shard, own in zip(shards, lots, strict=True)
+            for number, lot in enumerate(own)
+        ]
+        chunks = sum(lot.chunks for own in lots for lot in own)
+        embedded = iter(self._complete(jobs, "Embedding", partial(estimate, card, chunks)))
+        filing = []
+        for shard, own in zip(shards, lots, strict=True):
+            vectors = tuple(next(embedded).content for _ in own)
+            marker = self._marker(shard.files[CHUNKS], [lot.files for lot in vectors])
+            filing += [VectorJob(marker, shard, vectors)] * bool(own)
+        named = card.checkpoint.name if card.checkpoint.folder else self.settings.index.dense
+        dense = {"model": named, "revision": card.checkpoint.revision, "chunks": chunks}
+        return [shard.content for shard in self._complete(filing, "Linking vectors")], dense
+
+    def _merged(
+        self, shards: list[SealedFolder], vectors: list[SealedFolder], chunks: int
+    ) -> SealedFolder:
+        """The Lucene files of the new generation, in its folder. The vectors come last."""
         generations = self.index / GENERATIONS
-        name = f"{self.number:04d}-{fingerprint([shard.files for shard in shards])[:8]}"
-        if len(shards) == 1:
+        name = f"{self.number:04d}-{fingerprint([s.files for s in shards + vectors])[:8]}"
+        if len(shards + vectors) == 1:
             files = {n: f for n, f in shards[0].files.items() if n not in (LEDGER, SKIPPED)}
             for file in files:
                 (shards[0].folder / file).copy_to(generations / name / file)
             return SealedFolder(generations / name, files)
-        groups = _groups(shards)
+        groups = _groups(shards, sum(shard.size for shard in shards) / _SEGMENT_BYTES)
+        groups += _groups(vectors, chunks / _SEGMENT_CHUNKS) if vectors else []
         if len(groups) > 1:
-            jobs = [MergeJob(self._marker([s.files for s in g]), g, rewrite=True) for g in groups]
-            shards = [segment.content for segment in self._complete(jobs, "Merging")]
+            jobs = [
+                MergeJob(self._marker([s.files for s in group]), group, rewrite=True)
+                for group in groups
+                if len(group) > 1
+            ]
+            merged = iter(self._complete(jobs, "Merging"))
+            shards = [next(merged).content if len(group) > 1 else group[0] for group in groups]
         last = MergeJob(generations / f"{name}.json", tuple(shards), rewrite=len(groups) == 1)
         return self._complete([last], "Joining")[0].content
 
     def _marker(self, *key: object) -> Location:
         return self._shards / f"{fingerprint(*key)}.json"
 
-    def _complete(self, jobs: Sequence[ShardJob | MergeJob], title: str) -> list[Shard]:
+    def _complete(
+        self, jobs: Sequence[Job], title: str, foretell: Callable[[int], str] | None = None
+    ) -> list[Shard]:
         """Each job's shard: the committed one if there is one, or else a new one."""
         done = {job.marker: shard for job in jobs if (shard := Shard.committed(job.marker))}
-        pending = {job.marker: job for job in jobs if job.marker not in done}
-        if pending:
-            reads = [job for job in pending.values() if isinstance(job, ShardJob)]
+        if work := list({job.marker: job for job in jobs if job.marker not in done}.values()):
+            reads = [job for job in work if isinstance(job, ShardJob)]
+            embeds = [job for job in work if isinstance(job, EmbedJob)]
             self.parts_read.update(job.part.fingerprint for job in reads)
+            cost = sum(job.part.cost for job in reads) or sum(job.size for job in work)
+            if foretell:
+                logger.info("%s", foretell(cost))
+            is_small = cost * (_EMBEDDING_COST if embeds else 1) < _SMALL_BYTES
             java_home()  # fetched here, where the user sees why it takes time
             engine = self.settings.engine
             with ray_session(engine):
                 sources = {where for job in reads for where in job.part.locations()[:1]}
+                sources.update(embeds[0].card.checkpoint.locations() if embeds else ())
                 require_visible([self.index, *sorted(sources)], engine)
-                sizes = {job.marker: -(-job.size // 1_000_000) for job in jobs}
+                unit, scale = ("kB", 1000) if embeds else ("MB", 1_000_000)
+                sizes = {job.marker: -(-job.size // scale) for job in jobs}
                 before = sum(sizes[marker] for marker in done)
-                with Progress(title, sum(sizes.values()), "MB", before) as progress:
-                    work = list(pending.values())
-                    cost = sum(job.part.cost for job in reads) or sum(job.size for job in work)
-                    is_small = cost < _SMALL_BYTES
+                with Progress(title, sum(sizes.values()), unit, before) as progress:
                     for marker, shard in map_on_actors(
-                        run_job, work, engine, self._shards, is_small
+                        run_job, work, engine, self._shards, is_small, bool(embeds)
                     ):
                         done[marker] = shard
                         progress.advance(sizes[marker])
         for job in jobs:
-            if isinstance(job, ShardJob):
+            if not isinstance(job, MergeJob):
                 self._kept |= {job.marker, done[job.marker].content.folder}
         return [done[job.marker] for job in jobs]
 
 
-def _groups(shards: list[SealedFolder]) -> list[tuple[SealedFolder, ...]]:
+def _groups(shards: list[SealedFolder], least: float) -> list[tuple[SealedFolder, ...]]:
     """Runs of shards: one, or an even number, so that no core is left alone with the last."""
-    count = -(-sum(shard.size for shard in shards) // _SEGMENT_BYTES)
+    count = math.ceil(least)
     count = min(count + count % 2 if count > 1 else 1, len(shards))
     cuts = [len(shards) * group // count for group in range(count + 1)]
     return [tuple(shards[start:end]) for start, end in itertools.pairwise(cuts)]
+
+
+def _kept_fields(
+    shards: Sequence[Shard], names: Sequence[str], corpus: str
+) -> dict[str, dict[str, int]]:
+    kept: dict[str, Counter[str]] = {name: Counter() for name in names}
+    for shard in shards:
+        for name, counts in shard.kept.items():
+            kept[name].update(counts)
+    if missing := [name for name in names if not kept[name]]:
+        raise InputError(
+            f"no document of {corpus} has a field {missing[0]!r}; with --field, name columns, "
+            'keys of `metadata`, title, source or folder, or "" for none'
+        )
+    return {name: dict(counts) for name, counts in kept.items()}
 
 
 def _with_tables(merged: SealedFolder, documents: np.ndarray, skipped: bytes) -> SealedFolder:
