@@ -1,7 +1,7 @@
 """The columns that stages agree on.
 
     (input)   claim, context, question, paragraph_part,
-              within_ids, given_evidence, given_passages
+              within_ids, filter_cells, given_evidence, given_passages
     screen    statement, screen_flags
     retrieve  pages, candidates
     select    selected (when a hop follows) or evidence
@@ -11,6 +11,8 @@
     graph     graph
     verify    JUDGEMENT
     calibrate PROBABILITIES
+    weigh     source_judgements
+    conflict  conflict, conflict_flags
 
 `statement` is the claim as the models read it. Every column named `*_flags` ends up in the
 published `flags`. `label` and `gold_evidence` stay with the driver: no stage may read them.
@@ -48,9 +50,11 @@ SENTENCE_FIELDS = [
     pa.field("end", pa.int32()),
     # True if it is there only because of the sentence beside it.
     pa.field("neighbour", pa.bool_()),
+    # The name of its index, in a run that has several.
+    pa.field("index", pa.string()),
 ]
 # Those that format 1 lacks. While null they are no part of a row's key, so its runs stay reusable.
-LATER_FIELDS = frozenset({"heading", "page_number", "start", "end", "neighbour"})
+LATER_FIELDS = frozenset({"heading", "page_number", "start", "end", "neighbour", "index"})
 
 # `title_match` is how well the claim names the page, from 0 to 1. Nothing in a candidate depends
 # on corpus statistics, so an unrelated change to the corpus leaves the models' input as it was.
@@ -76,6 +80,7 @@ SENTENCE, ITEM, TABLE_ROW, LAYOUT = "sentence", "item", "table row", "layout"
 # The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
 NO_CLAIM = "no_claim"
 NO_EVIDENCE = "no_evidence"
+IN_CONFLICT = "conflict"
 
 # Best first. `hop` marks a sentence that was reached through another one.
 EVIDENCE = pa.list_(
@@ -134,6 +139,17 @@ PROBABILITIES = pa.schema(
         ("confidence", pa.float32()),
         *[(name, pa.float32()) for name in PROBABILITY_COLUMNS],
     ]
+)
+
+# Where sources disagree: each one's verdict, and its best sentence, at `position` in `evidence`.
+CONFLICT = pa.list_(
+    pa.struct(
+        [
+            *(PROBABILITIES.field(name) for name in ("verdict", "confidence")),
+            pa.field("position", pa.int32()),
+            *SENTENCE_FIELDS,
+        ]
+    )
 )
 
 VERDICT = pa.unify_schemas([PROBABILITIES, JUDGEMENT])

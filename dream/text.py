@@ -43,6 +43,11 @@ def with_title(title: str | None, sentence: str) -> str:
     return f"{title}: {sentence}" if title else sentence
 
 
+def document_key(sentence: Mapping[str, Any]) -> tuple[str, str]:
+    """What the sentences of one document share. Two indexes may both have a page of that id."""
+    return sentence["page"], sentence.get("index") or ""
+
+
 def document_name(sentence: Mapping[str, Any]) -> str:
     """A passage that came with no name has its number."""
     is_numbered = sentence.get("start") is not None and sentence["page"].isdigit()
@@ -60,6 +65,8 @@ def place(sentence: Mapping[str, Any]) -> str:
         parts.append(f"page {sentence['page_number']}")
     else:
         parts.append(f"line {sentence['line']}")
+    if sentence.get("index"):
+        parts.append(f"index {sentence['index']}")
     return ", ".join(filter(None, parts))
 
 

@@ -6,6 +6,7 @@ from dream.cli.options import (
     Commands,
     add_claim_columns,
     add_command,
+    add_index,
     add_reuse,
     add_trust,
     settings_from,
@@ -18,7 +19,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "claims", metavar="CLAIMS", help="a file, folder, glob or s3:// URI; or a draft"
     )
-    parser.add_argument("--index", metavar="DIR", help="an index made by `dream index`")
+    add_index(parser)
     parser.add_argument("--out", metavar="DIR", required=True, help="the run folder")
     add_reuse(parser)
     parser.add_argument(

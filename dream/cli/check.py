@@ -23,7 +23,7 @@ def register(commands: options.Commands) -> None:
         metavar="CLAIM",
         help="with none, or with -, a claim a line is read from standard input",
     )
-    parser.add_argument("--index", metavar="DIR", help="built by `dream index`")
+    options.add_index(parser)
     parser.add_argument(
         "--against",
         metavar="FILE",

@@ -49,6 +49,35 @@ def add_setting(parser: argparse._ActionsContainer, flag: str, key: str, **optio
     parser.add_argument(flag, dest=_SETTING + key, **options)
 
 
+class _Indexes(argparse.Action):
+    """The first `--index` is stored as usual, and the others are `data.more_indexes`."""
+
+    def __call__(self, _: Any, found: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        if getattr(found, self.dest) is None:
+            setattr(found, self.dest, value)
+        else:
+            vars(found).setdefault(f"{_SETTING}data.more_indexes", []).append(value)
+
+
+def add_index(
+    parser: argparse.ArgumentParser,
+    meaning: str = "an index made by `dream index`",
+    key: str | None = None,
+) -> None:
+    """Where to search, and among which documents. With a `key`, the index is that setting."""
+    name, meaning = _SETTING + key if key else "index", f"{meaning}; may be repeated"
+    parser.add_argument("--index", dest=name, metavar="DIR", action=_Indexes, help=meaning)
+    add_setting(
+        parser,
+        "--filter",
+        "claims.filters",
+        action="append",
+        metavar="FIELD=COLUMN",
+        help="only documents whose field compares so (=, !=, <, <=, >, >=) with the claim's "
+        'column, or with a "value" in quotes; may be repeated',
+    )
+
+
 def add_claim_columns(parser: argparse.ArgumentParser, *, split: bool = True) -> None:
     """How to read a file of claims."""
     group = parser.add_argument_group("reading the claims")

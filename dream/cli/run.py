@@ -2,7 +2,7 @@
 
 import argparse
 
-from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.options import Commands, add_command, add_index, add_setting, settings_from
 
 
 def register(commands: Commands) -> None:
@@ -12,7 +12,7 @@ def register(commands: Commands) -> None:
     add_setting(parser, "--train", "data.train", help="labelled claims to train on")
     add_setting(parser, "--dev", "data.dev", help="labelled claims to score")
     add_setting(parser, "--test", "data.test", help="claims to write a submission for")
-    add_setting(parser, "--index", "data.index", metavar="DIR", help="default: in indexes/")
+    add_index(parser, "default: in indexes/", "data.index")
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: in runs/)")
 
 

@@ -6,6 +6,7 @@ from dream.cli.options import (
     Commands,
     add_claim_columns,
     add_command,
+    add_index,
     add_reuse,
     add_setting,
     settings_from,
@@ -28,7 +29,7 @@ def register(models: Commands) -> None:
 
 
 def add_evidence_arguments(parser: argparse.ArgumentParser, *, split: bool = False) -> None:
-    parser.add_argument("--index", metavar="DIR", help="an index made by `dream index`")
+    add_index(parser)
     add_claim_columns(parser, split=split)
 
 

@@ -14,6 +14,7 @@ from dream.location import Location
 from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
 from dream.retrieval.layout import fever_share
+from dream.retrieval.sources import places
 from dream.retrieval.stages import hop_stage, retrieve_stage
 from dream.retrieval.staleness import warn_if_stale
 from dream.screening.stages import Screen
@@ -22,6 +23,9 @@ from dream.srl.stages import ParseStage
 from dream.stage import Stage
 from dream.verification.judge import Dream
 from dream.verification.stages import Calibrate, Verify
+
+Place = str | PathLike[str] | Location
+Indexes = Place | Sequence[Place] | None
 
 
 class NoSource(InputError):
@@ -59,6 +63,8 @@ def _retrieve(plan: _Plan) -> Stage:
         raise NoSource
     if plan.settings.claims.within_column and not plan.index:
         raise InputError("--within-column names documents of an index, so it needs --index")
+    if plan.settings.claims.filters and not plan.index:
+        raise InputError("--filter chooses among the documents of an index, so it needs --index")
     return retrieve_stage(plan.settings, plan.index)
 
 
@@ -135,16 +141,25 @@ def verify_stage(settings: Settings) -> Verify:
 
 
 def judging_stages(settings: Settings) -> list[Stage]:
-    """The built-in stages that follow once the evidence is settled. `claims.kind` must be too."""
+    """The built-in stages from settled evidence to a verdict. `claims.kind` must be decided."""
     plan = _Plan(settings, None, False, {})
-    for step in _STEPS[[step.name for step in _STEPS].index("parse") :]:
+    names = [step.name for step in _STEPS]
+    for step in _STEPS[names.index("parse") :]:
         if stage := step.build(plan):
             plan.stages[step.name] = stage
     return list(plan.stages.values())
 
 
+def with_indexes(index: Indexes, settings: Settings) -> tuple[Place | None, Settings]:
+    """Of one or several indexes the first, and settings that name the others."""
+    if not isinstance(index, list | tuple):
+        return index, settings  # type: ignore[return-value]
+    more = {"data.more_indexes": list(map(str, index[1:]))}
+    return index[0] if index else None, with_overrides(settings, more)
+
+
 def evidence_source(
-    index: str | PathLike[str] | Location | None, settings: Settings, own: Sequence[Stage] = ()
+    index: Place | None, settings: Settings, own: Sequence[Stage] = ()
 ) -> Location | None:
     """The index to search, or None where claims bring their evidence or a user's stage finds it."""
     sources = (index is not None) + (settings.claims.evidence_column is not None)
@@ -152,7 +167,8 @@ def evidence_source(
         raise NoSource
     if index is None:
         return None
-    warn_if_stale(index := Location.of(index))
+    for place in places(settings, index := Location.of(index)):
+        warn_if_stale(place)
     return index
 
 
@@ -160,5 +176,5 @@ def with_kind(settings: Settings, index: Location | None) -> Settings:
     """`settings` with `claims.kind` decided."""
     if settings.claims.kind != "auto":
         return settings
-    is_fever = index and fever_share(Generation.open(index)) > 0.5
+    is_fever = index and all(fever_share(Generation.open(p)) > 0.5 for p in places(settings, index))
     return with_overrides(settings, {"claims.kind": "fever" if is_fever else "other"})

@@ -19,6 +19,7 @@ _TITLE_MATCH_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.1
 _FIRST_LINE_WEIGHT = 0.3
 _TRUST_WEIGHT = 0.2
+_NEAR_WEIGHT = 0.3
 
 
 class Scored(NamedTuple):
@@ -61,6 +62,7 @@ def first_pass(pages: Iterable[Page], weights: dict[str, float]) -> list[Scored]
         # In a long page many sentences share words with the claim by chance.
         opening = _FIRST_LINE_WEIGHT * page.title_match * min(len(page.passages), 3)
         for score, _, passage, line in overlaps(page, weights):
+            score += _NEAR_WEIGHT * page.near.get(line, 0.0)
             scored.append(Scored(score + bonus + opening * (line == 0), page, passage, line))
     return scored
 

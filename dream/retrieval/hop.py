@@ -46,9 +46,17 @@ class Linked(NamedTuple):
 
 
 def follow_links(
-    index: Index, statement: str, selected: Sequence[dict[str, Any]], count: int, trust: Trust
+    index: Index,
+    statement: str,
+    selected: Sequence[dict[str, Any]],
+    count: int,
+    trust: Trust,
+    name: str | None = None,
 ) -> Linked:
-    """The best `count` linked pages, and as many sentences at most that are worth scoring."""
+    """The best `count` linked pages, and as many sentences at most that are worth scoring.
+
+    Of several indexes, this is the one that evidence calls `name`.
+    """
     weights = word_weights(statement, index.rarity)
     scored: list[Scored] = []
     via: dict[str, int] = {}
@@ -56,6 +64,8 @@ def follow_links(
         behind = selected[0]["score"] - anchor["score"]
         if behind > _ANCHOR_MARGIN:
             break
+        if name and anchor["index"] != name:
+            continue
         query = index.query(f"{statement} {anchor['text']}")
         for page in trusted(_targets(index, anchor, query), trust):
             if page.id != anchor["page"] and page.id not in via:
@@ -66,7 +76,7 @@ def follow_links(
     candidates = best_candidates(scored, count, floor=_LEAST_SCORE)
     return Linked(
         list(dict.fromkeys(sentence.page.id for sentence in scored))[:count],
-        [{**found, "via": via[found["page"]]} for found in candidates],
+        [{**found, "via": via[found["page"]], "index": name} for found in candidates],
     )
 
 

@@ -1,13 +1,17 @@
 """Finds the pages for a claim: those that it names, joined with BM25's."""
 
+import copy
 import functools
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from dream.formats.document import Document
 from dream.formats.trust import Trust
 from dream.retrieval import lucene
+from dream.retrieval.dense.chunks import VECTOR_LENGTH, Place
 from dream.retrieval.generation import NAMES, Generation
 from dream.retrieval.passages import Passage
 from dream.retrieval.titles import (
@@ -40,6 +44,7 @@ _TITLE_WEIGHT = 1.5
 _CROWDING = 0.15
 _CACHED_PASSAGES = 4096
 _CACHED_WORDS = 1 << 16
+_OPEN_INDEXES = 8
 
 
 @dataclass
@@ -54,11 +59,19 @@ class Page:
     trust: float | None = None
     # The title of the redirect that led to it.
     alias: str | None = None
+    # For the lines of the chunks that are near the claim in meaning, how near.
+    near: dict[int, float] = field(default_factory=dict)
 
     @property
     def document(self) -> Document:
         """One of the passages, for what they have in common."""
         return next(iter(self.passages.values())).document
+
+
+class Near(NamedTuple):
+    chunk: Place
+    # The cosine of its vector and the claim's.
+    similarity: float
 
 
 # A field of the index, and a value.
@@ -75,7 +88,25 @@ class Index:
         self._searcher = lucene.Searcher(folder)
         self._names = NameTable(folder / NAMES)
         self._passage = functools.lru_cache(_CACHED_PASSAGES)(self._read_passage)
+        self._chunk = functools.lru_cache(_CACHED_WORDS)(self._read_chunk)
         self.rarity = functools.lru_cache(_CACHED_WORDS)(self._rarity)
+
+    def restricted(self, conditions: Sequence[lucene.Condition]) -> Self:
+        """The index as if it held only the documents that meet them all."""
+        if not conditions:
+            return self
+        narrower = copy.copy(self)
+        narrower._searcher = self._searcher.restricted(conditions)
+        return narrower
+
+    def has(self, where: Field) -> bool:
+        return self._searcher.has(where)
+
+    def is_empty(self) -> bool:
+        return self._searcher.is_empty()
+
+    def _read_chunk(self, number: int) -> Place:
+        return Place(*json.loads(self._searcher.raw(number)))
 
     def _read_passage(self, number: int) -> Passage:
         return Passage.from_raw(self._searcher.raw(number))
@@ -148,6 +179,14 @@ class Index:
         found = self.search(query, count, (lucene.ID, page), scores=False)
         return found[0].passages if found else {}
 
+    def passage(self, page: str, position: int) -> Passage:
+        return self._passage(self._searcher.first(page) + position)
+
+    def nearest(self, vector: bytes, count: int) -> list[Near]:
+        hits = self._searcher.nearest(vector, count)
+        found = [Near(self._chunk(number), score / VECTOR_LENGTH**2) for number, score in hits]
+        return sorted(found, key=lambda near: (-near.similarity, near.chunk))
+
     def page_ids(self, passages: int) -> list[str]:
         """Those of the first so many passages."""
         numbers = range(min(passages, self._searcher.size))
@@ -207,7 +246,7 @@ class Index:
         return {page.id: page for page in pages}
 
 
-@functools.lru_cache(1)
+@functools.lru_cache(_OPEN_INDEXES)
 def open_index(generation: Generation) -> Index:
     """One reader for all the stages in a process."""
     return Index(generation)

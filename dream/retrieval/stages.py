@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import Any
 
 import pyarrow as pa
@@ -15,19 +17,22 @@ from dream.config.evidence import RetrievalSettings
 from dream.formats.trust import Trust, read_trust_table
 from dream.hashing import checksum, fingerprint
 from dream.location import Location
+from dream.retrieval.dense.card import Card
+from dream.retrieval.dense.fusion import fused, mark_near
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
 from dream.retrieval.generation import Generation
 from dream.retrieval.given import GivenDocument
-from dream.retrieval.hop import Linked, follow_links
+from dream.retrieval.hop import follow_links
 from dream.retrieval.layout import fever_share
-from dream.retrieval.search import Page, Ranker, open_index, trusted
+from dream.retrieval.scope import Scope, View
+from dream.retrieval.search import Index, Page, Ranker, open_index, trusted
+from dream.retrieval.sources import open_sources
 from dream.retrieval.surroundings import with_surroundings
-from dream.retrieval.within import NamedDocuments
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 from dream.tables import HOP_CANDIDATES
 
-NO_DOCUMENT_NAMED = "no_document_named"
+logger = logging.getLogger(__name__)
 
 # These were chosen by judgement. Of a long context, the end lies nearest to the claim.
 _CONTEXT_CHARACTERS = 300
@@ -36,27 +41,32 @@ _CONTEXT_WEIGHT = 0.3
 # word overlap must pass more of them on.
 _DOCUMENT_FACTOR = 2
 _DEEPEST_SEARCH = 1000
+# For each page that is wanted: so many by words, and so many chunks by meaning, are joined.
+_JOINED_PAGES = 2
+_JOINED_CHUNKS = 3
 _PREPARED_CHARACTERS = 16_000_000
 
 
 def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
     if index is None:
         return GivenEvidence(settings.retrieval, settings.passage_words)
-    least, is_fever = settings.selector.sentences, settings.claims.kind != "other"
+    scope = Scope(open_sources(settings, index), settings.claims)
+    for source, field in scope.left_open():
+        logger.warning("%s keeps no field %r, so that filter leaves it open", source.place, field)
     return Retrieve(
         settings.retrieval,
-        Generation.open(index),
+        scope.sources[0].generation,
         _trust(settings),
-        least,
-        is_fever,
+        settings.selector.sentences,
+        settings.claims.kind != "other",
         neighbours=bool(settings.passage_words),
-        within=bool(settings.claims.within_column),
+        scope=scope,
     )
 
 
 def hop_stage(settings: Settings, index: Location) -> Stage:
-    within = bool(settings.claims.within_column)
-    return Hop(settings.retrieval, Generation.open(index), _trust(settings), within)
+    scope = Scope(open_sources(settings, index), settings.claims)
+    return Hop(settings.retrieval, scope.sources[0].generation, _trust(settings), scope)
 
 
 def _trust(settings: Settings) -> Trust:
@@ -70,26 +80,27 @@ class _IndexStage(Stage):
         settings: RetrievalSettings,
         generation: Generation,
         trust: Trust,
-        within: bool = False,
+        scope: Scope | None = None,
     ) -> None:
-        """With `within`, a row may name the documents that alone can give its evidence."""
+        """A `scope` may add indexes to `generation`, and limit what a row sees of them."""
         self.settings, self.generation, self.trust = settings, generation, trust
-        self.within = within
-        self.reads = (*self.reads, *["within_ids"] * within)
+        self.scope = scope or Scope.whole(generation)
+        self.reads = (*self.reads, *self.scope.reads)
 
     def identity(self) -> Mapping[str, Any]:
-        trust = [self.trust.table, self.trust.default]
-        within = {"within": True} if self.within else {}
-        return {"index": self.generation.identity, "trust": trust, **within}
+        return {**self.scope.identity(), "trust": [self.trust.table, self.trust.default]}
 
     def setup(self) -> None:
         self.index = open_index(self.generation)
+        self.scope.open()
 
     def locations(self) -> list[Location]:
-        return [self.generation.content.folder]
+        return [source.generation.content.folder for source in self.scope.sources]
 
 
 class Retrieve(_IndexStage):
+    """Each index gives its own pages and candidates. The selector's scores then compare them."""
+
     name = "retrieve"
     version = 6
     reads = ("statement", "context")
@@ -104,18 +115,21 @@ class Retrieve(_IndexStage):
         is_fever: bool = True,
         *,
         neighbours: bool = False,
-        within: bool = False,
+        scope: Scope | None = None,
     ) -> None:
         """`least` candidates are passed on however poor they look, if the pages have as many."""
-        super().__init__(settings, generation, trust, within)
-        if within:
+        super().__init__(settings, generation, trust, scope)
+        sources = self.scope.sources
+        if self.scope.is_limited:
             self.writes = self.writes.append(pa.field("retrieve_flags", tables.STRINGS))
         self.neighbours = neighbours
         self.least = min(least, settings.candidates or 0)
         self.factor = 1 if is_fever else _DOCUMENT_FACTOR
         # Where every page agrees with it, the index's identity already tells the factor.
-        self._is_implied = fever_share(generation) == is_fever
+        self._is_implied = all(fever_share(s.generation) == is_fever for s in sources)
         self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
+        cards = {s.name: s.card() for s in sources if settings.method == "hybrid"}
+        self.cards = {name: card for name, card in cards.items() if card}
 
     def identity(self) -> Mapping[str, Any]:
         return {
@@ -129,51 +143,99 @@ class Retrieve(_IndexStage):
             ),
         }
 
+    def _models(self) -> list[Checkpoint]:
+        return [*filter(None, [self.nsmn]), *(card.checkpoint for card in self.cards.values())]
+
     def locations(self) -> list[Location]:
-        return super().locations() + (self.nsmn.locations() if self.nsmn else [])
+        return super().locations() + [at for model in self._models() for at in model.locations()]
 
     def revisions(self) -> Mapping[str, str]:
-        return {self.nsmn.name: self.nsmn.revision} if self.nsmn else {}
+        return {model.name: model.revision for model in self._models()}
+
+    def notes(self) -> Mapping[str, Any]:
+        return self.scope.notes()
 
     def setup(self) -> None:
         super().setup()
-        self.named = NamedDocuments(self.index)
         self.ranker: Ranker | None = None
         if self.nsmn:
             from dream.retrieval.nsmn import NsmnRanker
 
             self.ranker = NsmnRanker(self.nsmn.path())
+        self.embedders = {}
+        if self.cards:
+            from dream.retrieval.dense.embedder import shared_embedder
+
+            self.embedders = {card: shared_embedder(card) for card in self.cards.values()}
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        rows = [self._retrieve(**row) for row in table.select(self.reads).to_pylist()]
-        return pa.Table.from_pylist(rows, self.writes)
+        rows = table.select(self.reads).to_pylist()
+        for row in rows:
+            row["context"] = (row["context"] or "")[-_CONTEXT_CHARACTERS:]
+        statements = [row["statement"] or "" for row in rows]
+        vectors = {card: model.queries(statements) for card, model in self.embedders.items()}
+        found = [
+            self._retrieve(row, {card: own[number].tobytes() for card, own in vectors.items()})
+            for number, row in enumerate(rows)
+        ]
+        return pa.Table.from_pylist(found, self.writes)
 
-    def _retrieve(
-        self, statement: str, context: str | None, within_ids: list[str] | None = None
-    ) -> dict[str, Any]:
-        context = (context or "")[-_CONTEXT_CHARACTERS:]
-        text = f"{statement} {context}".strip()
-        named = self.named.ids(within_ids or [])
+    def _retrieve(self, row: Mapping[str, Any], vectors: Mapping[Card, bytes]) -> dict[str, Any]:
+        views, statement, context = self.scope.views(row), row["statement"], row["context"]
         if not statement:
             return {"pages": [], "candidates": []}
-        pages = (
-            list(trusted(self.named.pages(named, text), self.trust)) if named else self._pages(text)
-        )
+        text, ranked, candidates = f"{statement} {context}".strip(), [], list[Candidate]()
+        for view in views:
+            vector = vectors[card] if (card := self.cards.get(view.source.name)) else None
+            pages = (
+                self._named(view, text, vector) if view.named else self._found(view, text, vector)
+            )
+            ranked.append([page.id for page in pages])
+            own = self._sentences(view.seen, pages, statement, context)
+            candidates += [found | {"index": view.source.name} for found in own]
+        empty_handed = [view for view, pages in zip(views, ranked, strict=True) if not pages]
+        return {
+            "pages": list(filter(None, chain.from_iterable(zip_longest(*ranked)))),
+            "candidates": candidates,
+            "retrieve_flags": self.scope.flags(row, empty_handed),
+        }
+
+    def _named(self, view: View, text: str, vector: bytes | None) -> list[Page]:
+        query, pages = view.seen.query(text), {}
+        for name in view.named:
+            if passages := view.seen.passages(name, query, whole=True):
+                pages[name] = Page(name, passages[0].document.title, passages)
+        if vector:
+            near = view.seen.nearest(vector, _JOINED_CHUNKS * self.settings.pages)
+            mark_near(view.seen, pages, near)
+        return list(trusted(pages.values(), self.trust))
+
+    def _found(self, view: View, text: str, vector: bytes | None) -> list[Page]:
+        """Pages that are shut out leave their places to others."""
+        index = view.seen
+        find = index.hybrid if self.settings.method == "hybrid" else index.keyword
+        wanted = depth = self.settings.pages
+        while True:
+            found = find(text, depth * (_JOINED_PAGES if vector else 1), self.ranker)
+            if vector:
+                found = fused(index, found, index.nearest(vector, _JOINED_CHUNKS * depth), depth)
+            pages = list(trusted(found, self.trust))
+            if len(pages) >= wanted or len(found) < depth or depth >= _DEEPEST_SEARCH:
+                return pages[:wanted]
+            depth = min(4 * depth, _DEEPEST_SEARCH)
+
+    def _sentences(
+        self, index: Index, pages: Sequence[Page], statement: str, context: str
+    ) -> list[Candidate]:
         if self.settings.candidates is None:
-            query = self.index.query(text)
+            query = index.query(f"{statement} {context}".strip())
             for page in pages:
-                page.passages = self.index.passages(page.id, query, whole=True)
-        weights = word_weights(context, self.index.rarity, total=_CONTEXT_WEIGHT)
-        weights |= word_weights(statement, self.index.rarity)
+                page.passages = index.passages(page.id, query, whole=True)
+        weights = word_weights(context, index.rarity, total=_CONTEXT_WEIGHT)
+        weights |= word_weights(statement, index.rarity)
         scored = first_pass(pages, weights)
         candidates = self._candidates(scored)
-        return {
-            "pages": [page.id for page in pages],
-            "candidates": with_surroundings(candidates, scored, weights)
-            if self.neighbours
-            else candidates,
-            "retrieve_flags": [] if named else [NO_DOCUMENT_NAMED],
-        }
+        return with_surroundings(candidates, scored, weights) if self.neighbours else candidates
 
     def _candidates(self, scored: list[Scored]) -> list[Candidate]:
         count, margin = self.settings.candidates, self.settings.candidate_margin
@@ -183,19 +245,10 @@ class Retrieve(_IndexStage):
         floor = -math.inf if margin is None else max(s.score for s in scored) - factor * margin
         return best_candidates(scored, factor * count, floor=floor, least=self.least)
 
-    def _pages(self, text: str) -> list[Page]:
-        """Pages that are shut out leave their places to others."""
-        find = self.index.hybrid if self.settings.method == "hybrid" else self.index.keyword
-        wanted = depth = self.settings.pages
-        while True:
-            found = find(text, depth, self.ranker)
-            pages = list(trusted(found, self.trust))
-            if len(pages) >= wanted or len(found) < depth or depth >= _DEEPEST_SEARCH:
-                return pages[:wanted]
-            depth = min(4 * depth, _DEEPEST_SEARCH)
-
 
 class Hop(_IndexStage):
+    """A sentence leads only to pages of its own index, and only to those in the row's scope."""
+
     name = "hop"
     version = 5
     reads = ("statement", "selected")
@@ -205,16 +258,20 @@ class Hop(_IndexStage):
         return {**super().identity(), "candidates": self.settings.hop_candidates}
 
     def __call__(self, table: pa.Table) -> pa.Table:
+        rows = table.select(self.reads).to_pylist()
+        return pa.Table.from_pylist(list(map(self._hop, rows)), self.writes)
+
+    def _hop(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        count, selected = self.settings.hop_candidates, row["selected"]
         found = [
-            Linked([], [])
-            if row.pop("within_ids", None)
-            else follow_links(
-                self.index, **row, count=self.settings.hop_candidates, trust=self.trust
-            )
-            for row in table.select(self.reads).to_pylist()
+            follow_links(index, row["statement"], selected, count, self.trust, source.name)
+            for source, index, named in self.scope.views(row)
+            if not named
         ]
-        columns = [[linked.pages for linked in found], [linked.candidates for linked in found]]
-        return pa.table(columns, schema=self.writes)
+        return {
+            "hop_pages": [page for linked in found for page in linked.pages],
+            "hop_candidates": [each for linked in found for each in linked.candidates],
+        }
 
 
 class GivenEvidence(Stage):

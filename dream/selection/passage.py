@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dream.cover import covering, repeats, sentence_terms, terms, word_count
 from dream.selection.scoring import Sentence, best
 from dream.tables import is_given
+from dream.text import document_key
 
 # The share of the claim that a sentence must add, and how much more for each point behind the best.
 _LEAST_GAIN = 0.03
@@ -60,7 +61,7 @@ def choose_passage(
 
 
 def _is_near(sentence: Sentence, first: Sentence) -> bool:
-    is_together = is_given(sentence) or sentence["page"] == first["page"]
+    is_together = is_given(sentence) or document_key(sentence) == document_key(first)
     return is_together or first["score"] - sentence["score"] <= _FAR_SCORE
 
 
@@ -70,10 +71,10 @@ def _is_new(sentence: Sentence, chosen: Sequence[Sentence], claim: frozenset[str
 
 def _neighbours(chosen: Sequence[Sentence], pool: Sequence[Sentence]) -> Iterator[Sentence]:
     """The nearest first, and an empty one where there is none. One with no score borrows."""
-    at = {(sentence["page"], sentence["line"]): sentence for sentence in pool}
+    at = {(document_key(sentence), sentence["line"]): sentence for sentence in pool}
     for distance in range(1, _REACH + 1):
         for anchor in chosen:
             for line in (anchor["line"] - distance, anchor["line"] + distance):
-                found = at.get((anchor["page"], line))
+                found = at.get((document_key(anchor), line))
                 is_lone = found and found.get("neighbour")
                 yield {**found, "score": anchor["score"]} if found and is_lone else found or {}

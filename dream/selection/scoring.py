@@ -6,7 +6,7 @@ Nothing here depends on the rest of the corpus, so scores compare across claims 
 import math
 from typing import Any
 
-from dream.text import content_words, with_title
+from dream.text import content_words, document_key, with_title
 
 Sentence = dict[str, Any]
 
@@ -92,8 +92,8 @@ def hop_features(
 
 def best(sentences: list[Sentence], count: int) -> list[Sentence]:
     """The best sentences, each once. Rounding keeps a batch's float noise out of the order."""
-    ranked = sorted(sentences, key=lambda s: (-round(s["score"], 3), s["page"], s["line"]))
-    unique: dict[tuple[str, int], Sentence] = {}
+    ranked = sorted(sentences, key=lambda s: (-round(s["score"], 3), document_key(s), s["line"]))
+    unique: dict[tuple[str, str, int], Sentence] = {}
     for sentence in ranked:
-        unique.setdefault((sentence["page"], sentence["line"]), sentence)
+        unique.setdefault((*document_key(sentence), sentence["line"]), sentence)
     return list(unique.values())[:count]

@@ -14,6 +14,7 @@ from dream.config.verifier import VerifierSettings
 from dream.cover import Terms, covering, sentence_terms, terms, word_count
 from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from dream.tables import is_given
+from dream.text import document_key
 from dream.verification.judge import Case, Judge, Judgement
 from dream.verification.passage import Row, sentences_to_read
 
@@ -166,7 +167,7 @@ def _usable(evidence: Sequence[Row], margin: float | None) -> list[int]:
         position
         for position in usable
         if is_given(sentence := evidence[position])
-        or sentence["page"] == best["page"]
+        or document_key(sentence) == document_key(best)
         or sentence["score"] >= best["score"] - margin
     ]
 
@@ -226,14 +227,15 @@ def _cut(text: str, span: Span, room: int, level: int = 0) -> Iterator[Span]:
 def _as_case(row: Row, part: Span, window: Sequence[_Piece]) -> Case:
     """The row as if it held no more than this, in the documents' order, each heading said once."""
     evidence = list(row["evidence"])
-    pages = list(dict.fromkeys(evidence[piece.position]["page"] for piece in window))
+    pages = list(dict.fromkeys(document_key(evidence[piece.position]) for piece in window))
     ordered = sorted(
-        window, key=lambda p: (pages.index((s := evidence[p.position])["page"]), s["line"])
+        window, key=lambda p: (pages.index(document_key(s := evidence[p.position])), s["line"])
     )
     previous: Row = {}
     for piece in ordered:
         sentence = evidence[piece.position]
-        is_new_page, heading = sentence["page"] != previous.get("page"), sentence.get("heading")
+        is_new_page = not previous or document_key(sentence) != document_key(previous)
+        heading = sentence.get("heading")
         is_said = not is_new_page and (
             heading == previous.get("heading") or (heading or "") in previous["text"]
         )

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any
 
 from dream.pipeline.intake import ClaimRows
+from dream.pipeline.steps import Indexes, with_indexes
 from dream.stage import Stage
 from dream.workflows import backfill as workflow
 from dream.workflows.models import resolve_settings
@@ -14,7 +15,7 @@ Place = str | PathLike[str]
 
 def backfill(
     claims: Any,
-    index: Place | None = None,
+    index: Indexes = None,
     *,
     out: Place,
     config: str | None = None,
@@ -28,13 +29,13 @@ def backfill(
     """Check `claims` on Ray into the run folder `out`, and return the run's summary.
 
     `claims` names a file, folder or glob, or is a list of texts or dictionaries, or a pandas or
-    Arrow table. Each of `stages` replaces the built-in of its name, or else runs last. The other
-    arguments are the flags of `dream backfill`; `overrides` is `--set`.
+    Arrow table. `index` may be a list. Each of `stages` replaces the built-in of its name, or else
+    runs last. The other arguments are the flags of `dream backfill`; `overrides` is `--set`.
     """
-    settings = resolve_settings(config, models, overrides)
+    first, settings = with_indexes(index, resolve_settings(config, models, overrides))
     return workflow.backfill(
         ClaimRows.of(claims, settings),
-        None if index is None else str(index),
+        None if first is None else str(first),
         str(out),
         settings,
         reuse=[] if reuse is None else [str(reuse)],

@@ -42,16 +42,19 @@ def backfill(
     if isinstance(claims, str):
         claims = ClaimRows.of_file(claims, settings)
     reads, is_split = [claims.source, settings.trust.table], settings.claims.split != "none"
+    more = [str(Location.of(place)) for place in settings.data.more_indexes]
     if export_to is not None:
         if until != "verify":
             raise InputError("--export needs verdicts, so it cannot be used with --until")
         check_export_path(export_to := lasting(export_to))
         for file in (export_to, *[parents_file(export_to)] * is_split):
-            refuse_landing_on(file, "--export", [*reads, str(index or "")])
+            refuse_landing_on(file, "--export", [*reads, str(index or ""), *more])
         if export_to in [out / name for name in RESULTS]:
             raise InputError(f"--export {export_to} is one of the run's own files; name another")
     earlier = [RunFolder.open(folder) for folder in reuse]
-    settings = with_overrides(settings, {"data.index": index and str(index)})
+    settings = with_overrides(
+        settings, {"data": {"index": index and str(index), "more_indexes": more}}
+    )
     stages = build_stages(settings, index, until, own)
     pickle.dumps([stage for stage in stages if isinstance(stage, OwnStage)])  # or it says why not
     with open_run(out, settings, reads=reads, checks=True) as run:

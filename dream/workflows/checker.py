@@ -11,10 +11,16 @@ from dream.errors import InputError
 from dream.formats.cells import given_passages
 from dream.formats.claim import GivenPassage
 from dream.formats.columns import Role
-from dream.location import Location
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
-from dream.pipeline.steps import NoSource, build_stages, evidence_source, with_kind
+from dream.pipeline.steps import (
+    Indexes,
+    NoSource,
+    build_stages,
+    evidence_source,
+    with_indexes,
+    with_kind,
+)
 from dream.stage import Stage
 from dream.workflows.models import resolve_settings
 
@@ -25,7 +31,7 @@ EVIDENCE_NAMES = (
 
 
 class Checker:
-    """Checks claims against `index`, or with none, against the evidence that they bring.
+    """Checks claims against `index` or a list of them, or else against the evidence they bring.
 
     Models load at the first claim and stay loaded. It is also a callable class for Ray Data's
     `map_batches`.
@@ -33,7 +39,7 @@ class Checker:
 
     def __init__(
         self,
-        index: str | PathLike[str] | Location | None = None,
+        index: Indexes = None,
         *,
         config: str | None = None,
         models: str | PathLike[str] | None = None,
@@ -42,13 +48,14 @@ class Checker:
         stages: Iterable[Stage] = (),
     ) -> None:
         settings, own = resolve_settings(settings or config, models, overrides), list(stages)
+        first, settings = with_indexes(index, settings)
         self._finds_column = False
         try:
-            index = evidence_source(index, settings, own)
-            self.settings = with_kind(settings, index)
-            self.stages = build_stages(self.settings, index, own=own)
+            first = evidence_source(first, settings, own)
+            self.settings = with_kind(settings, first)
+            self.stages = build_stages(self.settings, first, own=own)
         except NoSource:
-            if index is not None:
+            if first is not None:
                 raise
             self._finds_column = True
             self.settings = with_kind(_with_column(settings, EVIDENCE_NAMES[0]), None)

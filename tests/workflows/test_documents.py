@@ -106,6 +106,21 @@ def test_a_claim_is_checked_within_the_documents_that_it_names(command, contract
     assert reason == "the index has no document 'globx'; the nearest is 'globex.md'"
 
 
+def test_several_indexes_and_a_filter_from_the_shell(command, contracts, tmp_path, without_ray):
+    rows = [{"text": f"Notice is {n} days.", "client": name} for name, n in (("a", 7), ("b", 8))]
+    write_jsonl(tmp_path / "letters.jsonl", rows)
+    assert command("index letters.jsonl --index letters --field client") == 0
+    claims = [{"claim": "Notice is 7 days.", "for": name} for name in ("b", {"name": "a"})]
+    write_jsonl(tmp_path / "list.jsonl", claims)
+    flags = f"--index {contracts / 'index'} --index letters --set=engine.max_reject_share=1"
+    assert command(f"backfill list.jsonl {flags} --filter client=for --out run --export x.csv") == 0
+    [row] = verdicts("run")
+    assert [s["text"] for s in row["evidence"] if s["index"] == "letters"] == ["Notice is 8 days."]
+    assert "index" in {s["index"] for s in row["evidence"]} and row["for"] == "b"
+    assert "line 0, index letters" in (tmp_path / "x.csv").read_text()
+    assert "'for' holds neither a value" in (tmp_path / "run" / "rejects.jsonl").read_text()
+
+
 def test_a_draft_is_checked_and_a_newer_corpus_is_noticed(command, contracts, tmp_path, caplog):
     (tmp_path / "draft.md").write_text("# Acme\n\nIt is a **lease**. Notice is\n30 days.\n")
     warn_if_stale(index := Location.of(contracts / "index"))

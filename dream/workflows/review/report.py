@@ -1,10 +1,13 @@
 """Writes a run's report: at the end of its job, or again later with other claims."""
 
+import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from dream.config import Settings, with_overrides
+from dream.config.filters import Filter
+from dream.config.inputs import ClaimSettings
 from dream.errors import DreamError, InputError
 from dream.formats.columns import Role
 from dream.hashing import fingerprint
@@ -40,10 +43,15 @@ def _claim_kind(summary: Mapping[str, Any], rows: Iterable[Mapping[str, Any]]) -
     return summary.get("claim_kind") or ("fever" if is_fever else "other")
 
 
-def _scope(row: Mapping[str, Any], within_column: str | None) -> dict[str, Any]:
+def _scope(row: Mapping[str, Any], claims: ClaimSettings) -> dict[str, Any]:
     """A correction names the documents that its claim was checked within."""
-    column = Role.of(within_column, (), "").find(list(row))
-    return {column: row[column]} if column else {}
+    named = [claims.within_column, *(Filter.of(text).column for text in claims.filters)]
+    columns = (Role.of(name, (), "").find(list(row)) for name in named)
+    return {column: _as_json(row[column]) for column in columns if column}
+
+
+def _as_json(cell: Any) -> Any:
+    return json.loads(json.dumps(cell, default=str))
 
 
 class _Report:
@@ -65,7 +73,7 @@ class _Report:
         self.stories = [
             story_of(row, self._kind)
             | {"number": number, "sampled": is_part and "sample" in groups}
-            | {"scope": _scope(row, settings.claims.within_column)}
+            | {"scope": _scope(row, settings.claims)}
             for row, number, groups in selection.claims
         ]
         self._wholes = wholes(run, selection.claims, settings.claims)

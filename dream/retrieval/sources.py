@@ -1,0 +1,49 @@
+"""The indexes that a run searches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dream.config import Settings
+from dream.errors import InputError
+from dream.location import Location
+from dream.retrieval.dense.card import Card
+from dream.retrieval.generation import Generation
+
+
+@dataclass(frozen=True)
+class Source:
+    # What its evidence calls it. A run's only index needs no name.
+    name: str | None
+    place: Location
+    generation: Generation
+
+    def card(self) -> Card | None:
+        """The very model that made its vectors, if it has any."""
+        if not (dense := self.generation.dense):
+            return None
+        model, revision = dense["model"], dense["revision"]
+        is_folder = model.startswith(("/", "s3://"))
+        try:
+            card = Card.of(model if is_folder else f"{model.partition('@')[0]}@{revision}")
+        except InputError as error:
+            raise InputError(f"{self.place} needs the model of its vectors: {error}") from error
+        if card.checkpoint.revision != revision:
+            raise InputError(f"{model} has changed since {self.place} was built; index it again")
+        return card
+
+
+def places(settings: Settings, index: Location) -> list[Location]:
+    return list(dict.fromkeys([index, *map(Location.of, settings.data.more_indexes)]))
+
+
+def open_sources(settings: Settings, index: Location) -> list[Source]:
+    """Each is named by its folder, and by as many above it as tell it from the others."""
+    every = places(settings, index)
+
+    def name(place: Location, depth: int = 1) -> str:
+        last = place.uri.split("/")[-depth:]
+        is_shared = sum(other.uri.split("/")[-depth:] == last for other in every) > 1
+        return name(place, depth + 1) if is_shared else "/".join(last)
+
+    return [Source(name(p) if every[1:] else None, p, Generation.open(p)) for p in every]
