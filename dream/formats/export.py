@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from dream.errors import InputError
 from dream.location import Location
-from dream.tables import PROBABILITY_COLUMNS
+from dream.tables import CONFLICT, PROBABILITY_COLUMNS
 from dream.text import document_name, place, with_title
 
 # Excel's limits. The header takes one of the rows.
@@ -28,7 +28,7 @@ _ROUNDED = (
     *("confidence", "parent_confidence", "supported_share", "parent_supported_share"),
     *PROBABILITY_COLUMNS,
 )
-_COLUMN_WIDTHS = {"claim": 70, "worst_sentence": 70, "evidence": 110, "verdict": 19}
+_COLUMN_WIDTHS = {"claim": 70, "worst_sentence": 70, "evidence": 110, "conflict": 70, "verdict": 19}
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]\d+(?:[.,]\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -115,6 +115,8 @@ def _flat(name: str, value: Any) -> Any:
         return None
     if name == "evidence":
         return "\n".join(map(_citation, value))
+    if name == "conflict" and isinstance(value, list) and all(map(_is_side, value)):
+        return "\n".join(f"{side['verdict']}: {_citation(side)}" for side in value)
     if name == "flags":
         return ", ".join(value)
     if name in _ROUNDED and isinstance(value, float):
@@ -125,6 +127,11 @@ def _flat(name: str, value: Any) -> Any:
         return value
     is_plain_date = isinstance(value, datetime.date) and not getattr(value, "tzinfo", None)
     return value if is_plain_date else _as_text(value)
+
+
+def _is_side(value: Any) -> bool:
+    """A user's stage may write a column `conflict` of its own."""
+    return isinstance(value, dict) and list(value) == CONFLICT.value_type.names
 
 
 def _citation(sentence: dict[str, Any]) -> str:

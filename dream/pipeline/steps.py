@@ -21,6 +21,7 @@ from dream.screening.stages import Screen
 from dream.selection.stages import Rescore, Select
 from dream.srl.stages import ParseStage
 from dream.stage import Stage
+from dream.verification.conflict import Conflict, Weigh
 from dream.verification.judge import Dream
 from dream.verification.stages import Calibrate, Verify
 
@@ -93,6 +94,22 @@ def _calibrate(plan: _Plan) -> Stage:
     return Calibrate(theirs.fingerprint, None, plan.settings)
 
 
+def _weigh(plan: _Plan) -> Stage | None:
+    """A user's judge is asked no more than the job needs: it may charge for each row."""
+    settings, most = plan.settings, plan.settings.retrieval.conflict_sources
+    verify, calibrate = plan.stages.get("verify"), plan.stages.get("calibrate")
+    is_wanted = most > 1 and (settings.passage_words or settings.data.more_indexes)
+    if is_wanted and isinstance(verify, Verify) and isinstance(calibrate, Calibrate):
+        return Weigh(verify, calibrate, most)
+    return None
+
+
+def _conflict(plan: _Plan) -> Stage | None:
+    calibrate = plan.stages.get("calibrate")
+    is_weighed = isinstance(plan.stages.get("weigh"), Weigh)
+    return Conflict(calibrate) if is_weighed and isinstance(calibrate, Calibrate) else None
+
+
 _STEPS = (
     _Step("screen", "retrieve", "statement", _screen),
     _Step("retrieve", "retrieve", "candidates", _retrieve),
@@ -103,6 +120,8 @@ _STEPS = (
     _Step("graph", "graph", "graph", lambda plan: GraphStage(plan.settings.graph)),
     _Step("verify", "verify", "logits", _verify),
     _Step("calibrate", "verify", "verdict", _calibrate),
+    _Step("weigh", "verify", "conflict", _weigh),
+    _Step("conflict", "verify", "conflict", _conflict),
 )
 STEPS = tuple(dict.fromkeys(step.until for step in _STEPS))
 
@@ -144,7 +163,7 @@ def judging_stages(settings: Settings) -> list[Stage]:
     """The built-in stages from settled evidence to a verdict. `claims.kind` must be decided."""
     plan = _Plan(settings, None, False, {})
     names = [step.name for step in _STEPS]
-    for step in _STEPS[names.index("parse") :]:
+    for step in _STEPS[names.index("parse") : names.index("weigh")]:
         if stage := step.build(plan):
             plan.stages[step.name] = stage
     return list(plan.stages.values())

@@ -23,6 +23,7 @@ PUBLISHED = (
     "evidence",
     "graph",
     "flags",
+    "conflict",
     "parent_id",
     "start",
     "end",
@@ -57,6 +58,8 @@ class VerdictRows:
             *dict.fromkeys(n for n in added if n not in STAGE_COLUMNS and not n.endswith("_flags")),
         ]
         self._columns = list(dict.fromkeys(self._columns))
+        if not any("conflict" in stage.writes.names for stage in stages):
+            self._columns.remove("conflict")
         self._extra = ExtraColumns([*self._columns, *PARENT.names * self._is_split])
 
     def observe(self, rows: Sequence[Claim | Reject]) -> None:

@@ -2,6 +2,7 @@
 retrieval:
   candidates: 3
   hop_candidates: 0
+  conflict_sources: 0
 verifier:
   passage_words: 60
   sentences: 2

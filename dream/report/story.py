@@ -14,8 +14,9 @@ from dream.graph.nodes import WHOLE_SENTENCE
 from dream.labels import LABELS, REFUTES, SUPPORTS, agrees
 from dream.report.wording import Span, merged, moved
 from dream.screening.stages import normalise
-from dream.tables import GIVEN_PAGE, NO_CLAIM, PROBABILITY_COLUMNS, is_given
-from dream.text import place
+from dream.tables import GIVEN_PAGE, IN_CONFLICT, NO_CLAIM, PROBABILITY_COLUMNS, is_given
+from dream.text import document_key, place
+from dream.verification.conflict import CONFLICT_CONFIDENCE
 
 Row = Mapping[str, Any]
 Story = dict[str, Any]
@@ -26,9 +27,6 @@ _VALUE_CHARACTERS = 200
 _MOST_COLUMNS = 20
 _MOST_LINKS = 400
 _ATTENDED_NODES = 2
-
-# A sentence must be this sure of its stance to be in conflict with another. Chosen by judgement.
-CONFLICT_CONFIDENCE = 0.6
 
 _FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
@@ -73,13 +71,26 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
         "attention": _strongest(row.get("attention") or []),
         "columns": [[clip(name), clip(value)] for name, value in theirs[:_MOST_COLUMNS]],
     }
+    if IN_CONFLICT in story["flags"]:
+        _cite_sides(story, row.get("conflict") or [])
     if len(read := row.get("evidence_read") or []) == 1 and None not in story["probabilities"]:
         set_stance(story, read[0], story["probabilities"])
     return story
 
 
+def _cite_sides(story: Story, sides: Sequence[Row]) -> None:
+    """The run has asked about each source alone, and that stands for its best sentence."""
+    story["conflict"] = True
+    for side in sides:
+        if isinstance(side, Mapping) and "position" in side:
+            stance = {name: side[name] for name in ("verdict", "confidence")}
+            story["evidence"][side["position"]] |= {"stance": stance, "conflicts": True}
+
+
 def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> None:
     """Record what one sentence alone says, and mark the sentences that are then in conflict."""
+    if story["evidence"][position]["conflicts"] and IN_CONFLICT in story["flags"]:
+        return
     confidence = max(probabilities)
     verdict = LABELS[list(probabilities).index(confidence)]
     story["evidence"][position]["stance"] = {"verdict": verdict, "confidence": confidence}
@@ -91,9 +102,10 @@ def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> N
         and stance["verdict"] in (SUPPORTS, REFUTES)
         and stance["confidence"] >= CONFLICT_CONFIDENCE
     ]
-    story["conflict"] = len({sentence["stance"]["verdict"] for sentence in decided}) > 1
-    for sentence in decided:
-        sentence["conflicts"] = story["conflict"]
+    if len({sentence["stance"]["verdict"] for sentence in decided}) > 1:
+        story["conflict"] = True
+        for sentence in decided:
+            sentence["conflicts"] = True
 
 
 def may_conflict(story: Story, sentence: Row) -> bool:
@@ -102,7 +114,7 @@ def may_conflict(story: Story, sentence: Row) -> bool:
     Other sentences do not count: the verifier often takes an aside for a contradiction.
     """
     read = [each for each in story["evidence"] if each["read"]]
-    if sentence["read"] or sentence["page"] in {each["page"] for each in read}:
+    if sentence["read"] or document_key(sentence) in map(document_key, read):
         return bool(sentence["read"])
     return _name(sentence) in map(_name, read)
 
@@ -134,6 +146,7 @@ def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
     gold = {pair for group in _gold(row) for pair in group}
     return {
         "page": sentence["page"],
+        "index": sentence.get("index"),
         "line": sentence["line"],
         "title": clip(sentence["title"] or ""),
         "text": text,

@@ -37,6 +37,7 @@ class Verify(Stage):
     name = "verify"
     version = 4
     writes = tables.JUDGEMENT
+    _is_loaded = False
 
     def __init__(self, judge: Judge, settings: Settings) -> None:
         self.judge, self.settings = judge, reading_settings(settings)
@@ -79,7 +80,9 @@ class Verify(Stage):
         return {"trained_parts": list(self.judge.model.trained), **self.judge.notes()}
 
     def setup(self) -> None:
-        self.judge.load()
+        if not self._is_loaded:  # `weigh` shares it
+            self.judge.load()
+        self._is_loaded = True
 
     def __call__(self, table: pa.Table) -> pa.Table:
         rows = table.select(self.reads).to_pylist()

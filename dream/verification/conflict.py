@@ -1,0 +1,153 @@
+"""The stages `weigh`, which asks the verifier about each source alone, and `conflict`.
+
+The numbers here were chosen by judgement.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from dream import tables
+from dream.cover import Terms, sentence_terms, terms
+from dream.labels import REFUTES, SUPPORTS
+from dream.location import Location
+from dream.stage import Stage
+from dream.text import document_key
+from dream.verification.passage import Row
+from dream.verification.stages import Calibrate, Verify
+
+# A source must be this sure of its stance to be in conflict with another.
+CONFLICT_CONFIDENCE = 0.6
+
+# A rival's best sentence lies this close to the best of all,
+_CLOSE_SCORE = 5.0
+# and has this much of what the best one has of the claim.
+_SHARED_TERMS = 0.5
+_CAPITALISED = re.compile(r"(?:\b[A-Z]\w*(?: (?=[A-Z]))?)+")
+
+
+def rivals(statement: str, evidence: Sequence[Row], most: int) -> list[list[int]]:
+    """For each source that speaks of the claim, its positions in `evidence`. A lone one has none.
+
+    The verifier often takes a sentence about something else for a contradiction, so a source must
+    name the claim's subject if the best one does.
+    """
+    sources: dict[tuple[str, str], list[int]] = {}
+    for position, sentence in enumerate(evidence):
+        if sentence["text"].strip():
+            sources.setdefault(document_key(sentence), []).append(position)
+    if len(sources) < 2:
+        return []
+
+    def score(positions: list[int]) -> float:
+        return max(evidence[position]["score"] or 0.0 for position in positions)
+
+    def held(positions: list[int]) -> Terms:
+        return claim & frozenset().union(*(sentence_terms(evidence[p]) for p in positions))
+
+    claim = terms(statement)
+    best, *others = sorted(sources.values(), key=score, reverse=True)
+    subject = _subject(statement) & held(best)
+    close = [
+        other
+        for other in others
+        if score(best) - score(other) <= _CLOSE_SCORE
+        and not all(evidence[position].get("neighbour") for position in other)
+        and subject <= held(other)
+        and len(held(other)) >= _SHARED_TERMS * len(held(best))
+    ]
+    return [best, *close[: most - 1]] if close else []
+
+
+def _subject(statement: str) -> Terms:
+    """The first name, if it stands in the claim's first half."""
+    claim = terms(statement)
+    for run in _CAPITALISED.finditer(statement):
+        if 2 * run.start() < len(statement) and (found := terms(f"a {run[0]}") & claim):
+            return found
+    return frozenset()
+
+
+class Weigh(Stage):
+    """A row with one source costs it nothing, and it uses the model that `verify` has loaded."""
+
+    name = "weigh"
+
+    def __init__(self, verify: Verify, calibrate: Calibrate, most: int) -> None:
+        self.verify, self.most, self.wants_gpu = verify, most, verify.wants_gpu
+        judged = [field for field in verify.writes if field.name in calibrate.reads]
+        self.reads = (*verify.reads, *(field.name for field in judged))
+        self.writes = pa.schema([("source_judgements", pa.list_(pa.struct(judged)))])
+        self._asked = 0
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"verify": self.verify.fingerprint, "most": self.most}
+
+    def locations(self) -> list[Location]:
+        return self.verify.locations()
+
+    def counters(self) -> Mapping[str, int]:
+        return {"sources_asked": self._asked}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        rows = table.select(["statement", "evidence", "evidence_read"]).to_pylist()
+        judgements: list[list[Row]] = [[] for _ in rows]
+        numbers, alone = [], []
+        for number, row in enumerate(rows):
+            for own in rivals(row["statement"], row["evidence"], self.most):
+                if row["evidence_read"] and set(row["evidence_read"]) <= set(own):
+                    judgements[number] += table.slice(number, 1).to_pylist()
+                    continue
+                # A blank sentence is not read, and the others keep their places in the graph.
+                blanked = (
+                    s if p in own else s | {"text": ""} for p, s in enumerate(row["evidence"])
+                )
+                numbers.append(number)
+                alone.append(list(blanked))
+        if numbers:
+            self.verify.setup()
+            self._asked += len(numbers)
+            asked = table.select(self.verify.reads).take(numbers).drop_columns("evidence")
+            answers = self.verify(asked.append_column("evidence", pa.array(alone, tables.EVIDENCE)))
+            for number, answer in zip(numbers, answers.to_pylist(), strict=True):
+                judgements[number].append(answer)
+        return pa.table([judgements], schema=self.writes)
+
+
+class Conflict(Stage):
+    """Calibrates each source's judgement, and cites the sources if they disagree."""
+
+    name = "conflict"
+    is_cheap = True
+    writes = pa.schema([("conflict", tables.CONFLICT), ("conflict_flags", tables.STRINGS)])
+
+    def __init__(self, calibrate: Calibrate) -> None:
+        self.calibrate, self.reads = calibrate, (*calibrate.reads, "source_judgements")
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"calibrate": self.calibrate.fingerprint}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        schema = table.select(self.calibrate.reads).schema
+        found = []
+        for number, judgements in enumerate(table["source_judgements"].to_pylist()):
+            [row] = table.slice(number, 1).to_pylist() if judgements else [{}]
+            alone = [row | judgement for judgement in judgements if judgement["evidence_read"]]
+            stances = self.calibrate(pa.Table.from_pylist(alone, schema)) if alone else pa.table({})
+            sides = [
+                _side(source, stance)
+                for source, stance in zip(alone, stances.to_pylist(), strict=True)
+                if stance["verdict"] in (SUPPORTS, REFUTES)
+                and stance["confidence"] >= CONFLICT_CONFIDENCE
+            ]
+            found.append(sides if len({side["verdict"] for side in sides}) > 1 else [])
+        flags = [[tables.IN_CONFLICT] * bool(sides) for sides in found]
+        return pa.table([found, flags], schema=self.writes)
+
+
+def _side(source: Row, stance: Row) -> dict[str, Any]:
+    """It is cited by the best of its sentences that were read."""
+    position = min(source["evidence_read"])
+    return {**source["evidence"][position], **stance, "position": position}
