@@ -19,7 +19,10 @@ _TITLE_MATCH_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.1
 _FIRST_LINE_WEIGHT = 0.3
 _TRUST_WEIGHT = 0.2
+# These two by `python benchmarks/evidence_recall.py --claims scifact/train`.
 _NEAR_WEIGHT = 0.3
+# What a word counts for that only the title has, unless the claim names the page.
+_LOOSE_TITLE_SHARE = 0.5
 
 
 class Scored(NamedTuple):
@@ -54,14 +57,39 @@ def overlaps(page: Page, weights: dict[str, float]) -> Iterator[Scored]:
             yield Scored(in_title + covered, page, passage, line)
 
 
-def first_pass(pages: Iterable[Page], weights: dict[str, float]) -> list[Scored]:
-    scored = []
+def _document_overlaps(page: Page, weights: dict[str, float]) -> Iterator[Scored]:
+    """Like `overlaps`, where titles may be statements and texts define abbreviations."""
+    defined = (pair for passage in page.passages.values() for pair in passage.abbreviations)
+    aliases = [
+        (said, meant)
+        for pair in dict.fromkeys(defined)
+        for said, meant in (pair, pair[::-1])
+        if any(stem in meant for stem in weights)
+    ]
+
+    def spelt_out(text: str) -> str:
+        return text + "".join([meant for said, meant in aliases if said in text])
+
+    title = spelt_out(spaced(page.title))
+    share = _LOOSE_TITLE_SHARE + (1 - _LOOSE_TITLE_SHARE) * page.title_match
+    worth = [(stem, weight, weight * share * (stem in title)) for stem, weight in weights.items()]
+    for passage in page.passages.values():
+        for line, text in passage.lines.items():
+            text = spelt_out(text)
+            covered = sum([said if stem in text else unsaid for stem, said, unsaid in worth])
+            yield Scored(covered, page, passage, line)
+
+
+def first_pass(
+    pages: Iterable[Page], weights: dict[str, float], *, in_documents: bool = False
+) -> list[Scored]:
+    scored, overlapping = [], _document_overlaps if in_documents else overlaps
     for page in pages:
         bonus = _TITLE_MATCH_WEIGHT * page.title_match + _PAGE_WEIGHT * page.score
         bonus += _TRUST_WEIGHT * math.log(page.trust or 1)
         # In a long page many sentences share words with the claim by chance.
         opening = _FIRST_LINE_WEIGHT * page.title_match * min(len(page.passages), 3)
-        for score, _, passage, line in overlaps(page, weights):
+        for score, _, passage, line in overlapping(page, weights):
             score += _NEAR_WEIGHT * page.near.get(line, 0.0)
             scored.append(Scored(score + bonus + opening * (line == 0), page, passage, line))
     return scored

@@ -10,6 +10,7 @@ from typing import Self
 
 from dream.formats import fever
 from dream.formats.document import Document, Sentence
+from dream.retrieval.abbreviations import definitions
 from dream.retrieval.fields import indexed
 from dream.retrieval.lucene import Entry
 from dream.retrieval.titles import title_key
@@ -105,6 +106,12 @@ class Passage:
     def lines(self) -> dict[int, str]:
         """Each sentence's `spaced` words, by line number."""
         return {int(line): spaced(text) for line, text in _numbered(self.document.lines)[::-1]}
+
+    @cached_property
+    def abbreviations(self) -> list[tuple[str, str]]:
+        """Those that it defines, each with its long form, both `spaced`."""
+        found = definitions(self.document.lines).items()
+        return [(spaced(short), spaced(long)) for short, long in found]
 
     def sentence(self, line: int) -> Sentence | None:
         """The clean sentence, unless cleaning leaves nothing of it."""

@@ -34,6 +34,8 @@ from dream.tables import HOP_CANDIDATES
 
 logger = logging.getLogger(__name__)
 
+# Raise it with any change to the candidates that are found for a passage.
+_PASSAGE_VERSION = 2
 # These were chosen by judgement. Of a long context, the end lies nearest to the claim.
 _CONTEXT_CHARACTERS = 300
 _CONTEXT_WEIGHT = 0.3
@@ -137,7 +139,7 @@ class Retrieve(_IndexStage):
             "nsmn": self.nsmn and self.nsmn.revision,
             "least": self.least,
             **({} if self._is_implied else {"factor": self.factor}),
-            **({"neighbours": True} if self.neighbours else {}),
+            **({"neighbours": _PASSAGE_VERSION} if self.neighbours else {}),
             **self.settings.model_dump(
                 include={"method", "pages", "candidates", "candidate_margin"}
             ),
@@ -233,7 +235,7 @@ class Retrieve(_IndexStage):
                 page.passages = index.passages(page.id, query, whole=True)
         weights = word_weights(context, index.rarity, total=_CONTEXT_WEIGHT)
         weights |= word_weights(statement, index.rarity)
-        scored = first_pass(pages, weights)
+        scored = first_pass(pages, weights, in_documents=self.neighbours)
         candidates = self._candidates(scored)
         return with_surroundings(candidates, scored, weights) if self.neighbours else candidates
 

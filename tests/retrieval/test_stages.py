@@ -191,6 +191,20 @@ def test_a_user_s_documents_give_twice_the_candidates_and_their_neighbours(tmp_p
     assert [bool(sentence["neighbour"]) for sentence in found] == [False] * 6 + [True]
 
 
+@pytest.mark.parametrize(
+    ("claim", "line"), [("Sudden infant death is rarer.", 3), ("NRT is rarer.", 4)]
+)
+def test_an_abbreviation_stands_for_its_long_form(tmp_path, claim, line):
+    text = (
+        "We studied sudden infant death syndrome (SIDS) and nicotine replacement therapy (NRT). "
+        "Smoking is rarer. Twins are rarer. SIDS is rarer. Nicotine replacement therapy is rarer."
+    )
+    corpus = write_jsonl(tmp_path / "documents.jsonl", [{"id": 1, "text": text}])
+    index = index_of(corpus, tmp_path / "index").index
+    found = retrieve(index, claim, "retrieval.candidates=1", "selector.sentences=1")["candidates"]
+    assert line in [sentence["line"] for sentence in found if not sentence["neighbour"]]
+
+
 def test_java_gets_its_fault_handler_back_before_a_search(index):
     program = """
 import faulthandler, signal, sys

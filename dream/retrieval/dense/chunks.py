@@ -22,7 +22,7 @@ VECTOR_LENGTH = 254
 # By judgement: a paragraph. A longer text's vector says too little of any one sentence.
 _MOST_CHARACTERS = 900
 _CHARACTERS_PER_TOKEN = 3.6
-# A lot takes a core about half a minute.
+# A lot takes a core under a minute.
 _LOT_CHARACTERS = 400_000
 
 _SCHEMA = pa.schema([(name, pa.string()) for name in ("page", "place", "fields", "text")])

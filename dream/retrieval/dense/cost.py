@@ -4,10 +4,10 @@ from dream.progress import duration
 from dream.retrieval.dense.card import Card
 
 _CHARACTERS_PER_TOKEN = 4.4
-# From `dream index --dense` on SciFact, on one core of an AMD EPYC with AVX2.
-_WEIGHTS_A_SECOND = 3.6e10
+# From `dream index --dense` on SciFact, on one core of an Intel Xeon at 2.0 GHz with no VNNI.
+_WEIGHTS_A_SECOND = 2.4e10
 # Besides its vector: its links to its neighbours, and its place.
-_BYTES_A_CHUNK = 70
+_BYTES_A_CHUNK = 55
 
 
 def estimate(card: Card, chunks: int, characters: int) -> str:

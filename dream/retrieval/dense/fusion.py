@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from dream.retrieval.search import Index, Near, Page
 
+# By `python benchmarks/evidence_recall.py --claims scifact/train`.
 _SMOOTHING = 3
-_MEANING_WEIGHT = 1.0
 
 
 def fused(index: Index, by_words: Sequence[Page], near: Sequence[Near], count: int) -> list[Page]:
+    """Reciprocal ranks add up. A page that the claim names keeps that lead besides."""
     pages = {page.id: page for page in by_words}
     scores = {page.id: _share(rank) + page.title_match for rank, page in enumerate(by_words)}
     for rank, name in enumerate(dict.fromkeys(chunk.page for chunk, _ in near)):
-        scores[name] = scores.get(name, 0) + _MEANING_WEIGHT * _share(rank)
+        scores[name] = scores.get(name, 0) + _share(rank)
     best = sorted(scores, key=lambda name: (-scores[name], name))[:count]
     mark_near(index, pages, [found for found in near if found.chunk.page in best])
     for name in best:
