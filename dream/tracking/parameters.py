@@ -33,6 +33,7 @@ _NEEDS = {
         "graph": "graph.",
         "verify": "verifier.",
         "calibrate": " ".join(CALIBRATIONS),
+        "weigh": "retrieval.conflict_sources",
         "roll up": "verifier.roll_up.",
         "train": "train.",
         "train nsmn": "train.nsmn.",

@@ -166,4 +166,5 @@ def test_no_command_drops_what_another_left_in_a_folder(dream, world, fits):
     dream("backfill", dev, "--out", "fitted", index=False, status=2)
 
     dream("backfill", dev, "--models", "fitted", "--out", "run", index=False)
-    assert {name for name, rows in computed(summary("run")).items() if rows} == {"calibrate"}
+    ran = {name for name, rows in computed(summary("run")).items() if rows}
+    assert ran == {"calibrate", "conflict"}
