@@ -6,8 +6,8 @@
 It runs the claims that have gold evidence, less those of fever-mini on which weights were fitted.
 `--verdicts` runs the others too, and the verifier. `own-corpus/claims` has no gold evidence, so it
 needs that. `--no-model` ranks by the lexical part of the score alone, which is quick enough for all
-of dev.jsonl. `--set` changes settings, such as `selector.model`. `--beside OTHER_INDEX` only compares the
-speed of `retrieve` on the two indexes.
+of dev.jsonl. `--set` changes settings, such as `selector.model`. `--beside OTHER_INDEX` only
+compares the speed of `retrieve` on the two indexes.
 """
 
 import argparse
