@@ -17,7 +17,7 @@ from dream.runtime.java import java_home
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--dump", type=Path, required=True, help="from generate_dump.py")
+    parser.add_argument("--dump", type=Path, required=True, help="a folder in FEVER's layout")
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
     parser.add_argument("--files", type=int, help="index only this many of the dump's files")
     parser.add_argument("--cores", type=int, default=2)
@@ -50,12 +50,13 @@ def main():
         )
         disk = sum(file.stat().st_size for file in index.rglob("*") if file.is_file())
         speeds = (f"{pages / spent:,.0f}" for spent in (wall, processor))
-        seconds[name] = wall
+        seconds[name] = wall, processor
         rows.append((name, *speeds, f"{peak / 1e9:.2f} GB", f"{disk / 1e9:.2f} GB"))
     print_table(rows)
     ours = seconds.pop("dream")
     for name, theirs in seconds.items():
-        print(f"dream has {theirs / ours:.2f} times the pages/s of {name}")
+        wall, processor = (f"{t / o:.2f}" for t, o in zip(theirs, ours, strict=True))
+        print(f"dream has {wall} times the pages/s of {name}; by processor time, {processor}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import string
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Self
 
 from dream.formats import fever
@@ -15,8 +16,9 @@ from dream.retrieval.fields import indexed
 from dream.retrieval.lucene import Entry
 from dream.retrieval.titles import title_key
 
+_MOST_DIGITS = 9
 # A numbered line, less its links.
-_LINE = re.compile(r"\n(\d{1,9})\t([^\t\n]+)")
+_LINE = re.compile(rf"\n(\d{{1,{_MOST_DIGITS}}})\t([^\t\n]+)")
 _ESCAPE = re.compile(r"-(?:[LR][RSC]B|COLON)-")
 _ACCENT_OR_SURROGATE = re.compile("[\u0300-\u036f\ud800-\udfff]")
 _SPACES = str.maketrans(dict.fromkeys(string.punctuation + "–—‘’“”", " "))
@@ -47,34 +49,45 @@ def entries(document: Document, characters: int) -> tuple[list[Entry], int]:
     found: list[Entry] = []
     sentences, kept = 0, indexed(document.fields) if document.fields else ()
     for lines in _cut(document.lines, characters):
-        numbered = _numbered(lines)
-        texts = [text for _, text in numbered]
-        if not texts:
+        if not (numbered := _numbered(lines)):
             continue
-        sentences += len(texts)
-        text = without_accents(" ".join(texts))
-        if document.escaped:
+        sentences += len(numbered)
+        text = without_accents(" ".join([parts[1] for parts in numbered]))
+        if document.escaped and ("B-" in text or "-COLON-" in text):
             text = _ESCAPE.sub("", text)
-        stored: dict[str, object] = {
-            "id": document.id,
-            "title": document.title,
-            "lines": lines,
-            "source": document.source,
-            "escaped": document.escaped,
-            "passage": len(found),
-        }
-        if document.trust is not None:
-            stored["trust"] = document.trust
-        if document.places:
-            stored["places"] = document.places_of(int(numbered[0][0]), int(numbered[-1][0]))
-        if document.fields:
-            stored["fields"] = document.fields
-        found.append(Entry(document.id, name, title, f"{title} {text}", json.dumps(stored), kept))
+        raw = _raw(document, lines, len(found), numbered)
+        found.append(Entry(document.id, name, title, f"{title} {text}", raw, kept))
     return found, sentences
 
 
-def _numbered(lines: str) -> list[tuple[str, str]]:
-    return _LINE.findall(f"\n{lines}")
+def _raw(document: Document, lines: str, position: int, numbered: list[list[str]]) -> str:
+    """Exactly what `json.dumps` gives, on which an index's identity rests, but sooner."""
+    source = "null" if document.source is None else _quoted(document.source)
+    raw = (
+        f'{{"id": {_quoted(document.id)}, "title": {_quoted(document.title)}, '
+        f'"lines": {_quoted(lines)}, "source": {source}, '
+        f'"escaped": {"true" if document.escaped else "false"}, "passage": {position}}}'
+    )
+    more: dict[str, object] = {}
+    if document.trust is not None:
+        more["trust"] = document.trust
+    if document.places:
+        more["places"] = document.places_of(int(numbered[0][0]), int(numbered[-1][0]))
+    if document.fields:
+        more["fields"] = document.fields
+    return f"{raw[:-1]}, {json.dumps(more)[1:]}" if more else raw
+
+
+def _numbered(lines: str) -> list[list[str]]:
+    """What `_LINE` finds, but sooner: each line's number, its text and any links."""
+    return [
+        parts
+        for line in lines.split("\n")
+        if len(parts := line.split("\t", 2)) > 1
+        and parts[1]
+        and parts[0].isdecimal()
+        and len(parts[0]) <= _MOST_DIGITS
+    ]
 
 
 def _cut(lines: str, characters: int) -> Iterator[str]:
@@ -105,7 +118,7 @@ class Passage:
     @cached_property
     def lines(self) -> dict[int, str]:
         """Each sentence's `spaced` words, by line number."""
-        return {int(line): spaced(text) for line, text in _numbered(self.document.lines)[::-1]}
+        return {int(line): spaced(text) for line, text, *_ in _numbered(self.document.lines)[::-1]}
 
     @cached_property
     def abbreviations(self) -> list[tuple[str, str]]:

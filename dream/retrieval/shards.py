@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -27,6 +27,10 @@ from dream.retrieval.titles import key_hash
 
 if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart
+
+Item = TypeVar("Item")
+
+_RUN_CHARACTERS = 200_000
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class ShardJob:
                 found = self._entries(rows, counts, skipped)
                 if self.chunk_characters:
                     found = _with_chunks(found, path, self.chunk_characters)
-                lucene.write(path, found)
+                lucene.write(path, _in_runs(found, lambda entry: len(entry.raw)))
             np.save(path / LEDGER, np.array(rows, ROW))
             return Shard(SealedFolder.seal(path, folder), len(rows), **counts).commit(self.marker)
 
@@ -114,7 +118,7 @@ class ShardJob:
             skip(Skipped(where, None, f"document {document.id[:200]!r} {problem}"))
 
         repeats, position = set(self.repeats), -1
-        for document in self.part.read():
+        for document in _in_runs(self.part.read(), _characters):
             if isinstance(document, Skipped):
                 skip(document)
                 continue
@@ -135,6 +139,23 @@ class ShardJob:
                     tally["documents"] += 1
                     tally["ordered"] += any(map(extents, values))
                 yield from passages
+
+
+def _in_runs(items: Iterator[Item], size: Callable[[Item], int]) -> Iterator[Item]:
+    """The same items, made many at a time. Steps that alternate evict each other's code from the
+    processor's caches, which costs a third more."""
+    run: list[Item] = []
+    room = _RUN_CHARACTERS
+    for item in items:
+        run.append(item)
+        if (room := room - size(item)) < 0:
+            yield from run
+            run, room = [], _RUN_CHARACTERS
+    yield from run
+
+
+def _characters(found: Document | Skipped) -> int:
+    return len(found.reason) if isinstance(found, Skipped) else len(found.id) + len(found.lines)
 
 
 def _with_chunks(
@@ -181,5 +202,7 @@ class Job(Protocol):
     def run(self) -> Shard: ...
 
 
-def run_job(job: Job) -> tuple[Location, Shard]:
+def run_job(job: Job, is_light: bool = False) -> tuple[Location, Shard]:
+    if is_light:
+        lucene.expect_light_work()
     return job.marker, job.run()

@@ -61,6 +61,8 @@ _SEGMENT_BYTES = 1 << 30
 _SEGMENT_CHUNKS = 1_000_000
 # Less than this is indexed in about the time that Ray takes to start.
 _SMALL_BYTES = 32_000_000
+# With less than this, and no vectors, Java's optimising compiler takes longer than it saves.
+_LIGHT_BYTES = 100_000_000
 # A character takes as long to embed as so many bytes to index.
 _EMBEDDING_COST = 200
 
@@ -280,6 +282,7 @@ class _Build:
             if foretell:
                 logger.info("%s", foretell(cost))
             is_small = cost * (_EMBEDDING_COST if embeds else 1) < _SMALL_BYTES
+            worker = partial(run_job, is_light=cost < _LIGHT_BYTES and not self.card)
             java_home()  # fetched here, where the user sees why it takes time
             engine = self.settings.engine
             with ray_session(engine):
@@ -291,7 +294,7 @@ class _Build:
                 before = sum(sizes[marker] for marker in done)
                 with Progress(title, sum(sizes.values()), unit, before) as progress:
                     for marker, shard in map_on_actors(
-                        run_job, work, engine, self._shards, is_small, bool(embeds)
+                        worker, work, engine, self._shards, is_small, bool(embeds)
                     ):
                         done[marker] = shard
                         progress.advance(sizes[marker])

@@ -1,3 +1,5 @@
+import json
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +17,14 @@ def test_passages_hold_every_sentence_once(texts, characters):
     held = [passage.sentence(line) for passage in passages for line in sorted(passage.lines)]
     assert [sentence for sentence in held if sentence] == sentences(document)
     assert [passage.position for passage in passages] == list(range(len(passages)))
+
+
+@given(st.text(), st.none() | st.text(), st.booleans(), st.none() | st.floats(0, 1))
+def test_a_passage_is_stored_as_json_would_spell_it(text, source, escaped, trust):
+    document = Document(text, text, "0\té\tlink", source, escaped, trust)
+    [entry], _ = entries(document, 200)
+    assert entry.raw == json.dumps(json.loads(entry.raw))
+    assert Passage.from_raw(entry.raw).document == document
 
 
 def test_links_escapes_and_stray_fragments_are_not_searched():
