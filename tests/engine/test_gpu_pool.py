@@ -12,6 +12,7 @@ import ray
 from dream.config.execution import EngineSettings
 from dream.engine.dispatch import Usage
 from dream.engine.load import describe, load_notes
+from dream.engine.pool import map_on_actors
 from dream.engine.runner import run_stages
 from dream.engine.session import ray_session
 from dream.errors import DreamError
@@ -74,6 +75,11 @@ def test_each_stage_runs_in_its_pool_and_a_lost_gpu_actor_costs_nothing(tmp_path
         ["select", "verify"],
     )
     assert all(0 < pool["busy_share"] <= 1 for pool in pools.values())
+
+
+def test_mapped_work_that_wants_a_gpu_gets_one():
+    found = map_on_actors(lambda _: bool(ray.get_gpu_ids()), [0], SETTINGS, wants_gpu=True)
+    assert list(found) == [True]
 
 
 def test_an_actor_that_cannot_use_its_gpu_fails_the_job(tmp_path):
