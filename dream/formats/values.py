@@ -15,8 +15,11 @@ _NUMBER = re.compile(r"[+-]?(?:\d{1,3}(?:,\d{3})+|\d{1,30})(?:\.\d+)?(?:[eE][+-]
 _WHOLE = re.compile(r"(?<=\d)\.0+$")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|,|(?<=[a-z])\.")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
-# No form with day and month both in figures and the year last: 03/04/2024 has two meanings.
-_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+# 03/04/2024 has two meanings, so it is no date here. With dots, the day always comes first.
+_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y"),
+    *("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"),
+)
 _MONTHS = ("%Y-%m", "%Y/%m", "%B %Y", "%b %Y")
 _INSTANT = timedelta(milliseconds=1)
 

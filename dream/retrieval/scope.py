@@ -1,6 +1,7 @@
 """Which documents may give a row its evidence: those that it names, and that meet its filters."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from dream.config.filters import Filter
@@ -67,10 +68,16 @@ class Scope:
         named = {source.name: str(source.place) for source in self.sources if source.name}
         return {"indexes": named} if named else {}
 
-    def left_open(self) -> list[tuple[Source, str]]:
-        """Each index with a field that is filtered, and that it does not keep."""
-        pairs = ((source, wanted.field) for source in self.sources for wanted in self.filters)
-        return [pair for pair in dict.fromkeys(pairs) if not _tally(*pair)]
+    def warnings(self) -> Iterator[str]:
+        for source, wanted in itertools.product(self.sources, self.filters):
+            place, field = source.place, wanted.field
+            if not (tally := _tally(source, field)):
+                yield f"{place} keeps no field {field!r}, so that filter leaves it open"
+            elif wanted.is_ordering and (others := tally["documents"] - tally["ordered"]):
+                yield (
+                    f"In {others:,} of the documents of {place}, {field!r} is neither a number nor "
+                    "a date such as 2024-03-31, so they never meet that filter"
+                )
 
     def open(self) -> None:
         self._indexes = [open_index(source.generation) for source in self.sources]

@@ -53,8 +53,8 @@ def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
     if index is None:
         return GivenEvidence(settings.retrieval, settings.passage_words)
     scope = Scope(open_sources(settings, index), settings.claims)
-    for source, field in scope.left_open():
-        logger.warning("%s keeps no field %r, so that filter leaves it open", source.place, field)
+    for warning in dict.fromkeys(scope.warnings()):
+        logger.warning("%s", warning)
     return Retrieve(
         settings.retrieval,
         scope.sources[0].generation,

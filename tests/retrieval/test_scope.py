@@ -51,6 +51,7 @@ def retrieve(index, *filters, cells=None, claim=CLAIM, **settings):
         ("signed<c", ["1 June 2021"], ""),
         ("signed>=c", ["1 June 2021"], "joint new old"),
         ("signed=c", ["2024-03"], "joint new"),
+        ("signed=c", ["05.03.2024"], "joint new"),
         ("id!=c", ["old"], "bare joint new odd"),
     ],
 )
@@ -60,10 +61,11 @@ def test_a_filter_admits_the_documents_that_meet_it(contracts, wanted, cell, pag
     assert found["retrieve_flags"] == ([] if pages else ["no_document_matches"])
 
 
-def test_all_filters_count_and_an_empty_cell_is_flagged(contracts):
+def test_all_filters_count_and_an_empty_cell_is_flagged(contracts, caplog):
     filters = "client=c", 'signed>"2022"', "seats>s"
     found = retrieve(contracts, *filters, cells=[["Acme, Inc."], []])
     assert (found["pages"], found["retrieve_flags"]) == (["new"], ["unfiltered"])
+    assert "In 1 of the documents" in caplog.text
 
 
 def test_a_filter_that_cannot_be_met_says_why(contracts):
