@@ -21,10 +21,10 @@ from dream.verification.stages import Calibrate, Verify
 # A source must be this sure of its stance to be in conflict with another.
 CONFLICT_CONFIDENCE = 0.6
 
-# A rival's best sentence lies this close to the best of all,
-_CLOSE_SCORE = 5.0
-# and has this much of what the best one has of the claim.
-_SHARED_TERMS = 0.5
+# A rival's best sentence lies this close to the best of all. Another number alone can cost it 5.
+_CLOSE_SCORE = 8.0
+# It has this much of the claim's words, and of as many as the best source has.
+_OF_THE_CLAIM, _OF_THE_BEST = 0.5, 0.75
 _CAPITALISED = re.compile(r"(?:\b[A-Z]\w*(?: (?=[A-Z]))?)+")
 
 
@@ -47,16 +47,18 @@ def rivals(statement: str, evidence: Sequence[Row], most: int) -> list[list[int]
     def held(positions: list[int]) -> Terms:
         return claim & frozenset().union(*(sentence_terms(evidence[p]) for p in positions))
 
-    claim = terms(statement)
+    # Numbers are what sources most often disagree on.
+    claim = frozenset(term for term in terms(statement) if not term[0].isdigit())
     best, *others = sorted(sources.values(), key=score, reverse=True)
     subject = _subject(statement) & held(best)
+    least = max(_OF_THE_CLAIM * len(claim), _OF_THE_BEST * len(held(best)))
     close = [
         other
         for other in others
         if score(best) - score(other) <= _CLOSE_SCORE
         and not all(evidence[position].get("neighbour") for position in other)
         and subject <= held(other)
-        and len(held(other)) >= _SHARED_TERMS * len(held(best))
+        and len(held(other)) >= least
     ]
     return [best, *close[: most - 1]] if close else []
 

@@ -33,7 +33,7 @@ class PriceJudge:
 
 def checked(*sentences):
     """The row of a claim whose sentences each have a page of their own, and the judge."""
-    row = claim_row(CLAIM, sentences, title="")
+    row = claim_row(CLAIM, sentences, scores=[13.0, 9.0, 7.0], title="")
     for number, sentence in enumerate(row["evidence"]):
         sentence.update(page="prices", line=0, index=f"index {number}")
     settings, judge = load_settings(None, ["claims.kind=other"]), PriceJudge()
@@ -61,8 +61,13 @@ def test_sources_that_disagree_are_both_cited():
 
 @pytest.mark.parametrize(
     ("others", "cases"),
-    [([], 1), (["Plan Silver costs 59 dollars."], 1), (["Plan Gold is 49 dollars."], 3)],
-    ids=["one source", "another subject", "agreement"],
+    [
+        ([], 1),
+        (["Plan Silver costs 59 dollars."], 1),
+        (["Plan Gold began in 1949."], 1),
+        (["Plan Gold is 49 dollars."], 3),
+    ],
+    ids=["one source", "another subject", "another matter", "agreement"],
 )
 def test_nothing_else_is_a_conflict_and_only_rivals_are_asked(others, cases):
     row, judge = checked(CLAIM, *others)
