@@ -25,7 +25,7 @@ from dream.retrieval.given import GivenDocument
 from dream.retrieval.hop import follow_links
 from dream.retrieval.layout import fever_share
 from dream.retrieval.scope import Scope, View
-from dream.retrieval.search import Index, Page, Ranker, open_index, trusted
+from dream.retrieval.search import Index, Near, Page, Ranker, open_index, trusted
 from dream.retrieval.sources import open_sources
 from dream.retrieval.surroundings import with_surroundings
 from dream.runtime.checkpoints import Checkpoint
@@ -43,9 +43,8 @@ _CONTEXT_WEIGHT = 0.3
 # word overlap must pass more of them on.
 _DOCUMENT_FACTOR = 2
 _DEEPEST_SEARCH = 1000
-# For each page that is wanted: so many by words, and so many chunks by meaning, are joined.
-_JOINED_PAGES = 2
-_JOINED_CHUNKS = 3
+# Near chunks for each page that is wanted. More gain nothing on SciFact's training claims.
+_CHUNKS_A_PAGE = 1.5
 _PREPARED_CHARACTERS = 16_000_000
 
 
@@ -74,6 +73,10 @@ def hop_stage(settings: Settings, index: Location) -> Stage:
 def _trust(settings: Settings) -> Trust:
     table = settings.trust.table
     return Trust(read_trust_table(table) if table else {}, settings.trust.default)
+
+
+def _near(index: Index, vector: bytes, pages: int) -> list[Near]:
+    return index.nearest(vector, math.ceil(_CHUNKS_A_PAGE * pages))
 
 
 class _IndexStage(Stage):
@@ -208,7 +211,7 @@ class Retrieve(_IndexStage):
             if passages := view.seen.passages(name, query, whole=True):
                 pages[name] = Page(name, passages[0].document.title, passages)
         if vector:
-            near = view.seen.nearest(vector, _JOINED_CHUNKS * self.settings.pages)
+            near = _near(view.seen, vector, self.settings.pages)
             mark_near(view.seen, pages, near)
         return list(trusted(pages.values(), self.trust))
 
@@ -218,9 +221,9 @@ class Retrieve(_IndexStage):
         find = index.hybrid if self.settings.method == "hybrid" else index.keyword
         wanted = depth = self.settings.pages
         while True:
-            found = find(text, depth * (_JOINED_PAGES if vector else 1), self.ranker)
+            found = find(text, depth, self.ranker)
             if vector:
-                found = fused(index, found, index.nearest(vector, _JOINED_CHUNKS * depth), depth)
+                found = fused(index, found, _near(index, vector, depth), depth)
             pages = list(trusted(found, self.trust))
             if len(pages) >= wanted or len(found) < depth or depth >= _DEEPEST_SEARCH:
                 return pages[:wanted]

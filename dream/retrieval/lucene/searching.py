@@ -38,8 +38,9 @@ _MOST_TERMS = 512
 _MOST_POSTINGS = 200_000
 _LEAST_TERMS = 2
 _REORDERED_PER_HIT = 4
-# The walk through the graph of vectors keeps at least so many in hand. With fewer it misses more.
-_LEAST_BEAM = 100
+# The walk through the graph of vectors keeps so many in hand, times the fourth root of the size:
+# 34 for SciFact, whose training claims gain nothing from more, and by judgement 190 for Wikipedia.
+_BEAM = 4
 _SORTED_SEARCH = (
     "(Lorg/apache/lucene/search/Query;ILorg/apache/lucene/search/Sort;Z)"
     "Lorg/apache/lucene/search/TopFieldDocs;"
@@ -157,7 +158,7 @@ class Searcher:
     def nearest(self, vector: bytes, count: int) -> list[Hit]:
         """The chunks whose vectors have the greatest product with this one, each scored by that."""
         with in_java(self._folder):
-            arguments = VECTOR, vector, max(count, _LEAST_BEAM), self._filter
+            arguments = VECTOR, vector, max(count, round(_BEAM * self.size**0.25)), self._filter
             query = lucene_class("search.KnnByteVectorQuery")(*arguments, signature=_NEAREST)
             hits = _hits(self._searcher.search(query, count))
         # Lucene makes its scores positive.
