@@ -7,9 +7,9 @@
     select    selected (when a hop follows) or evidence
     hop       hop_pages, hop_candidates
     rescore   evidence
-    parse     roles
+    parse     roles, after the stage and column `predicates` where the engine is `bert`
     graph     graph
-    verify    JUDGEMENT
+    verify    JUDGEMENT, and unsupported if it has a word head
     calibrate PROBABILITIES
     weigh     source_judgements
     conflict  conflict, conflict_flags
@@ -99,6 +99,9 @@ ROLE_FIELDS = [
 # The statement's roles, then those of each evidence sentence.
 ROLES = pa.list_(pa.list_(pa.struct(ROLE_FIELDS)))
 
+# Likewise, the numbers of the words that are predicates.
+PREDICATES = pa.list_(pa.list_(pa.int32()))
+
 # `sentence` is a position in `evidence`; it is 0 throughout the claim's graph.
 NODE = pa.struct(
     [
@@ -127,10 +130,27 @@ JUDGEMENT = pa.schema(
         ("logits", pa.list_(pa.float32())),
         # The positions in `evidence` that the verifier read.
         ("evidence_read", pa.list_(pa.int32())),
-        # (claim nodes, evidence nodes); null unless the graph network was trained.
+        # (claim nodes, evidence nodes); null for a bare encoder.
         ("attention", pa.list_(pa.list_(pa.float32()))),
         ("verify_flags", STRINGS),
     ]
+)
+
+# Characters of `claim` that the evidence does not support. `against` is what stands in their place,
+# if anything does: those characters of the sentence at the position `evidence`.
+UNSUPPORTED = pa.list_(
+    pa.struct(
+        [
+            ("start", pa.int32()),
+            ("end", pa.int32()),
+            ("text", pa.string()),
+            ("probability", pa.float32()),
+            ("against", pa.string()),
+            ("evidence", pa.int32()),
+            ("evidence_start", pa.int32()),
+            ("evidence_end", pa.int32()),
+        ]
+    )
 )
 
 PROBABILITIES = pa.schema(
@@ -166,6 +186,7 @@ STAGE_COLUMNS = {
     "roles": ROLES,
     "graph": GRAPH,
     **{field.name: field.type for field in VERDICT},
+    "unsupported": UNSUPPORTED,
 }
 
 # Before the name of one of the claims' own columns, on its way to a user's stage that reads it.

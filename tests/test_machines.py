@@ -55,7 +55,7 @@ def scenario(folder, weed):
     with Machines(folder) as machines:
         machines.start_s3(weed, "bucket")
         for check in CHECKS:
-            check(Location.of("s3://bucket/checked"))
+            check(Location.of(f"s3://bucket/{check.__name__}"))
         machines.start_node(0)
         first = machines.start_node(1, hidden=private)
         bucket = Location.of("s3://bucket")

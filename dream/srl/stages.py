@@ -1,6 +1,7 @@
 """The `parse` stage: the semantic roles of a claim and of each of its evidence sentences."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -8,10 +9,11 @@ from cachetools import LRUCache
 
 from dream.config.structure import SrlSettings
 from dream.location import Location
+from dream.runtime.spacy_models import spacy_model_path
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import ParsedSentence
 from dream.stage import Stage
-from dream.tables import ROLES
+from dream.tables import PREDICATES, ROLES
 
 # More than any verifier reads of one sentence.
 MAX_CHARACTERS = 2000
@@ -20,13 +22,37 @@ MAX_CHARACTERS = 2000
 Roles = tuple[tuple[int, str, int, int], ...]
 
 
+class FindPredicates(Stage):
+    """Does spaCy's tagging ahead of a `parse` that runs on a GPU."""
+
+    name = "predicates"
+    reads = ("statement", "evidence")
+    writes = pa.schema([("predicates", PREDICATES)])
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"spacy": spacy_model_path().name}
+
+    def setup(self) -> None:
+        from dream.srl.parser import Words
+
+        self._words = Words()
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        rows = _sentences(table)
+        distinct = list(dict.fromkeys(chain.from_iterable(rows)))
+        found = dict(zip(distinct, self._words.predicates(distinct), strict=True))
+        column = [[found[sentence] for sentence in row] for row in rows]
+        return pa.table([pa.array(column, PREDICATES)], schema=self.writes)
+
+
 class ParseStage(Stage):
     name = "parse"
-    reads = ("statement", "evidence")
+    reads: tuple[str, ...] = ("statement", "evidence")
     writes = pa.schema([("roles", ROLES)])
 
-    def __init__(self, settings: SrlSettings) -> None:
+    def __init__(self, settings: SrlSettings, *, after_predicates: bool = False) -> None:
         self.choice = EngineChoice(settings)
+        self.reads += ("predicates",) * after_predicates
         self.wants_gpu = settings.engine == "bert"
         self._hits = self._misses = 0
 
@@ -49,25 +75,37 @@ class ParseStage(Stage):
         self._cache: LRUCache[str, Roles] = LRUCache(self.choice.settings.cache_size)
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        rows = [
-            [text[:MAX_CHARACTERS] for text in (statement, *(item["text"] for item in evidence))]
-            for statement, evidence in zip(
-                table["statement"].to_pylist(), table["evidence"].to_pylist(), strict=True
-            )
-        ]
-        roles = self._roles([sentence for row in rows for sentence in row])
+        rows = _sentences(table)
+        sentences, predicates = list(chain.from_iterable(rows)), None
+        if "predicates" in self.reads:
+            found = chain.from_iterable(table["predicates"].to_pylist())
+            predicates = dict(zip(sentences, found, strict=True))
+        roles = self._roles(sentences, predicates)
         column = [[roles[sentence] for sentence in row] for row in rows]
         return pa.table([pa.array(column, ROLES)], schema=self.writes)
 
-    def _roles(self, sentences: list[str]) -> dict[str, Roles]:
+    def _roles(
+        self, sentences: list[str], predicates: Mapping[str, list[int]] | None
+    ) -> dict[str, Roles]:
         known = {text: self._cache[text] for text in sentences if text in self._cache}
         new = [text for text in dict.fromkeys(sentences) if text not in known]
-        parsed = dict(zip(new, map(_character_roles, self._parser.parse(new)), strict=True))
+        found = self._parser.parse(new, [predicates[text] for text in new] if predicates else None)
+        parsed = dict(zip(new, map(_character_roles, found), strict=True))
         if self._cache.maxsize:
             self._cache.update(parsed)
         self._misses += len(new)
         self._hits += len(sentences) - len(new)
         return known | parsed
+
+
+def _sentences(table: pa.Table) -> list[list[str]]:
+    """For each row its statement, then its evidence."""
+    return [
+        [text[:MAX_CHARACTERS] for text in (statement, *(item["text"] for item in evidence))]
+        for statement, evidence in zip(
+            table["statement"].to_pylist(), table["evidence"].to_pylist(), strict=True
+        )
+    ]
 
 
 def _character_roles(sentence: ParsedSentence) -> Roles:

@@ -5,9 +5,11 @@ import sys
 import pyarrow as pa
 import pytest
 
+from dream.config import load_settings
 from dream.config.structure import SrlSettings
 from dream.errors import InputError
-from dream.srl.stages import MAX_CHARACTERS, ParseStage
+from dream.pipeline.steps import judging_stages
+from dream.srl.stages import MAX_CHARACTERS, FindPredicates, ParseStage
 from dream.tables import EVIDENCE
 from tests.tiny_tagger import tiny_tagger
 
@@ -77,3 +79,18 @@ ParseStage(SrlSettings(engine="bert", model={str(tagger)!r})).fingerprint
 print(sorted({{"torch", "spacy", "transformers"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_a_tagger_on_a_gpu_leaves_spacy_to_a_cpu_stage_and_finds_the_same_roles(
+    tagger, monkeypatch
+):
+    settings = load_settings(overrides={"srl.engine": "bert", "srl.model": str(tagger)})
+    first, second = judging_stages(settings)[:2]
+    assert isinstance(first, FindPredicates) and not first.wants_gpu and second.wants_gpu
+    table = claims(("Ada is a poet.", "Zoë  was born and died."), ("No verb", "Ada is a poet."))
+    alone = ready(engine="bert", model=str(tagger))(table)
+    first.setup(), second.setup()
+    table = table.append_column("predicates", first(table)["predicates"])
+    assert table["predicates"].to_pylist() == [[[1], [1, 2, 4]], [[], [1]]]
+    monkeypatch.delattr("spacy.language.Language.pipe")
+    assert second(table) == alone
