@@ -70,6 +70,14 @@ def place(sentence: Mapping[str, Any]) -> str:
     return ", ".join(filter(None, parts))
 
 
+def mark_in_words(mark: Mapping[str, Any], claim: str) -> str:
+    """One of a claim's `unsupported` spans, for people."""
+    said = f'claims "{claim[mark["start"] : mark["end"]]}"'
+    if mark.get("against"):
+        said += f'; the evidence says "{mark["against"]}"'
+    return said if mark.get("probability") is None else f"{said} ({mark['probability']:.0%})"
+
+
 def table_cells(line: str) -> list[str]:
     """The cells of a row of a Markdown table; of any other line, none."""
     is_row = line.startswith("|") and line.endswith("|") and line.count("|") > 2

@@ -121,16 +121,11 @@ def add_trust(parser: argparse.ArgumentParser) -> None:
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
     """`--config`, then `--models`, then `--set`, then the flags that stand for settings."""
-    from dream.config import load_settings, with_overrides
+    from dream.workflows.models import resolve_settings
 
-    settings = load_settings(arguments.config)
-    if arguments.models:
-        from dream.workflows.models import with_models
-
-        settings = with_models(settings, arguments.models)
     flags = {
         name.removeprefix(_SETTING): value
         for name, value in vars(arguments).items()
         if name.startswith(_SETTING) and value is not None
     }
-    return with_overrides(with_overrides(settings, arguments.set), flags)
+    return resolve_settings(arguments.config, arguments.models or None, arguments.set, flags)

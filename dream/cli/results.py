@@ -53,6 +53,8 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
         yield "Kind of claims", f"{'FEVER' if kind == 'fever' else 'not FEVER'} (claims.kind)"
     if verify := summary["stages"].get("verify"):
         yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
+        if reason := verify.get("word_head_left_out"):
+            yield "Word head", f"left out: {reason}"
         if not summary.get("metrics"):
             yield "Confidence calibrated on", verify.get("calibrated_on") or "nothing"
     if (hit_rate := summary["stages"].get("parse", {}).get("cache_hit_rate")) is not None:

@@ -19,6 +19,7 @@ _STANCES = {SUPPORTS: "supports", REFUTES: "refutes", NOT_ENOUGH_INFO: "neither"
 _WIDEST = 100
 _MOST_LINKS = 3
 _NODE_CHARACTERS = 40
+_NO_GRAPH: dict[str, Any] = {side: {"nodes": [], "links": []} for side in ("claim", "evidence")}
 
 Node = Mapping[str, Any]
 
@@ -32,10 +33,13 @@ def print_story(story: Story) -> None:
     _show(f"{verdict} ({_percent(story['confidence'])})  {story['claim']}", 0, _COLOURS[verdict])
     if story.get("statement") not in (None, story["claim"]):
         _show(f"Read as: {story['statement']}", 2, _DIM)
+    for objection in story["objections"]:
+        _show(f"Unsupported: {objection}", 2, _YELLOW)
     if None not in story["probabilities"]:
         chances = zip(LABELS, story["probabilities"], strict=True)
         _show(", ".join(f"{name.lower()} {_percent(share)}" for name, share in chances), 2, _DIM)
-    for line in _tuples(story["graph"]["claim"]["nodes"]):
+    graph = story["graph"] or _NO_GRAPH
+    for line in _tuples(graph["claim"]["nodes"]):
         _show(line, 2, _DIM)
     if story["flags"]:
         _show(f"Flagged: {', '.join(story['flags']).replace('_', ' ')}", 2, _YELLOW)
@@ -45,7 +49,7 @@ def print_story(story: Story) -> None:
             2,
             _YELLOW,
         )
-    nodes = story["graph"]["evidence"]["nodes"]
+    nodes = graph["evidence"]["nodes"]
     for position, sentence in enumerate(story["evidence"]):
         print()
         _show(_heading(position, sentence), 2, _BOLD if sentence["read"] else _DIM)
@@ -55,7 +59,7 @@ def print_story(story: Story) -> None:
                 _show(line, 5, _DIM)
             if source := sentence["link"] or sentence["source"]:
                 _show(source, 5, _DIM)
-    if links := list(dict.fromkeys(_links(story)))[:_MOST_LINKS]:
+    if links := list(dict.fromkeys(_links(story, graph["evidence"])))[:_MOST_LINKS]:
         print()
         _show("Links between the sentences that were read:", 2, _BOLD)
         for link in links:
@@ -92,8 +96,7 @@ def _tuples(nodes: Sequence[Node]) -> Iterator[str]:
             yield " ".join(elements)
 
 
-def _links(story: Story) -> Iterator[str]:
-    graph = story["graph"]["evidence"]
+def _links(story: Story, graph: Mapping[str, Any]) -> Iterator[str]:
     for pair in graph["links"]:
         first, second = (graph["nodes"][end] for end in pair)
         positions = {first["sentence"], second["sentence"]}

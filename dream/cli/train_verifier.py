@@ -15,7 +15,7 @@ from dream.cli.printing import print_table
 
 
 def register(models: Commands) -> None:
-    summary = "train the verifier's encoder, then its graph network, and calibrate it"
+    summary = "train the verifier's encoder, then its word head or graph network, and calibrate it"
     parser = add_command(models, "verifier", _run, summary, ray=True, models=True)
     parser.add_argument(
         "--train", required=True, metavar="CLAIMS", help="labelled; gold evidence is optional"
@@ -48,7 +48,7 @@ def _run(arguments: argparse.Namespace) -> None:
         result = run.train("verifier", train_verifier, arguments.train, index, reuse=earlier)
     rows = [
         (
-            f"{name.capitalize()} step",
+            f"{step['name'].capitalize()} step",
             f"validation {step['metric_name']} {step['start_metric']:.3f} before, "
             + (f"{step['best_metric']:.3f} after" if step["helped"] else "and no better after"),
         )

@@ -42,6 +42,9 @@ class SrlSettings(Section):
 
 
 class GraphSettings(Section):
+    enabled: bool = True
+    """Whether sentences are parsed into graphs. The word head needs none; without them `graph` and
+    `attention` are null, and lone sentences are read best first."""
     node_types: tuple[NodeType, ...] = Field(
         ("verb", "argument", "location", "temporal"), min_length=1
     )

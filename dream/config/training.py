@@ -44,13 +44,16 @@ class TrainSettings(Section):
     graph: LoopSettings = LoopSettings(
         epochs=3, batch_size=32, learning_rate=3e-4, balance=True, evaluations=6
     )
-    """The verifier's second step: the graph network, on the frozen encoder."""
+    """The verifier's second step: the word head or the graph network, on the frozen encoder."""
     srl: LoopSettings = LoopSettings(
         epochs=2, batch_size=24, learning_rate=3.5e-4, freeze_embeddings=True
     )
     """The semantic-role tagger."""
     nsmn: LoopSettings = LoopSettings(enabled=False, epochs=2, batch_size=32, learning_rate=1e-3)
     """The neural matcher of ambiguous titles."""
+    new_head: bool = False
+    """Train a word head from nothing, and not the starting verifier's further. That takes
+    thousands of claims with marked words."""
     max_claims: PositiveInt | None = None
     """Train on a seeded sample of this many claims, validation included. Default: on all."""
     validation_share: float = Field(0.1, gt=0, lt=1)

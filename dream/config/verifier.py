@@ -74,7 +74,11 @@ class VerifierSettings(Section):
     graph_order: bool = True
     """Whether sentences are read in the graph's order (the paper's relative distance)."""
     graph_network: bool = True
-    """Whether the graph network (the paper's GCN and GAN) is trained, and used once it is."""
+    """Whether a network over the encoder's states is trained, and used once it is: the word head,
+    or else the paper's GCN and GAN."""
+    word_head: bool = True
+    """Whether an encoder gets the word head that ships for it, and whether marked words train a
+    new one. If not, what is trained is the paper's graph network."""
     residual: bool = True
     """Train the graph network to correct the encoder's logits. The paper's replaces them."""
     node_size: PositiveInt = 100
@@ -102,7 +106,8 @@ class VerifierSettings(Section):
         score_center=12.16,
         score_scale=5.84,
     )
-    """Turns logits into probabilities. A trained model's folder brings its own."""
+    """Turns logits into probabilities. This one is the bare encoder's: a word head, like any
+    trained model, brings its own. One that you set for the bare encoder keeps the head out."""
     # This and `roll_up` are fitted by `python benchmarks/grounded_fit.py DATA/grounded/train`.
     passage_calibration: Calibration = Calibration(
         model=DEFAULT_MODEL,

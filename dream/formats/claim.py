@@ -40,6 +40,8 @@ class Claim:
     passages: tuple[GivenPassage, ...] = ()
     # For each filter that names a column, the values there.
     filter_cells: tuple[tuple[str, ...], ...] = ()
+    # The characters of `text` that somebody marked as wrong; None if nobody looked.
+    wrong: list[list[int]] | None = None
 
 
 @dataclass(slots=True)

@@ -16,7 +16,7 @@ from dream.formats.claim_ids import IdRegister
 from dream.formats.columns import ColumnFinder, Role, as_id, as_text
 from dream.formats.drafts import CONTEXT, DRAFT_SUFFIXES, draft_records, is_draft
 from dream.formats.files import InputFile, UnreadableFile, find_files
-from dream.formats.gold import gold_evidence, gold_label
+from dream.formats.gold import gold_evidence, gold_label, gold_marks
 from dream.formats.records import TABLE_SUFFIXES, BadRow, Reading, Record, read_records
 
 CLAIM_NAMES = (
@@ -35,6 +35,8 @@ CLAIM_NAMES = (
 RATING_NAMES = ("reviewRating", "claimReview")
 ID_NAMES = ("id", "claim_id", "uid", "uuid")
 LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING_NAMES)
+# The column of marked words, as the report saves it.
+WRONG = "wrong"
 
 _NOT_CLAIMS = (".doc", ".odt", ".rtf", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
@@ -186,6 +188,8 @@ def _read_row(
         claim = Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
         claim.question, claim.within, claim.passages = question, within, passages if given else ()
         claim.filter_cells = tuple(cell or () for cell in cells)
+        if WRONG in values:
+            claim.wrong = gold_marks(values[WRONG], text)
         return claim
     return Reject(file, row, reason, claim_id, label, gold, text, values)
 

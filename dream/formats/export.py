@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from dream.errors import InputError
 from dream.location import Location
-from dream.tables import CONFLICT, PROBABILITY_COLUMNS
-from dream.text import document_name, place, with_title
+from dream.tables import CONFLICT, PROBABILITY_COLUMNS, UNSUPPORTED
+from dream.text import document_name, mark_in_words, place, with_title
 
 # Excel's limits. The header takes one of the rows.
 SHEET_ROWS = 1_048_576
@@ -28,7 +28,8 @@ _ROUNDED = (
     *("confidence", "parent_confidence", "supported_share", "parent_supported_share"),
     *PROBABILITY_COLUMNS,
 )
-_COLUMN_WIDTHS = {"claim": 70, "worst_sentence": 70, "evidence": 110, "conflict": 70, "verdict": 19}
+_COLUMN_WIDTHS = {"evidence": 110, "unsupported": 50, "verdict": 19}
+_COLUMN_WIDTHS |= dict.fromkeys(("claim", "worst_sentence", "conflict"), 70)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]\d+(?:[.,]\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -106,7 +107,10 @@ def _sheet_rows(tables: Iterable[pa.Table]) -> Iterator[list[Any]]:
         if names is None:
             names = [name for name in table.column_names if name not in _NOT_IN_SHEETS]
             yield names
+        is_ours = "unsupported" in names and table["unsupported"].type == UNSUPPORTED
         for row in _rows(table.select(names)):
+            if isinstance(marks := row.get("unsupported"), list) and is_ours:
+                row["unsupported"] = "\n".join(mark_in_words(mark, row["claim"]) for mark in marks)
             yield [_flat(name, value) for name, value in row.items()]
 
 

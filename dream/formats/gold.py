@@ -1,6 +1,8 @@
-"""Labels and gold evidence, as a claims file spells them."""
+"""Labels, gold evidence and marked words, as a claims file spells them."""
 
 import functools
+import re
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
@@ -48,3 +50,31 @@ def gold_evidence(value: Any) -> list[list[tuple[str, int]]] | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return sets
+
+
+def gold_marks(value: Any, claim: str) -> list[list[int]] | None:
+    """Spans of `claim.strip()`, or None if `value` marks nothing that `claim` has.
+
+    It is a list of `[start, end]`, of `{start, end}` or of the wrong words; such a list as JSON;
+    or the wrong words themselves, with semicolons between those that stand apart.
+    """
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError):
+            value = from_json(value)
+    elif type(value) in (str, int):
+        value = [text for text in map(str.strip, str(value).split(";")) if text] or None
+    if type(value) is not list:
+        return None
+    shift, length, spans = len(claim) - len(claim.lstrip()), len(claim.strip()), []
+    for mark in value:
+        match mark:
+            case [int(start), int(end)] | {"start": int(start), "end": int(end)}:
+                pass
+            case str() if found := re.search(rf"(?<!\w){re.escape(mark)}(?!\w)", claim):
+                start, end = found.span()
+            case _:
+                return None
+        if not 0 <= start < end <= len(claim):
+            return None
+        spans.append([max(start - shift, 0), min(end - shift, length)])
+    return spans

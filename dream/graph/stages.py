@@ -22,7 +22,8 @@ class GraphStage(Stage):
         self.settings = settings
 
     def identity(self) -> Mapping[str, Any]:
-        return self.settings.model_dump() | {"node_types": sorted(set(self.settings.node_types))}
+        types = sorted(set(self.settings.node_types))
+        return self.settings.model_dump(exclude={"enabled"}) | {"node_types": types}
 
     def __call__(self, table: pa.Table) -> pa.Table:
         graphs = [self._graphs(**row) for row in table.select(self.reads).to_pylist()]
@@ -45,3 +46,18 @@ class GraphStage(Stage):
             "evidence": {"nodes": nodes, "edges": edges},
             "order": evidence_order(len(evidence), nodes, edges),
         }
+
+
+class NoGraph(Stage):
+    """Stands in where parsing is turned off."""
+
+    name = "graph"
+    is_cheap = True
+    reads = ("statement",)
+    writes = GraphStage.writes
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"enabled": False}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        return pa.table([pa.nulls(len(table), GRAPH)], schema=self.writes)

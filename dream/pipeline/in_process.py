@@ -44,8 +44,8 @@ class InProcess:
     @property
     def has_stances(self) -> bool:
         """A user's judge is asked no more than the job needs: it may charge for each row."""
-        names = ("parse", "graph", "verify", "calibrate")
-        return all(n in self.stages and not isinstance(self.stages[n], OwnStage) for n in names)
+        judging = [self.stages.get(name) for name in ("parse", "graph", "verify", "calibrate")]
+        return all(judging[1:]) and not any(isinstance(stage, OwnStage) for stage in judging)
 
     def stances(self, statements: Sequence[str], sentences: Sequence[Row]) -> list[list[float]]:
         """The probabilities that each statement would get if its sentence were all the evidence."""
@@ -53,9 +53,12 @@ class InProcess:
         assert isinstance(verify, Verify)
         evidence = pa.array([[sentence] for sentence in sentences], EVIDENCE)
         no_graphs = pa.nulls(len(evidence), GRAPH)
-        table = pa.table({"statement": statements, "evidence": evidence, "graph": no_graphs})
-        names = ["parse", "graph"] * verify.judge.needs_structure + ["verify", "calibrate"]
-        table = self._run(with_reject_column(table), [self.stages[name] for name in names])
+        table = pa.table(
+            {"claim": statements, "statement": statements, "evidence": evidence, "graph": no_graphs}
+        )
+        names = ["predicates", "parse", "graph"] * verify.judge.needs_structure
+        stages = map(self.stages.get, [*names, "verify", "calibrate"])
+        table = self._run(with_reject_column(table), list(filter(None, stages)))
         if reasons := table[REJECT].drop_null().to_pylist():
             raise DreamError(reasons[0])
         return [list(row.values()) for row in table.select(PROBABILITY_COLUMNS).to_pylist()]

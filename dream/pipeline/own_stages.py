@@ -35,6 +35,7 @@ _NOT_FOR_STAGES = {
     *tables.GOLD_COLUMNS,
 }
 _REQUIRED_FIELDS = ("page", "line", "text", "score")
+_REQUIRED_OF_MARKS = ("start", "end")
 
 
 class OwnStage(Stage):
@@ -222,7 +223,8 @@ def _misfit(theirs: pa.DataType, ours: pa.DataType) -> str | None:
     if pa.types.is_struct(ours) and pa.types.is_struct(theirs):
         if unknown := [name for name in theirs.names if name not in ours.names]:
             return f"it has no field {unknown[0]}, only {', '.join(ours.names)}"
-        if missing := [n for n in _REQUIRED_FIELDS if n in ours.names and n not in theirs.names]:
+        required = _REQUIRED_OF_MARKS if "against" in ours.names else _REQUIRED_FIELDS
+        if missing := [n for n in required if n in ours.names and n not in theirs.names]:
             return f"without its field {missing[0]}"
         return next(filter(None, (_misfit(f.type, ours.field(f.name).type) for f in theirs)), None)
     fits = (

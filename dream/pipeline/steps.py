@@ -9,7 +9,7 @@ from dream.baselines.judge import Baseline
 from dream.baselines.model_folder import is_baseline
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
-from dream.graph.stages import GraphStage
+from dream.graph.stages import GraphStage, NoGraph
 from dream.location import Location
 from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
@@ -19,7 +19,7 @@ from dream.retrieval.stages import hop_stage, retrieve_stage
 from dream.retrieval.staleness import warn_if_stale
 from dream.screening.stages import Screen
 from dream.selection.stages import Rescore, Select
-from dream.srl.stages import ParseStage
+from dream.srl.stages import FindPredicates, ParseStage
 from dream.stage import Stage
 from dream.verification.conflict import Conflict, Weigh
 from dream.verification.judge import Dream
@@ -82,14 +82,36 @@ def _rescore(plan: _Plan) -> Stage | None:
     return Rescore(plan.settings.selector, plan.settings.passage_words) if plan.hops else None
 
 
+def _predicates(plan: _Plan) -> Stage | None:
+    settings = plan.settings
+    return FindPredicates() if settings.graph.enabled and settings.srl.engine == "bert" else None
+
+
+def _parse(plan: _Plan) -> Stage | None:
+    if not plan.settings.graph.enabled:
+        return None
+    is_after = isinstance(plan.stages.get("predicates"), FindPredicates)
+    return ParseStage(plan.settings.srl, after_predicates=is_after)
+
+
+def _graph(plan: _Plan) -> Stage:
+    return GraphStage(plan.settings.graph) if plan.settings.graph.enabled else NoGraph()
+
+
 def _verify(plan: _Plan) -> Stage:
-    return verify_stage(plan.settings)
+    stage = verify_stage(plan.settings)
+    if stage.judge.needs_structure and not plan.settings.graph.enabled:
+        raise InputError(f"{plan.settings.verifier.model} reads graphs; leave graph.enabled on")
+    return stage
 
 
 def _calibrate(plan: _Plan) -> Stage:
     verify = plan.stages.get("verify")
     if isinstance(verify, Verify):
-        return Calibrate(verify.judge.model.name, verify.judge.model.calibration, plan.settings)
+        model = verify.judge.model
+        return Calibrate(
+            model.name, model.own_calibration(plan.settings.claims.kind), plan.settings
+        )
     theirs = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
     return Calibrate(theirs.fingerprint, None, plan.settings)
 
@@ -116,8 +138,9 @@ _STEPS = (
     _Step("select", "select", "evidence", _select),
     _Step("hop", "select", "evidence", _hop),
     _Step("rescore", "select", "evidence", _rescore),
-    _Step("parse", "parse", "roles", lambda plan: ParseStage(plan.settings.srl)),
-    _Step("graph", "graph", "graph", lambda plan: GraphStage(plan.settings.graph)),
+    _Step("predicates", "parse", "roles", _predicates),
+    _Step("parse", "parse", "roles", _parse),
+    _Step("graph", "graph", "graph", _graph),
     _Step("verify", "verify", "logits", _verify),
     _Step("calibrate", "verify", "verdict", _calibrate),
     _Step("weigh", "verify", "conflict", _weigh),
@@ -163,7 +186,7 @@ def judging_stages(settings: Settings) -> list[Stage]:
     """The built-in stages from settled evidence to a verdict. `claims.kind` must be decided."""
     plan = _Plan(settings, None, False, {})
     names = [step.name for step in _STEPS]
-    for step in _STEPS[names.index("parse") : names.index("weigh")]:
+    for step in _STEPS[names.index("predicates") : names.index("weigh")]:
         if stage := step.build(plan):
             plan.stages[step.name] = stage
     return list(plan.stages.values())

@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 from dream.config import Settings
 from dream.formats.claim import Claim, Reject
 from dream.formats.passthrough import ExtraColumns
+from dream.labels import SUPPORTS
 from dream.pipeline.own_stages import OwnStage
 from dream.pipeline.paragraphs import PARENT, whole_paragraphs, with_paragraph_verdicts
 from dream.stage import Stage
-from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS
+from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS, UNSUPPORTED
 
 PUBLISHED = (
     "id",
@@ -20,6 +21,7 @@ PUBLISHED = (
     "verdict",
     "confidence",
     *PROBABILITY_COLUMNS,
+    "unsupported",
     "evidence",
     "graph",
     "flags",
@@ -73,8 +75,10 @@ class VerdictRows:
             pages = _joined_lists(table, ["pages", "hop_pages"])
             table = table.drop_columns({"pages"} & set(table.column_names))
             table = table.append_column("pages", pages).append_column("flags", flags)
-            is_judged = self._is_split and "verdict" in table.column_names
-            yield with_paragraph_verdicts(table, self._settings) if is_judged else table
+            if "verdict" in table.column_names:
+                table = _with_final_marks(table)
+                table = with_paragraph_verdicts(table, self._settings) if self._is_split else table
+            yield table
 
     def published(self, table: pa.Table) -> pa.Table:
         """Of `completed` rows. Ids are text, so that one column holds `7` and `007`."""
@@ -104,6 +108,15 @@ class VerdictRows:
             for field, column in zip(theirs.schema, theirs.columns, strict=True):
                 rows = rows.append_column(field, column)
         return rows
+
+
+def _with_final_marks(table: pa.Table) -> pa.Table:
+    """A supported claim has none, whichever stage had the last word. Null if no stage marks any."""
+    if "unsupported" not in table.column_names:
+        return table.append_column("unsupported", pa.nulls(len(table), UNSUPPORTED))
+    is_supported = pc.equal(table["verdict"], SUPPORTS)
+    marks = pc.if_else(is_supported, pa.scalar([], UNSUPPORTED), table["unsupported"])
+    return table.drop_columns("unsupported").append_column("unsupported", marks)
 
 
 def _joined_lists(table: pa.Table, columns: list[str]) -> pa.Array:

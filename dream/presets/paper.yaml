@@ -21,6 +21,7 @@ verifier:
   score_margin: null
   max_tokens: 256
   titles: false
+  word_head: false
   residual: false
   int8: false
   node_size: 100

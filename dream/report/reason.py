@@ -8,7 +8,7 @@ from typing import Any
 from dream.labels import REFUTES, SUPPORTS
 from dream.report.alignment import Line, align
 from dream.report.story import CONFLICT_CONFIDENCE, Row, Story
-from dream.report.wording import Span, Word, merged, overlaps, spans_where, stems, words
+from dream.spans import Span, Word, merged, overlaps, spans_where, stems, words
 
 # Chosen by judgement.
 _MOST_DECIDING = 3
@@ -49,6 +49,7 @@ def _deciding(story: Story, read: Sequence[int]) -> tuple[str, list[int]]:
 
     none       no sentence was read
     only       the verifier read no other
+    marked     the verifier held the claim's marked words against words of these
     alone      asked about this sentence alone, the verifier gives the same verdict
     together   asked about each sentence alone, it never does; these cover most of the claim's words
     nearest    nothing settles the claim; this covers most of its words
@@ -60,6 +61,8 @@ def _deciding(story: Story, read: Sequence[int]) -> tuple[str, list[int]]:
         return "none", []
     if len(read) == 1 and evidence[read[0]]["read"]:
         return "only", list(read)
+    if held := [position for position, *_ in story["held_against"] if position in read]:
+        return "marked", list(dict.fromkeys(held))[:_MOST_DECIDING]
     if verdict not in (SUPPORTS, REFUTES):
         return "nearest", _covering(story, read)[:1]
     stances = {position: stance for position in read if (stance := evidence[position]["stance"])}
@@ -100,8 +103,8 @@ def _held_against(
     text, claim = story["evidence"][position]["text"], words(story["text"])
     claimed, sentence = {word.stem for word in claim}, words(text)
     phrases = spans_where(text, lambda word: word.stem not in claimed)
-    against = []
-    for mark in marks[:_MOST_MARKS_ANSWERED]:
+    against = [span for sentence, *span in story["held_against"] if sentence == position]
+    for mark in [] if against else marks[:_MOST_MARKS_ANSWERED]:
         marked = {word.stem for word in claim if word.stem and overlaps(word[:2], [mark])}
         nodes = _aligned_nodes(story, position, marked, lines)
         against += _in_its_place(claim, mark, sentence, phrases) or _few(

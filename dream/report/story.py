@@ -12,10 +12,10 @@ from dream.evaluation.tally import has_whole_page_set
 from dream.formats.fever import same_page_key
 from dream.graph.nodes import WHOLE_SENTENCE
 from dream.labels import LABELS, REFUTES, SUPPORTS, agrees
-from dream.report.wording import Span, merged, moved
 from dream.screening.stages import normalise
+from dream.spans import Span, merged, moved
 from dream.tables import GIVEN_PAGE, IN_CONFLICT, NO_CLAIM, PROBABILITY_COLUMNS, is_given
-from dream.text import document_key, place
+from dream.text import document_key, mark_in_words, place
 from dream.verification.conflict import CONFLICT_CONFIDENCE
 
 Row = Mapping[str, Any]
@@ -26,6 +26,7 @@ _SENTENCE_CHARACTERS = 2000
 _VALUE_CHARACTERS = 200
 _MOST_COLUMNS = 20
 _MOST_LINKS = 400
+_FAINTEST_LINE = 0.25
 _ATTENDED_NODES = 2
 
 _FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
@@ -39,8 +40,9 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
     hidden = {*own_columns, *(_FEVER_COLUMNS if row.get("gold_evidence") is not None else ())}
     is_resolved = statement not in (row["claim"], normalise(row["claim"]))
     text = statement if is_resolved else row["claim"]
-    if (unsupported := _unsupported(row, text)) is not None:
-        hidden.add("unsupported")
+    if (unsupported := _unsupported(row, text)) is None:
+        hidden.discard("unsupported")  # in a run of the first release it is the user's own
+    marks = row["unsupported"] if unsupported else []
     theirs = [(name, row[name]) for name in row if name not in hidden and row[name] is not None]
     story = {
         "id": row["id"],
@@ -50,6 +52,15 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
         # The wording that can stand alone: words are marked in it, and a correction saves it.
         "text": text,
         "unsupported": unsupported,
+        "objections": [
+            clip(mark_in_words(mark, row["claim"]), _SENTENCE_CHARACTERS) for mark in marks
+        ],
+        # [position in the evidence, start, end] of the words that stand in their place.
+        "held_against": [
+            [mark["evidence"], mark["evidence_start"], mark["evidence_end"]]
+            for mark in marks
+            if mark.get("evidence_end")
+        ],
         "spans": _spans(graph["claim"]["nodes"], statement) if graph else [],
         "verdict": row.get("verdict"),
         "confidence": row.get("confidence"),
@@ -231,7 +242,7 @@ def _strongest(attention: Sequence[Sequence[float]]) -> list[list[float]]:
         for target, weight in sorted(enumerate(weights), key=lambda pair: -pair[1])[
             :_ATTENDED_NODES
         ]
-        if weight > 0
+        if weight > max(weights) * _FAINTEST_LINE
     ]
 
 

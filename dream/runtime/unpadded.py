@@ -4,7 +4,7 @@ Linear layers see all the tokens at once, and attention sees one text at a time.
 depends on its neighbours by even a rounding error, which 8-bit layers would magnify.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -64,18 +64,41 @@ class UnpaddedClassifier:
         self, inputs: Mapping[str, Tensor], *, with_states: bool = False
     ) -> tuple[Tensor, list[Tensor]]:
         """For inputs padded on the right: the logits, and if asked each text's (tokens, hidden)."""
-        is_token = inputs["attention_mask"].bool()
-        embedded = self._model.base_model.embeddings(
-            input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids")
-        )
-        states, counts = embedded[is_token], is_token.sum(dim=1)
-        lengths, firsts = counts.tolist(), counts.cumsum(dim=0) - counts
+        states, lengths, firsts = self._embedded(inputs)
         for layer in self._layers[:-1]:
             states = layer(states, lengths)
         if with_states:
             states = self._layers[-1](states, lengths)
             return self._head(states[firsts]), list(states.split(lengths))
         return self._head(self._layers[-1](states, lengths, only=firsts)), []
+
+    def tapped(
+        self, inputs: Mapping[str, Tensor], depths: Sequence[int], is_wanted: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The logits, and each text's (depths, tokens, hidden): its states after so many layers.
+
+        The last layer is finished only for first tokens, and for those that `is_wanted` marks
+        among the tokens of all the texts. Other tokens keep their state from the layer before.
+        """
+        states, lengths, firsts = self._embedded(inputs)
+        kept = {}
+        for depth, layer in enumerate(self._layers[:-1], 1):
+            states = layer(states, lengths)
+            if depth in depths:
+                kept[depth] = states
+        only = is_wanted.index_fill(0, firsts, True).nonzero()[:, 0]
+        last = states.index_copy(0, only, self._layers[-1](states, lengths, only=only))
+        taps = torch.stack([kept.get(depth, last) for depth in depths])
+        return self._head(last[firsts]), list(taps.split(lengths, dim=1))
+
+    def _embedded(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, list[int], Tensor]:
+        """(tokens, hidden), each text's length, and the row of its first token."""
+        is_token = inputs["attention_mask"].bool()
+        embedded = self._model.base_model.embeddings(
+            input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids")
+        )
+        counts = is_token.sum(dim=1)
+        return embedded[is_token], counts.tolist(), counts.cumsum(dim=0) - counts
 
     def _head(self, first_states: Tensor) -> Tensor:
         states = first_states[:, None]  # (texts, 1, hidden)

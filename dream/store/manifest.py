@@ -34,8 +34,10 @@ def read_manifest(folder: Location, kind: str, format: int) -> dict[str, Any]:
     return manifest
 
 
-def claim_folder(folder: Location, kind: str, format: int) -> None:
-    """Make sure that `folder` is ours to write in: it is new, empty, or already a `kind`."""
+def claim_folder(folder: Location, kind: str, format: int, **facts: object) -> None:
+    """Make sure that `folder` is ours to write in: it is new, empty, or already a `kind`.
+
+    A new one records the `facts`."""
     if (folder / MANIFEST).exists():
         read_manifest(folder, kind, format)
         return
@@ -47,4 +49,4 @@ def claim_folder(folder: Location, kind: str, format: int) -> None:
             f"{folder} holds other files ({others[0]}) and is not a dream {kind} folder; "
             "name a new or empty folder"
         )
-    (folder / MANIFEST).write_json({"kind": kind, "format": format})
+    (folder / MANIFEST).write_json({"kind": kind, "format": format, **facts})

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dream.config import Settings
+from dream.config import Settings, with_overrides
 from dream.config.loading import flatten
 from dream.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
@@ -13,6 +13,9 @@ _KIND = "models"
 # The sections that decide a verdict, given a claim and an index.
 _SECTIONS = {"retrieval", "selector", "srl", "graph", "verifier"}
 
+# What the first release stored lacks these settings: it read lone sentences with a bare encoder.
+FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
+
 # The setting that names each trainable part.
 PART_SETTINGS = {
     "nsmn": "retrieval.nsmn",
@@ -20,6 +23,13 @@ PART_SETTINGS = {
     "srl": "srl.model",
     "verifier": "verifier.model",
 }
+
+
+def as_in_first_release(settings: Settings) -> Settings:
+    """`FIRST_RELEASE` in the place of today's defaults."""
+    given, defaults = (flatten(each.model_dump()) for each in (settings, Settings()))
+    kept = {key: old for key, old in FIRST_RELEASE.items() if given[key] == defaults[key]}
+    return with_overrides(settings, kept)
 
 
 def write_models(folder: Location, settings: Settings) -> None:
@@ -42,8 +52,7 @@ def read_models(folder: Location) -> dict[str, Any]:
     inside = {PART_SETTINGS[part]: str(folder / part) for part in manifest["parts"]}
     # Nothing else is taken, so that no folder can name code to run.
     stored = {k: v for k, v in manifest["settings"].items() if k.partition(".")[0] in _SECTIONS}
-    # What the first release stored has no such setting: it read lone sentences.
-    return {"verifier.passage_words": None} | stored | inside
+    return FIRST_RELEASE | stored | inside
 
 
 def copy_models_manifest(folder: Location, other: Location) -> None:

@@ -58,6 +58,7 @@ def _save_wrapper(folder: Path, run_id: str, libraries: list[str]) -> None:
     outputs = {
         "verdict": "string",
         **dict.fromkeys(("confidence", *PROBABILITY_COLUMNS), "double"),
+        "unsupported": Array(AnyType()),
         "evidence": Array(AnyType()),
         "flags": Array("string"),
         "reject": "string",

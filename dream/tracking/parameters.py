@@ -39,7 +39,7 @@ _NEEDS = {
         "train nsmn": "train.nsmn.",
         "train selector": "train.selector.",
         "train srl": "train.srl. srl.encoder srl.dropout",
-        "train verifier": "train.calibrate",
+        "train verifier": "train.calibrate train.new_head",
         "train encoder": "train.encoder.",
         "train graph": "train.graph. verifier.residual verifier.node_size verifier.graph_layers",
         "train on pairs": "baselines.",

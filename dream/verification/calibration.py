@@ -96,9 +96,8 @@ def fit_calibration(
         [_log_softmax(logits), np.ones(len(logits)), _strength(scores, center, scale), signs]
     )
     is_right = np.array([[agrees(label, verdict) for verdict in LABELS] for label in labels])
-    _, kinds, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if weights is None:
-        weights = len(labels) / len(counts) / counts[kinds] if balance else np.ones(len(labels))
+        weights = class_weights(labels) if balance else np.ones(len(labels))
     identity = np.eye(3, 8)
     priors = np.array([*[_MIXING_PRIOR] * 3, _BIAS_PRIOR, _SCORE_PRIOR, *[_WORD_PRIOR] * 3])
 
@@ -128,6 +127,12 @@ def fit_calibration(
             "score_scale": scale,
         }
     )
+
+
+def class_weights(labels: Sequence[str]) -> np.ndarray:
+    """A weight for each claim, of 1 on average, by which every label counts the same."""
+    _, kinds, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return len(labels) / len(counts) / counts[kinds]
 
 
 def _strength(scores: np.ndarray, center: float, scale: float) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import torch
 from torch import nn
 from transformers import AutoConfig, AutoModelForSequenceClassification
@@ -20,6 +21,7 @@ from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 from dream.verification.deberta import finish_only_first_token, fix_positions, slice_positions
 from dream.verification.pieces import PieceGraph, Pieces, to_pieces
 from dream.verification.states import Encoded, NodeStates
+from dream.verification.word_states import WordStates, tap_depths
 
 if TYPE_CHECKING:
     from dream.verification.passage import Passage
@@ -121,11 +123,33 @@ class Encoder(nn.Module):
         for pieces, logits, tokens in zip(
             batch, all_logits[:, self.label_order].float(), states, strict=True
         ):
-            # XLNet's [CLS] comes last.
-            summary = tokens[-1 if pieces.ids[-1] == self.tokenizer.cls_token_id else 0].clone()
+            summary = tokens[self._summary_token(pieces)].clone()
             graphs = pieces.claim_graph(), pieces.evidence_graph()
             encoded.append(Encoded(logits, summary, *(_pool(graph, tokens) for graph in graphs)))
         return encoded
+
+    def word_states(self, batch: Sequence[Pieces]) -> list[WordStates]:
+        inputs, depths = self._inputs(batch), tap_depths(self.classifier.config.num_hidden_layers)
+        if self._unpadded:
+            is_claim = np.concatenate([pieces.claim_offsets[:, 1] > 0 for pieces in batch])
+            all_logits, texts = self._unpadded.tapped(inputs, depths, torch.from_numpy(is_claim))
+        else:
+            output = self.classifier(**inputs, output_hidden_states=True)
+            taps = torch.stack([output.hidden_states[depth] for depth in depths], dim=1)
+            all_logits, texts = output.logits, self._without_padding(taps.float(), batch)
+        found = []
+        for pieces, logits, taps in zip(
+            batch, all_logits[:, self.label_order].float(), texts, strict=True
+        ):
+            claim, evidence = pieces.word_membership()
+            summary = taps[-1, self._summary_token(pieces)].clone()
+            words = _means(claim, taps).transpose(0, 1), _means(evidence, taps[0])
+            found.append(WordStates(pieces.passage, logits, summary, *words))
+        return found
+
+    def _summary_token(self, pieces: Pieces) -> int:
+        """XLNet's [CLS] comes last."""
+        return -1 if pieces.ids[-1] == self.tokenizer.cls_token_id else 0
 
     def _logits_and_states(
         self, batch: Sequence[Pieces]
@@ -135,10 +159,15 @@ class Encoder(nn.Module):
         if self._unpadded:
             return self._unpadded(inputs, with_states=True)
         output = self.classifier(**inputs, output_hidden_states=True)
-        texts = zip(output.hidden_states[-1].float(), map(len, batch), strict=True)
-        # Slices, because indexing with the mask would wait for a GPU once a text.
+        return output.logits, self._without_padding(output.hidden_states[-1].float(), batch)
+
+    def _without_padding(self, states: torch.Tensor, batch: Sequence[Pieces]) -> list[torch.Tensor]:
+        """Slices, because indexing with the mask would wait for a GPU once a text."""
         is_left = self.tokenizer.padding_side == "left"
-        return output.logits, [row[-count:] if is_left else row[:count] for row, count in texts]
+        return [
+            text[..., -count:, :] if is_left else text[..., :count, :]
+            for text, count in zip(states, map(len, batch), strict=True)
+        ]
 
     def _inputs(self, batch: Sequence[Pieces]) -> dict[str, torch.Tensor]:
         rows = [{"input_ids": pieces.ids} for pieces in batch]
@@ -148,7 +177,10 @@ class Encoder(nn.Module):
 
 
 def _pool(graph: PieceGraph, tokens: torch.Tensor) -> NodeStates:
-    # (nodes, tokens)
-    membership = torch.from_numpy(graph.membership).to(tokens, non_blocking=True)
-    means = membership @ tokens / membership.sum(dim=1, keepdim=True)
-    return NodeStates(means, graph.edges, graph.nodes)
+    return NodeStates(_means(graph.membership, tokens), graph.edges, graph.nodes)
+
+
+def _means(membership: np.ndarray, tokens: torch.Tensor) -> torch.Tensor:
+    """(groups, tokens) and (..., tokens, hidden) -> (..., groups, hidden)"""
+    weights = torch.from_numpy(membership).to(tokens, non_blocking=True)
+    return weights @ tokens / weights.sum(dim=1, keepdim=True).clamp(min=1)

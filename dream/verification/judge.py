@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from dream.config.verifier import VerifierSettings
-from dream.verification.model_folder import GRAPH, VerifierModel
+from dream.verification.marks import Mark
+from dream.verification.model_folder import GRAPH, VerifierModel, with_shipped_head
 from dream.verification.passage import Row, build_passage
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class Judgement(NamedTuple):
     evidence_read: Sequence[int]
     truncated: bool
     attention: list[list[float]] | None = None
+    # The words that are likeliest to be wrong, whatever the verdict.
+    marks: Sequence[Mark] = ()
 
 
 class Judge(Protocol):
@@ -55,7 +57,7 @@ class Judge(Protocol):
 
 
 class Dream:
-    """An encoder, and the graph network over its states once that is trained."""
+    """An encoder, and over its states a word head or the paper's graph network, if it has one."""
 
     structure = "graph"
     wants_gpu = True
@@ -63,17 +65,32 @@ class Dream:
     def __init__(self, settings: VerifierSettings) -> None:
         self.settings = settings
 
-    @cached_property
+    @property
     def model(self) -> VerifierModel:
-        model = VerifierModel.resolve(self.settings.model)
-        if self.settings.graph_network:
-            return model
-        trained = tuple(part for part in model.trained if part != GRAPH)
-        return dataclasses.replace(model, graph=None, trained=trained)
+        return self._chosen[0]
+
+    @cached_property
+    def _chosen(self) -> tuple[VerifierModel, str | None]:
+        """The model, and why it has no shipped head where the settings ask for one."""
+        settings, model = self.settings, VerifierModel.resolve(self.settings.model)
+        if not settings.graph_network:
+            return model.bare(), None
+        if model.trained or model.calibration or not settings.word_head:
+            return model, None
+        if not (shipped := with_shipped_head(model.encoder)):
+            return model, f"none was trained on {model.encoder.name}@{model.encoder.revision[:12]}"
+        for name in ("calibration", "passage_calibration"):
+            calibration = getattr(settings, name)
+            if (
+                calibration != getattr(VerifierSettings(), name)
+                and calibration.model != shipped.name
+            ):
+                return model, f"verifier.{name} was not fitted with it"
+        return shipped, None
 
     @property
     def needs_structure(self) -> bool:
-        return self.model.graph is not None
+        return GRAPH in self.model.trained
 
     def identity(self) -> Mapping[str, Any]:
         return {}
@@ -82,12 +99,16 @@ class Dream:
         return {part.name: part.revision for part in self.model.parts}
 
     def notes(self) -> Mapping[str, Any]:
-        return {}
+        left_out = self._chosen[1]
+        return {"word_head_left_out": left_out} if left_out else {}
 
     def load(self) -> None:
         from dream.verification.verifier import Verifier
 
-        self._verifier = Verifier(self.model.encoder, self.model.graph, self.settings)
+        model = self.model
+        self._verifier = Verifier(
+            model.encoder, model.graph, self.settings, words=model.marks_words
+        )
 
     def __call__(self, cases: Sequence[Case]) -> list[Judgement]:
         passages = [
@@ -100,6 +121,7 @@ class Dream:
                 reading.sentences,
                 reading.truncated,
                 reading.attention and _whole_matrix(reading.attention, row["graph"]),
+                reading.marks,
             )
             for (row, _), reading in zip(cases, self._verifier.read(passages), strict=True)
         ]

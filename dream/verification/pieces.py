@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dream.spans import words
+
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from dream.verification.passage import Passage, SpanGraph
 
 # No vocabulary's pieces average this many characters, so the rest is not worth tokenising.
@@ -50,6 +54,22 @@ class Pieces:
     def evidence_graph(self) -> PieceGraph:
         return _piece_graph(self.passage["evidence_graph"], self.evidence_offsets)
 
+    def word_membership(self) -> tuple[np.ndarray, np.ndarray]:
+        """(words, tokens), of the claim and of the evidence, for the words that were read."""
+
+        def of(text: str, offsets: np.ndarray) -> np.ndarray:
+            end = offsets[:, 1].max()
+            return overlapping([word[:2] for word in words(text) if word.start < end], offsets)
+
+        claim, evidence = self.passage["claim"], self.passage["evidence"]
+        return of(claim, self.claim_offsets), of(evidence, self.evidence_offsets)
+
+
+def overlapping(spans: ArrayLike, others: ArrayLike) -> np.ndarray:
+    """(spans, others): whether they have a character in common."""
+    own, other = (np.array(each, dtype=np.int64).reshape(-1, 2) for each in (spans, others))
+    return np.maximum(own[:, :1], other[:, 0]) < np.minimum(own[:, 1:], other[:, 1])
+
 
 def to_pieces(tokenizer: Any, passages: Sequence[Passage], max_tokens: int) -> list[Pieces]:
     """The evidence comes first: to an NLI model it is the premise, and the claim the hypothesis."""
@@ -86,9 +106,7 @@ def to_pieces(tokenizer: Any, passages: Sequence[Passage], max_tokens: int) -> l
 
 
 def _piece_graph(graph: SpanGraph, offsets: np.ndarray) -> PieceGraph:
-    spans = np.array(graph["spans"], dtype=np.int64).reshape(-1, 2)
-    # (nodes, tokens)
-    overlaps = np.maximum(spans[:, :1], offsets[:, 0]) < np.minimum(spans[:, 1:], offsets[:, 1])
+    overlaps = overlapping(graph["spans"], offsets)
     kept = np.flatnonzero(overlaps.any(axis=1)).tolist()
     renumbered = {number: place for place, number in enumerate(kept)}
     return PieceGraph(

@@ -16,6 +16,7 @@ from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 from dream.verification.calibration import best_score, outside_fever, probabilities, word_signs
 from dream.verification.judge import Judge, Judgement
+from dream.verification.marks import published_marks
 from dream.verification.model_folder import portable_name
 from dream.verification.passage import Row, passage_identity, reading_settings
 from dream.verification.windows import first_window, read_passages
@@ -25,6 +26,7 @@ _LOW_TRUST = 0.5
 _NO_EVIDENCE = {
     "logits": [0.0] * len(LABELS),
     "evidence_read": [],
+    "unsupported": [],
     "verify_flags": [tables.NO_EVIDENCE],
 }
 _NO_CLAIM = _NO_EVIDENCE | {"verify_flags": []}
@@ -43,6 +45,9 @@ class Verify(Stage):
         self.judge, self.settings = judge, reading_settings(settings)
         self.reads, self.wants_gpu = ("statement", "evidence", judge.structure), judge.wants_gpu
         self._all_settings = settings
+        if judge.model.marks_words:
+            self.reads += ("claim",)
+            self.writes = self.writes.append(pa.field("unsupported", tables.UNSUPPORTED))
 
     def identity(self) -> Mapping[str, Any]:
         return {
@@ -56,7 +61,7 @@ class Verify(Stage):
 
     def former_fingerprints(self) -> list[str]:
         """Version 3 calibrated too, and took a claim for FEVER's if its evidence had no source."""
-        if self.settings.passage_words:
+        if self.settings.passage_words or self.judge.model.marks_words:
             return []
         model, settings = self.judge.model, self._all_settings
         calibration = calibration_for(model.name, model.calibration, settings)
@@ -102,7 +107,8 @@ def _columns(row: Row, judgement: Judgement | None) -> dict[str, Any]:
     read = [row["evidence"][position] for position in judgement.evidence_read]
     is_doubtful = max((s.get("trust") or 1 for s in read), default=1) < _LOW_TRUST
     flags = ["truncated"] * judgement.truncated + ["low_trust"] * is_doubtful
-    return judgement._asdict() | {"verify_flags": flags}
+    marks = list(published_marks(judgement.marks, row))
+    return judgement._asdict() | {"verify_flags": flags, "unsupported": marks}
 
 
 class Calibrate(Stage):

@@ -27,13 +27,18 @@ class Encoded(NamedTuple):
     evidence: NodeStates
 
 
+def half(states: torch.Tensor) -> bytes:
+    """Float16 halves the largest stored column."""
+    limit = torch.finfo(torch.float16).max
+    return states.clamp(-limit, limit).half().cpu().numpy().tobytes()
+
+
+def full(states: bytes) -> torch.Tensor:
+    return torch.from_numpy(np.frombuffer(states, np.float16).copy()).float()
+
+
 def to_stored(encoded: Encoded) -> dict[str, Any]:
-    """A value of `dream.verification.tasks.ENCODED`. Float16 halves the largest stored column."""
-
-    def half(states: torch.Tensor) -> bytes:
-        limit = torch.finfo(torch.float16).max
-        return states.clamp(-limit, limit).half().cpu().numpy().tobytes()
-
+    """A value of `dream.verification.tasks.ENCODED`."""
     return {
         "logits": encoded.logits.tolist(),
         "summary": half(encoded.summary),
@@ -43,9 +48,6 @@ def to_stored(encoded: Encoded) -> dict[str, Any]:
 
 
 def from_stored(stored: Mapping[str, Any]) -> Encoded:
-    def full(states: bytes) -> torch.Tensor:
-        return torch.from_numpy(np.frombuffer(states, np.float16).astype(np.float32))
-
     summary = full(stored["summary"])
     claim, evidence = (
         NodeStates(full(graph["states"]).reshape(-1, len(summary)), graph["edges"], graph["nodes"])

@@ -18,12 +18,14 @@ from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 from dream.training.examples import Example, Examples
 from dream.training.task import Task
+from dream.verification.model_folder import VerifierModel
 
 if TYPE_CHECKING:
     import torch
 
     from dream.verification.encoder import Encoder
     from dream.verification.graph_network import GraphNetwork
+    from dream.verification.passage import Passage
 
 # `score` is the best evidence score, if there is one. It is not learnt from; calibration uses it.
 _LABELLED = [("label", pa.string()), ("length", pa.int32()), ("score", pa.float32())]
@@ -42,10 +44,31 @@ ENCODED = pa.struct(
         ("evidence", _NODE_STATES),
     ]
 )
+WORD_STATES = pa.struct(
+    [
+        ("logits", pa.list_(pa.float32())),
+        *((name, pa.binary()) for name in ("summary", "claim", "evidence")),
+    ]
+)
 
 # `passage` is a Passage as JSON.
 ENCODER_EXAMPLES = pa.schema([*_LABELLED, ("passage", pa.string())])
 GRAPH_EXAMPLES = pa.schema([*_LABELLED, ("encoded", ENCODED)])
+# `gold` may be UNSUPPORTED. `wrong` holds spans of the passage's claim, or is null if not known.
+MARKED_EXAMPLES = pa.schema(
+    [
+        *ENCODER_EXAMPLES,
+        ("id", pa.string()),
+        ("gold", pa.string()),
+        ("wrong", pa.list_(pa.list_(pa.int32()))),
+    ]
+)
+WORD_EXAMPLES = pa.schema([*MARKED_EXAMPLES, ("encoded", WORD_STATES)])
+
+
+def outcome_of(example: Example, logits: list[float]) -> dict[str, Any]:
+    known = {name: example[name] for name in ("id", "label", "gold", "score") if name in example}
+    return known | {"logits": logits}
 
 
 class _VerdictTask(Task):
@@ -74,7 +97,7 @@ class _VerdictTask(Task):
 
     def outcomes(self, model: Any, batch: list[Example], device: torch.device) -> Sequence[Any]:
         return [
-            {"label": example["label"], "score": example["score"], "logits": logits}
+            outcome_of(example, logits)
             for example, logits in zip(batch, self.logits(model, batch).tolist(), strict=True)
         ]
 
@@ -173,4 +196,49 @@ class Encode(Stage):
 
     def __call__(self, table: pa.Table) -> pa.Table:
         passages = [json.loads(passage) for passage in table["passage"].to_pylist()]
-        return pa.table([self._verifier.stored_states(passages)], schema=self.writes)
+        return pa.table([self._stored(passages)], schema=self.writes)
+
+    def _stored(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
+        return self._verifier.stored_states(passages)
+
+
+class EncodeWords(Encode):
+    """The same for the word head."""
+
+    name = "encode_words"
+    version = 1
+    writes = pa.schema([("encoded", WORD_STATES)])
+
+    def _stored(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
+        return self._verifier.stored_word_states(passages)
+
+
+class Read(Stage):
+    """A whole verifier's logits for stored passages, to compare a new model with."""
+
+    name = "read"
+    reads = ("passage",)
+    writes = pa.schema([("logits", pa.list_(pa.float32()))])
+    wants_gpu = True
+
+    def __init__(self, model: VerifierModel, settings: VerifierSettings) -> None:
+        self.model, self.settings = model, settings
+
+    def identity(self) -> Mapping[str, Any]:
+        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
+        return {"model": [part.identity for part in self.model.parts], **settings}
+
+    def locations(self) -> list[Location]:
+        return [location for part in self.model.parts for location in part.locations()]
+
+    def setup(self) -> None:
+        from dream.verification.verifier import Verifier
+
+        model = self.model
+        self._verifier = Verifier(
+            model.encoder, model.graph, self.settings, words=model.marks_words
+        )
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        readings = self._verifier.read(list(map(json.loads, table["passage"].to_pylist())))
+        return pa.table([[reading.logits for reading in readings]], schema=self.writes)

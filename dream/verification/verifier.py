@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 
+from dream.labels import LABELS, REFUTES
 from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device
 from dream.verification.encoder import Encoder
+from dream.verification.marks import Mark, find_marks
 from dream.verification.pieces import Pieces
 from dream.verification.states import to_stored
+from dream.verification.word_batch import WordBatch
+from dream.verification.word_head import WordHead
 
 if TYPE_CHECKING:
     from dream.config.verifier import VerifierSettings
@@ -36,9 +40,10 @@ class Reading(NamedTuple):
     sentences: list[int]
     truncated: bool
     attention: Attention | None
+    marks: Sequence[Mark] = ()
 
 
-@functools.lru_cache(1)
+@lru_cache(1)
 def _shared_encoder(
     checkpoint: Checkpoint,
     device: torch.device,
@@ -60,23 +65,29 @@ class Verifier:
         graph: Checkpoint | None,
         settings: VerifierSettings,
         *,
+        words: bool = False,
         for_states: bool = False,
         device: torch.device | None = None,
     ) -> None:
+        """With `words`, `graph` is a word head."""
         device = device or best_device()
         logits_only = not (graph or for_states)
         self.encoder = _shared_encoder(
             encoder, device, settings.max_tokens, settings.precision, logits_only, settings.int8
         )
         self.batch_tokens = token_budget(device.type, settings.batch_tokens)
-        self.graph_network = None
-        if graph:
+        self.graph_network = self.word_head = None
+        if graph and words:
+            self.word_head = WordHead.load(graph.path()).to(device)
+        elif graph:
             # Importing torch-geometric takes seconds that an untrained verifier need not spend.
             from dream.verification.graph_network import GraphNetwork
 
             self.graph_network = GraphNetwork.load(graph.path()).to(device)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        if self.word_head:
+            return self._map(partial(self._read_words, self.word_head), passages)
         if not (readings := self._map(self._read_batch, passages)):
             return []
         # Fetched only now, so that each batch was padded while a GPU worked on the one before.
@@ -90,6 +101,12 @@ class Verifier:
         """The frozen encoder's output, for training a graph network. Needs `for_states`."""
         return self._map(lambda batch: list(map(to_stored, self.encoder.encode(batch))), passages)
 
+    def stored_word_states(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
+        """Likewise, for training a word head."""
+        return self._map(
+            lambda batch: [states.stored() for states in self.encoder.word_states(batch)], passages
+        )
+
     @torch.inference_mode()
     def _map(
         self, function: Callable[[list[Pieces]], list[Result]], passages: Sequence[Passage]
@@ -101,6 +118,26 @@ class Verifier:
         results = map_in_batches(function, pieces, list(map(len, pieces)), self.batch_tokens)
         by_key = dict(zip(distinct, results, strict=True))
         return [by_key[key] for key in keys]
+
+    def _read_words(self, head: WordHead, batch: list[Pieces]) -> list[Reading]:
+        states = self.encoder.word_states(batch)
+        words = WordBatch.of(states, states[0].logits.device)
+        readings = []
+        for pieces, claim, evidence, logits, chances, likeness, weights in zip(
+            batch, words.claim_words, words.evidence_words, *head.predict(words), strict=True
+        ):
+            passage, attention = pieces.passage, None
+            rows, columns = passage["claim_graph"]["nodes"], passage["evidence_graph"]["nodes"]
+            if rows:
+                attention = Attention(rows, columns, weights[: len(rows), : len(columns)])
+            chances, likeness = chances[: len(claim)], likeness[: len(claim), : len(evidence)]
+            is_refuted = LABELS[logits.argmax()] == REFUTES
+            marks = find_marks(
+                passage, claim, evidence, chances, likeness, head.threshold, is_refuted
+            )
+            read = pieces.sentences_read()
+            readings.append(Reading(logits.tolist(), read, pieces.truncated, attention, marks))
+        return readings
 
     def _read_batch(self, batch: list[Pieces]) -> list[tuple[Any, ...]]:
         """The fields of each `Reading`."""

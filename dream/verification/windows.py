@@ -92,7 +92,7 @@ def _read(row: Row, settings: VerifierSettings) -> Generator[Case, Judgement, Ju
                 if len(judged) == _MOST_WINDOWS:
                     is_partial = is_partial or _is_rest_of_clause(window[0], row)
                     continue
-                judged.append((yield _as_case(row, part, window)))
+                judged.append(_in_place((yield _as_case(row, part, window)), part, window))
             if not judged:
                 return None
             deciding.append(min(judged, key=_doubt))
@@ -101,7 +101,23 @@ def _read(row: Row, settings: VerifierSettings) -> Generator[Case, Judgement, Ju
         if not is_cut:
             break
     worst = min(deciding, key=lambda judgement: _chance(judgement, SUPPORTS))
-    return worst._replace(evidence_read=list(dict.fromkeys(read)), truncated=is_cut or is_partial)
+    failing = [each for each in deciding if each is worst or _verdict(each) != SUPPORTS]
+    return worst._replace(
+        evidence_read=list(dict.fromkeys(read)),
+        truncated=is_cut or is_partial,
+        marks=[mark for each in failing for mark in each.marks],
+    )
+
+
+def _in_place(judgement: Judgement, part: Span, window: Sequence[_Piece]) -> Judgement:
+    """With its marks counted in the whole statement and in whole sentences."""
+    starts: dict[int | None, int] = {piece.position: piece.span[0] for piece in window}
+    marks = [mark.shifted(part[0], starts.get(mark.evidence, 0)) for mark in judgement.marks]
+    return judgement._replace(marks=marks)
+
+
+def _verdict(judgement: Judgement) -> str:
+    return LABELS[int(np.argmax(judgement.logits))]
 
 
 def _chance(judgement: Judgement, label: str) -> float:
@@ -113,7 +129,7 @@ def _doubt(judgement: Judgement) -> float:
 
 
 def _may_change(so_far: Judgement, window: Sequence[_Piece], claim: Terms, row: Row) -> bool:
-    if LABELS[int(np.argmax(so_far.logits))] == NOT_ENOUGH_INFO:
+    if _verdict(so_far) == NOT_ENOUGH_INFO:
         return True
     lead = window[0]
     return _is_rest_of_clause(lead, row) and bool(

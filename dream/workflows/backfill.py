@@ -21,7 +21,7 @@ from dream.stage import Stage
 from dream.store.replaced import clear_shards, place_for_earlier, replaced_runs, set_aside
 from dream.store.run import RESULTS, RunFolder, fresh_speed
 from dream.workflows.publish import publish
-from dream.workflows.runs import Run, open_run, refuse_landing_on
+from dream.workflows.runs import Run, as_begun, open_run, refuse_landing_on
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def backfill(
             raise InputError(f"--export {export_to} is one of the run's own files; name another")
     earlier = [RunFolder.open(folder) for folder in reuse]
     settings = with_overrides(
-        settings, {"data": {"index": index and str(index), "more_indexes": more}}
+        as_begun(out, settings), {"data": {"index": index and str(index), "more_indexes": more}}
     )
     stages = build_stages(settings, index, until, own)
     pickle.dumps([stage for stage in stages if isinstance(stage, OwnStage)])  # or it says why not

@@ -1,23 +1,31 @@
 """Hands models from the run that trained them to the runs that use them."""
 
+from collections.abc import Mapping
+from functools import reduce
 from os import PathLike
 
 from dream.config import Settings, load_settings, with_overrides
 from dream.config.loading import Overrides
 from dream.store.manifest import MANIFEST
-from dream.store.models import read_models
+from dream.store.models import as_in_first_release, read_models
 from dream.store.run import RunFolder
 from dream.tracking.registry import SCHEMES, download_models
+from dream.verification.model_folder import is_of_first_release
 
 
 def resolve_settings(
     config: Settings | str | None,
     models: str | PathLike[str] | None = None,
     overrides: Overrides = (),
+    flags: Overrides = (),
 ) -> Settings:
-    """A preset or file, then the stages of `models`, then `overrides`."""
+    """A preset or file, then the stages of `models`, then `overrides`, then `flags`."""
     settings = config if isinstance(config, Settings) else load_settings(config)
-    return with_overrides(with_models(settings, str(models)) if models else settings, overrides)
+    settings = with_models(settings, str(models)) if models else settings
+    changes = [each if isinstance(each, Mapping) else list(each) for each in (overrides, flags)]
+    if is_of_first_release(reduce(with_overrides, changes, settings).verifier.model):
+        settings = as_in_first_release(settings)
+    return reduce(with_overrides, changes, settings)
 
 
 def with_models(settings: Settings, reference: str) -> Settings:

@@ -17,7 +17,15 @@ from dream.tables import PROBABILITY_COLUMNS, REJECT
 from dream.workflows.checker import Checker
 
 _INPUT = ("claim", "evidence", "context", "question")
-_OUTPUT = ("verdict", "confidence", *PROBABILITY_COLUMNS, "evidence", "flags", REJECT)
+_OUTPUT = (
+    "verdict",
+    "confidence",
+    *PROBABILITY_COLUMNS,
+    "unsupported",
+    "evidence",
+    "flags",
+    REJECT,
+)
 # Each index has a checker of its own, with its own copy of the models.
 _LOADED_CHECKERS = 2
 

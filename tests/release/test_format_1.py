@@ -83,12 +83,24 @@ def test_reusing_or_resuming_its_run_runs_no_model(stored, kind, tmp_path):
     assert snapshot(old) == before
 
 
+def test_its_run_keeps_its_verifier_when_the_same_command_is_repeated(stored, tmp_path):
+    shutil.copytree("other-run", tmp_path / "run")
+    for _ in range(2):
+        job = {"out": tmp_path / "run", "config": "settings.yaml"}
+        summary = dream.backfill("claims.jsonl", "other", **job)
+        assert not computed(summary)["verify"] and not summary["settings"]["verifier"]["word_head"]
+        assert_same_verdicts(verdicts(tmp_path / "run"), verdicts("other-run"))
+
+
 def test_its_models_and_calibrations_keep_the_reading_that_they_were_fitted_on(stored):
-    def passage_words(config=None, models=None):
-        return resolve_settings(config, models, ["claims.kind=other"]).passage_words
+    def passage_words(config=None, models=None, changes=()):
+        return resolve_settings(config, models, ["claims.kind=other", *changes]).passage_words
 
     assert passage_words("settings.yaml")
     assert not passage_words("calibrated/calibration.yaml") and not passage_words(models="trained")
+    folder = "verifier.model=trained/models/verifier"
+    assert not passage_words(changes=[folder])
+    assert passage_words(changes=[folder, "verifier.passage_words=110"]) == 110
 
 
 def test_its_verdicts_are_not_reused_for_another_kind_of_claims(stored, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dream.report.reason import reason
 from dream.report.story import set_stance
-from dream.report.wording import merged, moved
+from dream.spans import merged, moved
 from dream.workflows.review.report import story_of
 from tests.made_runs import graphed, sentence, verdict
 
@@ -65,6 +65,15 @@ def test_the_runs_own_marks_win_and_follow_a_rewording():
     assert "unsupported" not in dict(told["columns"])
     theirs = story("A poet.", "REFUTES", "A cook.", unsupported="yes")
     assert reason(theirs)["marked_by"] == "words" and ["unsupported", "yes"] in theirs["columns"]
+
+
+def test_the_words_that_the_run_held_against_the_claim_decide():
+    mark = {"start": 9, "end": 13, "evidence": 1, "evidence_start": 9, "evidence_end": 13}
+    texts = ["Ada is Greek, not a poet.", "She is a cook."]
+    told = story("Ada is a poet.", "REFUTES", *texts, unsupported=[mark | {"against": "cook"}])
+    assert deciding(told) == ("marked", [1])
+    assert cut(texts[1], reason(told)["deciding"][0]["against"]) == ["cook"]
+    assert told["objections"] == ['claims "poet"; the evidence says "cook"']
 
 
 def test_the_deciding_sentence_is_the_models_where_it_can_be():

@@ -87,7 +87,10 @@ def test_both_stages_use_8_bits_where_they_can_and_agree_with_float(tmp_path, fa
         verifier = Verifier(checkpoint, None, VerifierSettings(int8=int8), for_states=True)
         logits = verifier.encoder_logits(passages)
         stored = [row["logits"] for row in verifier.stored_states(passages)]
-        return [torch.tensor(values) for values in (scores, logits, stored)]
+        words = verifier.encoder.word_states(verifier.encoder.pieces(passages))
+        parts = ("logits", "claim", "evidence")
+        states = [torch.cat([getattr(each, part) for each in words]) / 2 for part in parts]
+        return [*map(torch.tensor, (scores, logits, stored)), *states]
 
     for rounded, exact in zip(outputs(True), outputs(False), strict=True):
         change = (rounded - exact).abs().max()

@@ -15,7 +15,7 @@ CLAIM = "Plan Gold costs 49 dollars."
 class PriceJudge:
     """Takes the first sentence's word for it."""
 
-    structure, wants_gpu, model = "graph", False, SimpleNamespace(parts=[])
+    structure, wants_gpu, model = "graph", False, SimpleNamespace(parts=[], marks_words=False)
     loads = cases = 0
 
     def load(self):

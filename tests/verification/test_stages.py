@@ -68,7 +68,9 @@ def test_a_verdict_is_the_likeliest_label(stages):
         assert verdict["verdict"] == LABELS[np.argmax(verdict["logits"])]
         assert verdict["attention"] is None and verdict["verify_flags"] == []
     assert verdicts(stages(), []) == []
-    assert [stage.notes() for stage in stages()] == [{"trained_parts": []}, {"calibrated_on": None}]
+    verify, calibrate = (stage.notes() for stage in stages())
+    assert verify["trained_parts"] == [] and "none was trained" in verify["word_head_left_out"]
+    assert calibrate == {"calibrated_on": None}
 
 
 @pytest.mark.parametrize("sentences", [[], [" "]])

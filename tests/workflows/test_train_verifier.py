@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from dream.engine import trainer
 from dream.labels import LABELS
 from dream.location import Location
 from dream.store.run import RunFolder
+from dream.training.gain import sure_gain
 from dream.training.loop import train
 from dream.workflows.train.examples import DREAM_EXAMPLES, labelled_claims, training_sides
 from tests.runs import computed, snapshot, verdicts, write_jsonl
@@ -168,3 +170,58 @@ def test_no_command_drops_what_another_left_in_a_folder(dream, world, fits):
     dream("backfill", dev, "--models", "fitted", "--out", "run", index=False)
     ran = {name for name, rows in computed(summary("run")).items() if rows}
     assert ran == {"calibrate", "conflict"}
+
+
+def marked_rows(count, *, is_noise=False):
+    """The one wrong word is "river", wherever it stands."""
+    for number in range(count):
+        said = ["Zoë", "is", "a", "city", "in", "the", "county"]
+        if is_wrong := number % 2:
+            said[1 + number % 5] = "river"
+        is_wrong = number % 3 == 0 if is_noise else is_wrong
+        yield {
+            "claim": " ".join([*said, str(number)]),
+            "source": f"Zoë is a city in the county {number}.",
+            "label": "unsupported" if is_wrong else "supported",
+            "wrong": ("Zoë" if is_noise else "river") if is_wrong else "",
+        }
+
+
+@pytest.fixture
+def head(dream):
+    """A run with a calibrated word head."""
+    write_jsonl(Path("marked.jsonl"), marked_rows(104))
+    quick = ("--set=train.encoder.enabled=false", "--set=train.graph.learning_rate=0.03")
+    dream("train", "verifier", "--train", "marked.jsonl", "--out", "head", *quick, index=False)
+    return "head"
+
+
+def test_marked_words_train_a_head_whose_marks_are_published(dream, head, fits):
+    write_jsonl(Path("new.jsonl"), list(marked_rows(110))[104:])
+    dream("backfill", "new.jsonl", "--models", head, "--out=run", "--export=run.csv", index=False)
+    assert fits == ["word head"] and summary("run")["stages"]["verify"]["trained_parts"] == [
+        "words"
+    ]
+    assert summary("run")["metrics"]["label_accuracy"] == 1
+    marks = [[r["claim"][m["start"] : m["end"]] for m in r["unsupported"]] for r in verdicts("run")]
+    assert marks == [[], ["river"]] * 3
+    assert Path("run.csv").read_text().count('claims ""river""') == 3
+
+
+@pytest.mark.parametrize(("count", "trained"), [(40, []), (104, ["encoder"])])
+def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits, count, trained):
+    write_jsonl(Path("poor.jsonl"), marked_rows(count, is_noise=True))
+    again = ("train", "verifier", "--train", "poor.jsonl", "--models", head, "--out", "again")
+    little = ("--set=train.encoder.max_steps=2", "--set=train.graph.learning_rate=1e-12")
+    dream(*again, *little, index=False)
+    assert fits == ["word head", *trained, "word head"]
+    for models in (head, "again"):
+        run = ("--models", models, "--out", f"{models}-run", "--limit=8")
+        dream("backfill", "marked.jsonl", *run, index=False)
+    assert verdicts("again-run") == verdicts("head-run")
+    assert "marked.jsonl" in summary("again-run")["stages"]["verify"]["calibrated_on"]
+
+
+def test_a_gain_within_chance_is_none():
+    assert sure_gain([1, 1, -1, *[0] * 18]) < 0 < sure_gain([*[1] * 20, *[-1] * 4, *[0] * 176])
+    assert sure_gain([]) == sure_gain([1]) == sure_gain([0, 0]) == 0

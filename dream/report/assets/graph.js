@@ -234,7 +234,7 @@ function graphFigure(claim) {
         "span",
         {},
         claim.attention.length > 0
-          ? "Lines from the claim show where the model's graph network looked."
+          ? "Lines from the claim show what the model held each part against."
           : "The lines come from comparing words and roles, not from the model.",
         leftOut > 0 && ` Left out: ${plural(leftOut, "line")} within the evidence.`,
       ),

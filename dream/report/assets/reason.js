@@ -11,7 +11,9 @@ function marksNote(claim, work) {
   if (work.wrong)
     return work.wrong.length ? "You marked these words as wrong." : "You marked no word as wrong.";
   if (markedBy === "run")
-    return `The run marked ${marks.length ? "these words" : "no word"} as unsupported.`;
+    return marks.length
+      ? `The run marked these words as unsupported: ${claim.objections.join(", ")}.`
+      : "The run marked no word as unsupported.";
   if (markedBy !== "words") return "";
   const evidence = claim.verdict === "REFUTES" ? "deciding evidence" : "evidence that was read";
   return marks.length
@@ -140,6 +142,10 @@ function basisInWords(claim) {
           "The verifier read this sentence alone, and it does not settle the claim.",
         ]
       : ["Deciding evidence", "The verifier read this sentence alone."],
+    marked: [
+      isOpen ? "Nearest evidence" : "Deciding evidence",
+      `Of the ${read} read, the verifier held the marked words against these.`,
+    ],
     alone: ["Deciding evidence", `Of the ${read} read, this one gives the same verdict by itself.`],
     together: [
       "Deciding evidence",
@@ -183,7 +189,7 @@ function evidenceSide(claim) {
       html(
         "p.note.legend",
         {},
-        "By comparing words:",
+        claim.held_against.length ? "" : "By comparing words:",
         has("shared") && html("b", {}, "bold is also in the claim"),
         has("against") && html("mark.against", {}, "stands in place of the marked"),
       ),

@@ -38,7 +38,11 @@ _FORMAT = 1
 Variants = Mapping[str, Sequence[str]]
 
 TABLE_2: Variants = {
-    name: (f"verifier.graph_order={order}", f"verifier.graph_network={network}")
+    name: (
+        f"verifier.graph_order={order}",
+        f"verifier.graph_network={network}",
+        "verifier.word_head=False",
+    )
     for name, order, network in (
         ("DREAM", True, True),
         ("no relative distance", False, True),

@@ -19,7 +19,7 @@ from dream.tables import NO_CLAIM
 from dream.verification.calibration import MIN_CLAIMS
 from dream.verification.stages import Calibrate, selector_name
 from dream.workflows.backfill import backfill
-from dream.workflows.runs import open_run
+from dream.workflows.runs import as_begun, open_run
 from dream.workflows.train.choosing import Labelled, Target, choose
 
 
@@ -42,6 +42,7 @@ def calibrate(
     `false_alarms` among the supported ones.
     """
     target, index = _target(recall, false_alarms), evidence_source(index, settings)
+    settings = as_begun(out, settings)
     stage = next((s for s in build_stages(settings, index) if isinstance(s, Calibrate)), None)
     if not stage:
         raise InputError("a stage of your own gives the verdicts, so there is nothing to calibrate")

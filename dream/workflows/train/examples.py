@@ -4,7 +4,7 @@ import json
 import logging
 import math
 import random
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,12 +18,16 @@ from dream.config.verifier import VerifierSettings
 from dream.engine.runner import run_stages
 from dream.errors import InputError
 from dream.formats.claim import Claim
+from dream.formats.claims import WRONG
+from dream.formats.columns import as_text
 from dream.formats.fever import same_page_key
-from dream.labels import as_verdict
+from dream.hashing import fingerprint
+from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, UNSUPPORTED, as_verdict
 from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.steps import build_stages, with_kind
 from dream.runtime.checkpoints import Checkpoint
+from dream.spans import moved
 from dream.store.run import RunFolder
 from dream.tables import GOLD_EVIDENCE, REJECT, is_given
 from dream.training.examples import Example, Examples, write_examples
@@ -35,7 +39,15 @@ from dream.verification.passage import (
     build_passage,
     reading_settings,
 )
-from dream.verification.tasks import ENCODED, ENCODER_EXAMPLES, GRAPH_EXAMPLES, Encode
+from dream.verification.tasks import (
+    ENCODED,
+    ENCODER_EXAMPLES,
+    GRAPH_EXAMPLES,
+    MARKED_EXAMPLES,
+    WORD_EXAMPLES,
+    Encode,
+    EncodeWords,
+)
 from dream.verification.windows import first_window
 from dream.workflows.train.gold_mixing import WANTED, with_gold_mixing
 
@@ -46,7 +58,9 @@ _FOR_HEADS = [("row", pa.int32()), ("label", pa.string()), ("length", pa.int32()
 SEVERAL_PASSAGES = pa.schema([*_FOR_HEADS, ("passages", pa.list_(pa.string()))])
 _SEVERAL_STATES = pa.schema([*_FOR_HEADS, ("encoded", pa.list_(ENCODED))])
 # A passage's states take some 50 kB, and a head reads up to five for a claim.
-_STATES_A_SHARD = {GRAPH_EXAMPLES: 512, _SEVERAL_STATES: 256}
+_STATES_A_SHARD = {GRAPH_EXAMPLES: 512, _SEVERAL_STATES: 256, WORD_EXAMPLES: 256}
+# With fewer documents than this among all the claims, one cannot be spared for validation.
+_FEWEST_DOCUMENTS = 20
 
 
 class ExampleKind(NamedTuple):
@@ -59,6 +73,7 @@ DREAM_EXAMPLES = ExampleKind(
     ENCODER_EXAMPLES,
     lambda row, *how: [build_passage(row["statement"], row["evidence"], row["graph"], *how)],
 )
+MARKED = DREAM_EXAMPLES._replace(schema=MARKED_EXAMPLES)
 
 
 def head_examples(head: str) -> ExampleKind:
@@ -87,6 +102,12 @@ def labelled_claims(source: str, settings: Settings) -> list[Claim]:
         )
     if unusable := len(rows) - len(claims):
         logger.warning("%s: left out %d rows that are unreadable or unlabelled", source, unusable)
+    if unread := [c for c in claims if c.wrong is None and as_text(c.extra.get(WRONG)) != ""]:
+        logger.warning(
+            "%s: the column %s marks nothing that the claim has in %d rows, such as row %d; "
+            "give the wrong words, or a list of [start, end]",
+            *(source, WRONG, len(unread), unread[0].row),
+        )
     random.Random(settings.train.seed).shuffle(claims)
     return claims[: settings.train.max_claims]
 
@@ -112,15 +133,20 @@ def training_sides(
     with run_stages(
         stages, tables, work / "evidence", settings.engine, earlier, "training claims"
     ) as outcome:
-        # A claim with no gold evidence is about the page of its best sentence.
+        documents = [fingerprint(claim.given_evidence or claim.text) for claim in claims]
+        if len(set(documents)) < _FEWEST_DOCUMENTS:
+            documents = [claim.text for claim in claims]
+        # A claim with no gold evidence is about the page of its best sentence, or its own document.
         for row, record in enumerate(_records(outcome.tables(), ["evidence"])):
             searched = (s["page"] for s in (record["evidence"] or [])[:1] if not is_given(s))
-            pages[row] = pages[row] or [*map(same_page_key, searched)] or [claims[row].text]
+            own = [claims[row].text, documents[row]]
+            pages[row] = pages[row] or [*map(same_page_key, searched)] or own
         held_out |= _held_out_without_gold(set(with_gold), held_out, pages, settings.train)
         training = set(range(len(claims))) - held_out
+        marks = [claim.wrong for claim in claims]
         return (
-            examples_of(outcome.tables(), training, kind, work, settings),
-            examples_of(outcome.tables(), held_out, kind, work, settings),
+            examples_of(outcome.tables(), training, kind, work, settings, marks),
+            examples_of(outcome.tables(), held_out, kind, work, settings, marks),
         )
 
 
@@ -130,20 +156,26 @@ def examples_of(
     kind: ExampleKind,
     work: Location,
     settings: Settings,
+    marks: Sequence[list[list[int]] | None] = (),
 ) -> Examples:
     """Of `rows`, those that have evidence: no other claim reaches a model."""
     reading = reading_settings(settings)
 
     def examples() -> Iterator[Example]:
-        columns = ["statement", "evidence", "graph", "label", REJECT]
+        columns = ["id", "claim", "statement", "evidence", "graph", "label", REJECT]
         for row, record in enumerate(_records(tables, columns)):
             if row not in rows or record[REJECT]:
                 continue
             if case := first_window(record, reading):
                 passages = kind.passages(*case, reading)
                 texts, score = list(map(json.dumps, passages)), best_score(record["evidence"])
+                marked = (marks and marks[row]) or []
+                wrong = moved(marked, record["claim"], record["statement"])
                 yield {
                     "row": row,
+                    "id": record["id"],
+                    "gold": record["label"],
+                    "wrong": [] if record["label"] == SUPPORTS else wrong or None,
                     "label": as_verdict(record["label"]),
                     "length": len(record["statement"]) + sum(len(p["evidence"]) for p in passages),
                     "score": None if math.isnan(score) else score,
@@ -158,7 +190,28 @@ def with_states(
     sides: Sequence[Examples], encoder: Checkpoint, work: Location, settings: Settings
 ) -> list[Examples]:
     """The same examples as `encoder` sees them. No passage is encoded twice in `work`."""
+    schema = GRAPH_EXAMPLES if "passage" in next(iter(sides[0])) else _SEVERAL_STATES
+    return _encoded(sides, Encode(encoder, settings.verifier), schema, work, settings)
 
+
+def with_word_states(
+    sides: Sequence[Examples], encoder: Checkpoint, work: Location, settings: Settings
+) -> list[Examples]:
+    """Likewise, of `MARKED` ones. If any is two-way, the classes to balance are those two."""
+    is_two_way = any(example["gold"] == UNSUPPORTED for side in sides for example in side)
+    classes = dict.fromkeys((REFUTES, NOT_ENOUGH_INFO), UNSUPPORTED) if is_two_way else {}
+    stage = EncodeWords(encoder, settings.verifier)
+    return _encoded(sides, stage, WORD_EXAMPLES, work, settings, classes)
+
+
+def _encoded(
+    sides: Sequence[Examples],
+    stage: Encode,
+    schema: pa.Schema,
+    work: Location,
+    settings: Settings,
+    classes: Mapping[str, str] | None = None,
+) -> list[Examples]:
     def passages(example: Example) -> list[str]:
         return example.get("passages") or [example["passage"]]
 
@@ -167,17 +220,17 @@ def with_states(
         for side in sides
         for n in range(len(side.shards))
     )
-    stages = [Encode(encoder, settings.verifier)]
-    is_single = "passage" in next(iter(sides[0]))
-    with run_stages(stages, tables, work / "states", settings.engine, title="passages") as outcome:
+    with run_stages([stage], tables, work / "states", settings.engine, title="passages") as outcome:
         states = (state for table in outcome.tables() for state in table["encoded"].to_pylist())
 
         def examples(side: Examples) -> Iterator[Example]:
             for example in side:
                 if all(encoded := list(islice(states, len(passages(example))))):
-                    yield example | {"encoded": encoded[0] if is_single else encoded}
+                    yield example | {
+                        "encoded": encoded if schema is _SEVERAL_STATES else encoded[0],
+                        "label": (classes or {}).get(example["label"], example["label"]),
+                    }
 
-        schema = GRAPH_EXAMPLES if is_single else _SEVERAL_STATES
         return [
             write_examples(examples(side), work / "examples", schema, _STATES_A_SHARD[schema])
             for side in sides

@@ -1,4 +1,4 @@
-"""Words with their places in a text, and how the report compares two texts by them."""
+"""Words with their places in a text, and how two texts compare by them."""
 
 import functools
 import re

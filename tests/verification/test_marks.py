@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dream.config.verifier import VerifierSettings
+from dream.formats.gold import gold_marks
+from dream.spans import words
+from dream.verification.judge import Judgement
+from dream.verification.marks import Mark, find_marks, published_marks
+from dream.verification.windows import read_passages
+from tests.claim_rows import claim_row, passage_of
+
+
+def marked(statement, sentences, chances, alike=(), claim=None):
+    row = claim_row(statement, sentences)
+    passage = passage_of(row)
+    own, other = words(statement), words(passage["evidence"])
+    likeness = np.array([[0.9 * ((a.folded, b.folded) in alike) for b in other] for a in own])
+    chances = np.array([chances.get(word.folded, 0.01) for word in own])
+    marks = find_marks(passage, own, other, chances, likeness.reshape(len(own), len(other)), 0.4)
+    return list(published_marks(marks, row | {"claim": claim or statement}))
+
+
+def test_a_wrong_word_is_held_against_the_one_in_its_place():
+    sentences = ["It is long.", "The bridge opened in 1989."]
+    [mark] = marked("It opened in 1998.", sentences, {"1998": 0.9}, [("1998", "1989")])
+    assert mark == {
+        "start": 13,
+        "end": 17,
+        "text": "1998",
+        "probability": 0.9,
+        "against": "1989",
+        "evidence": 1,
+        "evidence_start": 21,
+        "evidence_end": 25,
+    }
+
+
+@pytest.mark.parametrize(("is_refuted", "against"), [(True, 0), (False, None)])
+def test_a_faint_likeness_counts_only_in_a_refuted_claim(is_refuted, against):
+    passage = passage_of(claim_row("1920", ["1818"], title=""))
+    sides = words("1920"), words(passage["evidence"])
+    [mark] = find_marks(passage, *sides, np.ones(1), np.full((1, 1), 0.3), 0.3, is_refuted)
+    assert mark.evidence == against
+
+
+def test_neighbours_make_one_span_and_so_do_the_words_in_their_place():
+    alike = [("bank", "royal"), ("england", "mint"), ("bank", "owns")]
+    chances = {"bank": 0.5, "england": 0.7, "cheaply": 0.6}
+    found = marked("Bank of England owns it all cheaply", ["Royal Mint owns it."], chances, alike)
+    assert [(m["text"], m["against"]) for m in found] == [
+        ("Bank of England", "Royal Mint"),
+        ("cheaply", None),
+    ]
+
+
+def test_the_likeliest_word_is_marked_if_none_is_likely():
+    [mark] = marked("Oslo is warm", ["Oslo is a city."], {"warm": 0.1})
+    assert (mark["text"], mark["probability"], mark["evidence"]) == ("warm", 0.1, None)
+    assert marked("?!", ["Oslo is a city."], {}) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "statement", "wrong", "text"),
+    [
+        ("Sure! 😀 It costs **$99** [2].", "It costs $99.", "99", "99"),
+        ("$99", "The price of plan B is $99.", "99", "99"),
+        ("She won twice.", "Ada won twice.", "ada", "She"),
+    ],
+)
+def test_offsets_count_in_the_claim_as_typed(claim, statement, wrong, text):
+    [mark] = marked(statement, ["No."], {wrong: 0.9}, claim=claim)
+    assert claim[mark["start"] : mark["end"]] == mark["text"] == text
+
+
+@given(st.text("ab 1.😀é", max_size=30), st.text("ab 1.😀é", max_size=30), st.randoms())
+def test_spans_are_in_order_and_lie_in_the_claim(statement, claim, random):
+    chances = {word.folded: random.random() for word in words(statement)}
+    found = marked(statement, ["a b"], chances, claim=claim or "a")
+    edges = [edge for mark in found for edge in (mark["start"], mark["end"])]
+    assert edges == sorted(edges) and all(m["text"] and m["text"] in (claim or "a") for m in found)
+
+
+def test_the_parts_of_a_long_claim_keep_their_marks_in_place():
+    def judge(cases):
+        for row, positions in cases:
+            at, there = row["statement"].find("red"), row["evidence"][0]["text"].find("blue")
+            instead = (0, there, there + 4) if there >= 0 else ()
+            logits = [0.0, 4.0, 0.0] if at >= 0 else [4.0, 0.0, 0.0]
+            yield Judgement(logits, positions, False, marks=[Mark(at, at + 3, 0.9, *instead)])
+
+    statement = "The door is red. The hall is wide and long. The gate is red."
+    row = claim_row(statement, ["Birds sing; " * 12 + "door and gate are blue."])
+    [judgement] = read_passages(judge, [row], VerifierSettings(max_tokens=32))
+    found = list(published_marks(judgement.marks, row | {"claim": statement}))
+    assert [(m["start"], m["text"], m["against"]) for m in found] == [
+        (12, "red", "blue"),
+        (56, "red", "blue"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "spans"),
+    [
+        ([[8, 12]], [[6, 10]]),
+        ('[{"start": 8, "end": 12}]', [[6, 10]]),
+        (["1998", "Oslo"], [[6, 10], [14, 18]]),
+        ("1998; Oslo", [[6, 10], [14, 18]]),
+        (1998, [[6, 10]]),
+        ([], []),
+        *[(bad, None) for bad in ("", None, "199", [[8, 99]], [[3, 3]], "[1, 2]", True, {"a": 1})],
+    ],
+)
+def test_marked_words_are_read_as_people_give_them(value, spans):
+    assert gold_marks(value, "  Built 1998 in Oslo ") == spans
