@@ -41,6 +41,8 @@ from dream.training.step import Updater
 from dream.verification.encoder import Encoder
 from dream.verification.graph_network import GraphNetwork
 from dream.verification.verifier import Verifier
+from dream.verification.word_batch import WordBatch
+from dream.verification.word_head import WordHead
 
 CPU = torch.device("cpu")
 # The mean and the most tokens of a text, and a model's texts a claim: about as on FEVER's claims.
@@ -50,6 +52,7 @@ PAIRS_A_CLAIM = {"selector": 7, "deberta": 1, "xlnet": 1}
 # Chosen by judgement: bfloat16 on a CPU gives up to 0.05.
 TOLERANCE = 0.3
 PLAIN_BATCH, TRAINING_STEPS = 64, 20
+HEADS = {"graph": lambda size: GraphNetwork(size, 100, 2, residual=False), "words": WordHead}
 
 
 class Machine:
@@ -64,7 +67,7 @@ class Machine:
     def checkpoint(self, model):
         return Checkpoint(model, model, Location.of(self.folder / model))
 
-    def ours(self, model, graph=False, exact=False):
+    def ours(self, model, head=None, exact=False):
         """Maps pairs to outputs, as a stage does by default; if `exact`, in float32."""
         if model == "selector":
             selector = CrossEncoder(self.folder / model, TOKENS[model][1], not exact, self.device)
@@ -72,8 +75,8 @@ class Machine:
         settings = SimpleNamespace(
             max_tokens=TOKENS[model][1], precision="float32", int8=not exact, batch_tokens=None
         )
-        network = self.checkpoint("graph") if graph else None
-        verifier = Verifier(self.checkpoint(model), network, settings, device=self.device)
+        parts = self.checkpoint(model), head and self.checkpoint(head)
+        verifier = Verifier(*parts, settings, words=head == "words", device=self.device)
         return lambda texts: torch.tensor(
             [reading.logits for reading in verifier.read([passage(*pair) for pair in texts])]
         )
@@ -124,8 +127,9 @@ def differences(machine):
     cpu, texts = Machine(machine.folder, CPU, machine.tiny), pairs(12, *TOKENS["selector"])
     for model in TOKENS:
         yield model, machine.ours(model)(texts), cpu.plain(model)(texts)
-    exact = cpu.ours("deberta", graph=True, exact=True)(texts)
-    yield "graph", machine.ours("deberta", graph=True)(texts), exact
+    for head in HEADS:
+        exact = cpu.ours("deberta", head, exact=True)(texts)
+        yield head, machine.ours("deberta", head)(texts), exact
     tagger, instances = new_tagger(machine.tiny), tagger_inputs(texts)
     with torch.no_grad():
         there = copy.deepcopy(tagger).to(machine.device)
@@ -150,6 +154,10 @@ def trainings(machine):
         yield model, encoder, lambda encoder, texts: encoder(pieces(encoder, texts))
     states = torch.no_grad()(lambda texts: encoder.encode(pieces(encoder, texts)))
     yield "graph", GraphNetwork.load(folder / "graph"), lambda net, texts: net(states(texts)).logits
+    words = torch.no_grad()(
+        lambda texts: WordBatch.of(encoder.word_states(pieces(encoder, texts)), device)
+    )
+    yield "words", WordHead.load(folder / "words"), lambda net, texts: net(words(texts)).logits
     yield "tagger", new_tagger(machine.tiny), lambda net, texts: net(tagger_inputs(texts))[:, 1]
 
 
@@ -192,7 +200,7 @@ def claims_a_second(machine, all_ready=None):
     if all_ready:
         torch.set_num_threads(1)
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    stages = {model: machine.ours(model) for model in ("selector", "deberta")}
+    stages = {"selector": machine.ours("selector"), "deberta": machine.ours("deberta", "words")}
     return machine.rate(stages, all_ready)
 
 
@@ -243,8 +251,9 @@ def check(machine, actors):
 def write_models(folder, tiny):
     for model in TOKENS:
         write_checkpoint(folder / model, model, tiny)
-    (folder / "graph").mkdir()
-    GraphNetwork(config("deberta", tiny).hidden_size, 100, 2, residual=False).save(folder / "graph")
+    for head, network in HEADS.items():
+        (folder / head).mkdir()
+        network(config("deberta", tiny).hidden_size).save(folder / head)
 
 
 def main():

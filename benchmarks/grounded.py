@@ -1,6 +1,6 @@
 """Accuracy on claims and answers that come with their documents, with one setting for all.
 
-    python benchmarks/grounded.py DATA/grounded/dev --out OUT [--set KEY=VALUE]
+    python benchmarks/grounded.py DATA/grounded/dev --out OUT [--config PRESET] [--set KEY=VALUE]
 
 It runs the pipeline in this process, and the same command resumes. Times are CPU seconds, less
 loading; set OMP_NUM_THREADS=1. If `grounded_yardstick.py` has written to OUT, the two are compared.
@@ -12,10 +12,20 @@ from pathlib import Path
 from statistics import mean
 
 from grounded_runs import Runner
-from grounded_sets import TWO_WAY_SETS, Row, read_set, recalls
+from grounded_scores import (
+    absent_words,
+    every_word,
+    f1,
+    published,
+    summary_error,
+    two_way_error,
+    word_counts,
+)
+from grounded_sets import TWO_WAY_SETS, Row, balanced_sample, read_set, recalls
 
 ANSWERS = "ragtruth-answers"
-SETS = (*TWO_WAY_SETS, ANSWERS, "contracts", "vitaminc")
+SETS = (*TWO_WAY_SETS, ANSWERS, "contracts", "vitaminc", "wice-words")
+MARKED_SETS = ("ragtruth", "wice-words")
 
 
 def main() -> None:
@@ -23,12 +33,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--each", type=int, help="a sample of so many rows of each label")
+    parser.add_argument("--config")
     parser.add_argument("--set", action="append", default=[], dest="overrides")
     arguments = parser.parse_args()
     scores, checked = {}, {}
     for name in arguments.sets:
         rows = read_set(arguments.data, name)
-        runner = Runner(arguments.out, arguments.overrides, split=name == ANSWERS)
+        rows = balanced_sample(rows, arguments.each) if arguments.each else rows
+        runner = Runner(
+            arguments.out, arguments.overrides, split=name == ANSWERS, config=arguments.config
+        )
         results = runner.results(name, rows)
         verdicts = runner.verdicts(results)
         found = recalls([row["label"] for row in rows], verdicts)
@@ -40,6 +55,14 @@ def main() -> None:
             + f"  truncated {cut}  {mean(r['seconds'] for r in results):.2f} s a row",
             flush=True,
         )
+        firsts = [group[0] for group in runner.calibrated(results)]
+        if name in TWO_WAY_SETS:
+            errors = summary_error(rows, firsts), two_way_error(rows, firsts)
+            print("{:<17} calibration error {:.3f}, of p_supports {:.3f}".format("", *errors))
+        if name in MARKED_SETS:
+            markers = (published, every_word, absent_words)
+            found = {m.__name__: f1(word_counts(rows, firsts, m)) for m in markers}
+            print(f"{'':<17} word F1:", ", ".join(f"{n} {v:.1%}" for n, v in found.items()))
         checked[name] = {
             row["id"]: row | {"verdict": verdict, "seconds": result["seconds"]}
             for row, verdict, result in zip(rows, verdicts, results, strict=True)

@@ -1,4 +1,4 @@
-"""Fits `verifier.passage_calibration` and `verifier.roll_up`, and prints them as settings.
+"""Fits `verifier.passage_calibration` and `verifier.roll_up` for the bare encoder, as settings.
 
     python benchmarks/grounded_fit.py DATA/grounded/train --out OUT
 
@@ -22,6 +22,7 @@ from dream.config.verifier import DEFAULT_MODEL, Calibration
 from dream.labels import read_gold_label
 from dream.verification.calibration import fit_calibration, word_signs
 
+BARE = ["verifier.word_head=false"]
 # Rows of each label.
 SAMPLES = {"ragtruth": 90, "factcheck-gpt": 110, "synthetic": 50, "vitaminc": 80}
 ANSWERS = 35
@@ -34,7 +35,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
-    whole, splitter = answers(arguments.data), Runner(arguments.out, split=True)
+    whole, splitter = answers(arguments.data), Runner(arguments.out, BARE, split=True)
     results = splitter.results("answers", whole)
     sets = {
         "ragtruth": [
@@ -48,7 +49,7 @@ def main() -> None:
         rows = balanced_sample(read_set(arguments.data, name), each)
         if name in sets:  # the faithful answers have given it enough supported sentences
             rows = [row for row in rows if row["label"] != "supported"]
-        found = Runner(arguments.out).results(name, rows)
+        found = Runner(arguments.out, BARE).results(name, rows)
         sets[name] = sets.get(name, []) + [
             f["sentences"][0] | {"label": r["label"]} for r, f in zip(rows, found, strict=True)
         ]
@@ -58,9 +59,7 @@ def main() -> None:
         report(name, rows, [sentence["verdict"] for sentence in groups[0]])
 
     def score(rule: dict[str, float]) -> float:
-        splitter.checker.settings = with_overrides(
-            splitter.checker.settings, {"verifier.roll_up": rule}
-        )
+        splitter.settings = with_overrides(splitter.settings, {"verifier.roll_up": rule})
         return report(f"answers {rule}", whole, splitter.verdicts(results))
 
     rules = [{"mean_weight": w, "leniency": x} for w, x in product(MEAN_WEIGHTS, LENIENCIES)]

@@ -36,6 +36,7 @@ table-2)
     --set train.encoder.learning_rate=5e-5 --set train.encoder.evaluations=2 "$@"
   ;;
 best)
+  set -- --set verifier.word_head=false "$@"
   train_selector "$@"
   dream train verifier --train "$mini/train.jsonl" --index "$index" --out "$out/trained" \
     --set train.max_claims=2500 --set train.encoder.learning_rate=1e-5 \

@@ -17,7 +17,9 @@ from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.verification.deberta import fix_positions
 from dream.verification.encoder import Encoder
-from dream.verification.passage import build_passage
+from dream.verification.model_folder import VerifierModel, with_shipped_head
+from dream.verification.passage import Passage, build_passage
+from dream.verification.verifier import Verifier
 
 
 def main() -> None:
@@ -64,6 +66,21 @@ def main() -> None:
     encoder.for_inference(torch.device("cpu"), logits_only=True, int8=True)
     logits = measure("+ 8-bit layers, no padding", token_budget("cpu"))
     print(f"mean change in a logit: {(logits - expected).abs().mean():.1e}")
+    if model := with_shipped_head(checkpoint):
+        print(f"the word head's share of the time: {head_share(model, passages):.1%}")
+
+
+def head_share(model: VerifierModel, passages: list[Passage]) -> float:
+    """The two verifiers take turns, so that both meet the same load on the machine."""
+    heads = (None, model.graph)
+    verifiers = [Verifier(model.encoder, head, VerifierSettings(), words=True) for head in heads]
+    seconds = [0.0, 0.0]
+    for first in range(0, len(passages), 8):
+        for number, verifier in enumerate(verifiers):
+            start = time.process_time()
+            verifier.read(passages[first : first + 8])
+            seconds[number] += (time.process_time() - start) * (first > 0)
+    return 1 - seconds[0] / seconds[1]
 
 
 if __name__ == "__main__":

@@ -16,5 +16,7 @@ def test_the_gpu_check_runs_on_a_cpu_with_only_torch_and_its_models():
     check = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     assert check.returncode == 0, check.stdout + check.stderr
     passed = [line.split()[1] for line in check.stdout.splitlines() if line.startswith("ok")]
-    assert sorted(passed) == sorted(["selector", "deberta", "xlnet", "graph", "tagger"] * 2)
+    assert sorted(passed) == sorted(
+        ["selector", "deberta", "xlnet", "graph", "words", "tagger"] * 2
+    )
     assert "claims/s" in check.stdout
