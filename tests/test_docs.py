@@ -63,8 +63,19 @@ def test_the_default_models_get_a_dozen_claims_right(folder):
     assert sum(row["verdict"] == row["gold_label"] for row in checked) >= 10
     for row in checked:
         found = [{"page": s["page"], "line": s["line"]} for s in row["evidence"]]
+        assert row["attention"] and bool(row["unsupported"]) == (row["verdict"] != "SUPPORTS")
         sets = row["gold_evidence"]
         assert not sets or any(all(place in found for place in gold) for gold in sets)
+
+
+def test_the_default_models_name_the_wrong_word_and_the_right_one(capsys, tmp_path):
+    (file := tmp_path / "bridge.txt").write_text("The bridge opened in 1989. It has four lanes.")
+    assert (
+        main(["check", "The bridge opened in 1998.", "It has four lanes.", f"--against={file}"])
+        == 0
+    )
+    [line] = [line for line in capsys.readouterr().out.splitlines() if "Unsupported" in line]
+    assert 'claims "1998"; the evidence says "1989"' in line
 
 
 def test_the_version_is_printed(capsys):

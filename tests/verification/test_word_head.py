@@ -1,0 +1,87 @@
+import json
+
+import pytest
+import torch
+
+import dream
+from dream.config import load_settings
+from dream.config.verifier import VerifierSettings
+from dream.errors import InputError
+from dream.location import Location
+from dream.runtime.checkpoints import Checkpoint
+from dream.store.models import FIRST_RELEASE
+from dream.verification import model_folder
+from dream.verification.judge import Dream
+from dream.verification.verifier import Verifier
+from dream.verification.word_head import WordHead
+from tests.claim_rows import ROWS, claim_row, passage_of
+from tests.tiny_models import FAMILIES
+
+
+@pytest.fixture(scope="module")
+def head(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("head")
+    torch.manual_seed(0)
+    WordHead(32).save(folder)
+    return Checkpoint.resolve(str(folder))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_reading_does_not_depend_on_its_batch(checkpoints, head, family):
+    encoder = Checkpoint.resolve(checkpoints[family])
+    verifier = Verifier(encoder, head, VerifierSettings(max_tokens=48), words=True)
+    odd = [claim_row("?!", ["..."]), claim_row("It is " * 40, ["A river " * 40])]
+    passages = list(map(passage_of, ROWS + odd))
+    for passage, together in zip(passages, verifier.read(passages), strict=True):
+        [alone] = verifier.read([passage])
+        assert alone.logits == pytest.approx(together.logits, abs=1e-4)
+        assert [mark[:2] for mark in alone.marks] == [mark[:2] for mark in together.marks]
+        assert alone.attention.weights == pytest.approx(together.attention.weights, abs=1e-4)
+    assert verifier.read(passages[:1])[0].attention.weights.sum(axis=1) == pytest.approx(1)
+
+
+def test_the_package_holds_at_most_5_mb_of_models_each_with_a_card():
+    files = [file for file in model_folder.SHIPPED.rglob("*") if file.is_file()]
+    assert 0 < sum(file.stat().st_size for file in files) <= 5_000_000
+    card = (model_folder.SHIPPED / "README.md").read_text()
+    for file in model_folder.SHIPPED.glob("*/manifest.json"):
+        assert json.loads(file.read_text())["encoder"].partition("@")[2] in card
+
+
+def test_the_head_is_for_its_own_encoder_and_calibration_alone(checkpoints):
+    def chosen(changes):
+        judge = Dream(load_settings(overrides=changes).verifier)
+        return judge.model.trained, judge.notes().get("word_head_left_out", "")
+
+    model = Dream(VerifierSettings()).model
+    assert chosen({}) == chosen({"verifier.calibration.model": model.name}) == (("words",), "")
+    assert {model.own_calibration(kind).model for kind in ("fever", "other")} == {model.name}
+    assert chosen(FIRST_RELEASE) == chosen({"verifier.graph_network": False}) == ((), "")
+    assert chosen({"verifier.calibration.bias": [1, 0, 0]}) == (
+        (),
+        "verifier.calibration was not fitted with it",
+    )
+    trained, reason = chosen({"verifier.model": checkpoints["deberta"]})
+    assert not trained and checkpoints["deberta"] in reason
+    assert not model_folder.with_shipped_head(Checkpoint(model.encoder.name, "0" * 40))
+    assert model.graph.locations() == [] and model.graph.path().is_dir()
+
+
+def test_graphs_can_be_skipped_unless_the_verifier_reads_them(checkpoints, head, tmp_path):
+    def check(part, enabled):
+        folder = Location.of(tmp_path / part)
+        Location.of(checkpoints["deberta"]).copy_to(folder / "encoder")
+        head.folder.copy_to(folder / "graph")
+        encoder = Checkpoint.resolve(str(folder / "encoder"))
+        model_folder.VerifierModel(encoder, head, (part,)).write_manifest(folder)
+        models = {"verifier.model": str(folder), "selector.model": checkpoints["bert"]}
+        checker = dream.Checker(overrides=models | {"graph.enabled": enabled})
+        [row] = checker.check(["Oslo is a city."], against="Oslo is the capital.")
+        return [stage.name for stage in checker.stages], row
+
+    (names, parsed), (fewer, bare) = check("words", True), check("words", False)
+    assert set(names) - set(fewer) == {"parse"}
+    assert parsed["graph"] and parsed["attention"] and not (bare["graph"] or bare["attention"])
+    assert parsed["logits"] == bare["logits"] and parsed["unsupported"] == bare["unsupported"]
+    with pytest.raises(InputError, match="reads graphs"):
+        check("graph", False)
