@@ -21,7 +21,10 @@ ROWS = [
         gold_evidence=[[("The_Gifted_(series)", 0)]],
     ),
     verdict(
-        2, "😀 Beyoncé is a singer.", confidence=0.5, attention=[[0.0, 0.2, 0.8] + [0.0] * 6] * 3
+        2,
+        "😀 Beyoncé is a singer.",
+        confidence=0.5,
+        attention=[[0.0, faint, 1 - faint] + [0.0] * 6 for faint in (0.4, 0.3, 0.1)],
     ),
     verdict(3, label="REFUTES", confidence=0.7, extra={"desk": "sport"}),
     verdict(

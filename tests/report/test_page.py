@@ -125,7 +125,7 @@ def test_a_claim_opens_on_its_reason_with_the_graph_a_click_below(open_report):
     trained = opened_claim(page, "Beyoncé")
     trained.get_by_text("Graph").click()
     assert "what the model held each part against" in trained.locator("figcaption").inner_text()
-    assert trained.locator(".canvas path.attention").count() == 6
+    assert trained.locator(".canvas path.attention").count() == 5
     assert "dream report" not in page.inner_text("body")
 
 
