@@ -224,4 +224,4 @@ def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits, count,
 
 def test_a_gain_within_chance_is_none():
     assert sure_gain([1, 1, -1, *[0] * 18]) < 0 < sure_gain([*[1] * 20, *[-1] * 4, *[0] * 176])
-    assert sure_gain([]) == sure_gain([1]) == sure_gain([0, 0]) == 0
+    assert sure_gain([]) == sure_gain([1] * 9) == sure_gain([0] * 20) == 0
