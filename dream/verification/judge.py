@@ -10,7 +10,12 @@ import numpy as np
 
 from dream.config.verifier import VerifierSettings
 from dream.verification.marks import Mark
-from dream.verification.model_folder import GRAPH, VerifierModel, with_shipped_head
+from dream.verification.model_folder import (
+    GRAPH,
+    VerifierModel,
+    at_shipped_revision,
+    with_shipped_head,
+)
 from dream.verification.passage import Row, build_passage
 
 if TYPE_CHECKING:
@@ -77,7 +82,9 @@ class Dream:
             return model.bare(), None
         if model.trained or model.calibration or not settings.word_head:
             return model, None
-        if not (shipped := with_shipped_head(model.encoder)):
+        is_bare_name = settings.model == model.encoder.name and not model.encoder.folder
+        encoder = at_shipped_revision(model.encoder) if is_bare_name else model.encoder
+        if not (shipped := with_shipped_head(encoder)):
             return model, f"none was trained on {model.encoder.name}@{model.encoder.revision[:12]}"
         for name in ("calibration", "passage_calibration"):
             calibration = getattr(settings, name)

@@ -126,14 +126,30 @@ def is_of_first_release(reference: str) -> bool:
 
 def with_shipped_head(encoder: Checkpoint) -> VerifierModel | None:
     """`encoder` with the package's word head for this very revision, if there is one."""
-    for file in sorted(SHIPPED.glob(f"*/{MANIFEST}")):
-        manifest = Location.of(file).read_json()
+    for own, manifest in _shipped_manifests():
         if manifest["encoder"] == f"{encoder.name}@{encoder.revision}":
-            folder = Location.of(file.parent / GRAPH)
+            folder = Location.of(own / GRAPH)
             name = folder.path.relative_to(_PACKAGE.parent).as_posix()
             model = VerifierModel(encoder, _Shipped(name, folder_digest(folder), folder), (WORDS,))
             return model.calibrated(*_calibrations(manifest))
     return None
+
+
+def at_shipped_revision(encoder: Checkpoint) -> Checkpoint:
+    """The revision of `encoder` that has a word head, so that a commit on the hub loses no head.
+
+    A machine that has another revision and no network keeps the one that it has.
+    """
+    for _, manifest in _shipped_manifests():
+        if manifest["encoder"].partition("@")[0] == encoder.name:
+            with suppress(InputError):
+                return Checkpoint.resolve(manifest["encoder"])
+    return encoder
+
+
+def _shipped_manifests() -> list[tuple[Path, dict[str, Any]]]:
+    files = sorted(SHIPPED.glob(f"*/{MANIFEST}"))
+    return [(file.parent, Location.of(file).read_json()) for file in files]
 
 
 def _calibrations(manifest: Mapping[str, Any]) -> list[Calibration | None]:

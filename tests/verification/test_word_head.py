@@ -67,6 +67,26 @@ def test_the_head_is_for_its_own_encoder_and_calibration_alone(checkpoints):
     assert model.graph.locations() == [] and model.graph.path().is_dir()
 
 
+def test_a_new_commit_on_the_hub_does_not_cost_the_head(tmp_path, monkeypatch):
+    usual = Dream(VerifierSettings()).model
+    files, newer = usual.encoder.path(), "1" * 40
+    cached = tmp_path / files.parents[1].name
+    Location.of(cached / "refs" / "main").write_bytes(newer.encode())
+    (cached / "snapshots").mkdir()
+    (cached / "snapshots" / newer).symlink_to(files)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def chosen(**changes):
+        model = Dream(VerifierSettings(**changes)).model
+        return model.encoder.revision, model.marks_words
+
+    assert chosen() == (newer, False)
+    (cached / "snapshots" / files.name).symlink_to(files)
+    assert chosen() == (usual.encoder.revision, True)
+    assert chosen(model=f"{usual.encoder.name}@main") == chosen(word_head=False) == (newer, False)
+
+
 def test_graphs_can_be_skipped_unless_the_verifier_reads_them(checkpoints, head, tmp_path):
     def check(part, enabled):
         folder = Location.of(tmp_path / part)

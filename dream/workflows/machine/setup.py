@@ -5,13 +5,14 @@ from pathlib import Path
 
 from dream.baselines.model_folder import BaselineModel, is_baseline
 from dream.config import Settings
+from dream.config.verifier import VerifierSettings
 from dream.runtime.cache import cache_root
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.java import java_home
 from dream.runtime.spacy_models import spacy_model_path
 from dream.srl.allennlp_environment import create_environment
 from dream.srl.model_source import ModelSource
-from dream.verification.model_folder import VerifierModel
+from dream.verification.judge import Dream
 
 
 def fetch(
@@ -21,7 +22,7 @@ def fetch(
     yield "Java", java_home()
     yield "spaCy", spacy_model_path()
     yield "Selector", Checkpoint.resolve(settings.selector.model).path()
-    yield from _verifier(settings.verifier.model)
+    yield from _verifier(settings.verifier)
     if settings.retrieval.nsmn:
         yield "Title matcher", Checkpoint.resolve(settings.retrieval.nsmn).path()
     if settings.srl.engine != "dependency" and settings.srl.model:
@@ -40,11 +41,11 @@ def _tagger(source: ModelSource) -> Iterator[tuple[str, Path]]:
     yield "Its vocabulary", TaggerFiles.read(source.folder(), source.name).vocabulary.file
 
 
-def _verifier(reference: str) -> Iterator[tuple[str, Path]]:
-    if not is_baseline(reference):
-        yield from (("Verifier", part.path()) for part in VerifierModel.resolve(reference).parts)
+def _verifier(settings: VerifierSettings) -> Iterator[tuple[str, Path]]:
+    if not is_baseline(settings.model):
+        yield from (("Verifier", part.path()) for part in Dream(settings).model.parts)
         return
-    baseline = BaselineModel.resolve(reference)
+    baseline = BaselineModel.resolve(settings.model)
     yield "Verifier", baseline.files.path()
     if baseline.encoder:
         yield "Encoder", baseline.encoder.path()
