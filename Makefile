@@ -1,6 +1,8 @@
 PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# WITH_UV=1 installs several times faster, but uv does not read pip's settings.
+PIP := $(if $(WITH_UV),VIRTUAL_ENV=.venv $(BIN)/uv pip,$(BIN)/pip)
 # Lints and formats the report's scripts and styles.
 BIOME_VERSION := 2.4.10
 BIOME := .venv/biome-$(BIOME_VERSION)/bin/biome
@@ -12,8 +14,8 @@ install: $(INSTALLED)
 # torch goes first and alone, so that no other package picks a build of it.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[baselines,dev,documents]'
+	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0 $(if $(WITH_UV),uv)
+	$(PIP) install --quiet --constraint constraints.txt --editable '.[baselines,dev,documents]'
 	touch $@
 
 $(BIOME): | $(INSTALLED)
