@@ -36,13 +36,13 @@ RATING_NAMES = ("reviewRating", "claimReview")
 ID_NAMES = ("id", "claim_id", "uid", "uuid")
 LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING_NAMES)
 # The column of marked words, as the report saves it.
-WRONG = "wrong"
+WRONG = Role(("wrong",), "")
 
 _NOT_CLAIMS = (".doc", ".odt", ".rtf", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
 _LONGEST_ID = 2000
 # The columns of filters follow.
-_FIXED_ROLES = 8
+_FIXED_ROLES = 9
 
 _log = logging.getLogger(__name__)
 
@@ -105,6 +105,7 @@ def claim_roles(settings: ClaimSettings) -> list[Role]:
         Role(("evidence",), ""),
         Role.of(settings.question_column, ("question",), "--question-column"),
         Role.of(settings.within_column, (), "--within-column"),
+        WRONG,
         *(Role.of(f.column, (), "--filter") for f in map(Filter.of, settings.filters) if f.column),
     ]
 
@@ -141,7 +142,7 @@ def _read_row(
     settings: ClaimSettings,
     ids: IdRegister,
 ) -> Claim | Reject:
-    claim_column, id_column, *others = columns[:_FIXED_ROLES]
+    claim_column, id_column, *others, wrong_column = columns[:_FIXED_ROLES]
     cells = [named_ids(values.get(column)) for column in columns[_FIXED_ROLES:]]
     typed_id = values.get(id_column)
     typed_claim = values.pop(claim_column, None)
@@ -188,8 +189,8 @@ def _read_row(
         claim = Claim(claim_id, text.strip(), file, row, context, given, label, gold, values)
         claim.question, claim.within, claim.passages = question, within, passages if given else ()
         claim.filter_cells = tuple(cell or () for cell in cells)
-        if WRONG in values:
-            claim.wrong = gold_marks(values[WRONG], text)
+        if wrong_column:
+            claim.wrong = gold_marks(values.get(wrong_column), text)
         return claim
     return Reject(file, row, reason, claim_id, label, gold, text, values)
 

@@ -61,7 +61,7 @@ def gold_marks(value: Any, claim: str) -> list[list[int]] | None:
     if isinstance(value, str) and value.lstrip().startswith("["):
         with suppress(ValueError):
             value = from_json(value)
-    elif type(value) in (str, int):
+    elif type(value) in (str, int, float):
         value = [text for text in map(str.strip, str(value).split(";")) if text] or None
     if type(value) is not list:
         return None

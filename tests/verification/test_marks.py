@@ -3,13 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dream.config import Settings
 from dream.config.verifier import VerifierSettings
 from dream.formats.gold import gold_marks
 from dream.spans import words
 from dream.verification.judge import Judgement
 from dream.verification.marks import Mark, find_marks, published_marks
 from dream.verification.windows import read_passages
+from dream.workflows.train.examples import labelled_claims
 from tests.claim_rows import claim_row, passage_of
+from tests.runs import write_jsonl
 
 
 def marked(statement, sentences, chances, alike=(), claim=None):
@@ -114,3 +117,13 @@ def test_the_parts_of_a_long_claim_keep_their_marks_in_place():
 )
 def test_marked_words_are_read_as_people_give_them(value, spans):
     assert gold_marks(value, "  Built 1998 in Oslo ") == spans
+
+
+@pytest.mark.parametrize("column", ["wrong", "Wrong", "WRONG "])
+def test_marks_are_found_in_any_spelling_of_their_column(column, tmp_path, caplog):
+    marks = [4.5, "euros", "dollars", None]
+    rows = [{"claim": "It is 4.5 euros.", "label": "false", column: mark} for mark in marks]
+    claims = labelled_claims(str(write_jsonl(tmp_path / "marked.jsonl", rows)), Settings())
+    by_row = {claim.row: claim.wrong for claim in claims}
+    assert by_row == {1: [[6, 9]], 2: [[10, 15]], 3: None, 4: None}
+    assert "in 1 rows, such as row 3" in caplog.text

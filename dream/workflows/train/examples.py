@@ -102,14 +102,19 @@ def labelled_claims(source: str, settings: Settings) -> list[Claim]:
         )
     if unusable := len(rows) - len(claims):
         logger.warning("%s: left out %d rows that are unreadable or unlabelled", source, unusable)
-    if unread := [c for c in claims if c.wrong is None and as_text(c.extra.get(WRONG)) != ""]:
+    if unread := [claim for claim in claims if claim.wrong is None and _has_marks_cell(claim)]:
         logger.warning(
-            "%s: the column %s marks nothing that the claim has in %d rows, such as row %d; "
+            "%s: the column wrong marks nothing that the claim has in %d rows, such as row %d; "
             "give the wrong words, or a list of [start, end]",
-            *(source, WRONG, len(unread), unread[0].row),
+            *(source, len(unread), unread[0].row),
         )
     random.Random(settings.train.seed).shuffle(claims)
     return claims[: settings.train.max_claims]
+
+
+def _has_marks_cell(claim: Claim) -> bool:
+    column = WRONG.find(list(claim.extra))
+    return column is not None and as_text(claim.extra[column]) != ""
 
 
 def training_sides(
