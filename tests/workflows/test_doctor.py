@@ -33,6 +33,13 @@ def test_after_setup_there_is_nothing_to_fix(models, tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
+def test_setup_fetches_the_model_of_a_dense_index(models, tmp_path, capsys):
+    folder = str(tiny_checkpoint(tmp_path))
+    flags = [f"--set={setting}" for setting in (*models, f"index.dense={folder}")]
+    assert main(["setup", *flags]) == 0
+    assert ["Embedder", folder] in map(str.split, capsys.readouterr().out.splitlines())
+
+
 def test_a_bare_machine_is_told_to_run_setup_and_nothing_is_fetched(tmp_path, monkeypatch):
     monkeypatch.setenv("DREAM_CACHE", str(tmp_path))
     monkeypatch.setenv("PATH", "")

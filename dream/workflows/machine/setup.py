@@ -23,6 +23,8 @@ def fetch(
     yield "spaCy", spacy_model_path()
     yield "Selector", Checkpoint.resolve(settings.selector.model).path()
     yield from _verifier(settings.verifier)
+    if settings.index.dense:
+        yield "Embedder", Checkpoint.resolve(settings.index.dense).with_modules()
     if settings.retrieval.nsmn:
         yield "Title matcher", Checkpoint.resolve(settings.retrieval.nsmn).path()
     if settings.srl.engine != "dependency" and settings.srl.model:
