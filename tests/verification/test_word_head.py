@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import torch
@@ -46,6 +47,16 @@ def test_the_package_holds_at_most_5_mb_of_models_each_with_a_card():
     card = (model_folder.SHIPPED / "README.md").read_text()
     for file in model_folder.SHIPPED.glob("*/manifest.json"):
         assert json.loads(file.read_text())["encoder"].partition("@")[2] in card
+
+
+@pytest.mark.parametrize(("preset", "hidden_size"), [("default", 768), ("accurate", 1024)])
+def test_a_preset_s_encoder_has_a_calibrated_head(preset, hidden_size):
+    name = load_settings(preset).verifier.model
+    card = (model_folder.SHIPPED / "README.md").read_text()
+    revisions = re.findall(r"\b[0-9a-f]{40}\b", card)
+    [model] = filter(None, (model_folder.with_shipped_head(Checkpoint(name, r)) for r in revisions))
+    assert WordHead.load(model.graph.path()).shape["hidden_size"] == hidden_size
+    assert {model.own_calibration(kind).model for kind in ("fever", "other")} == {model.name}
 
 
 def test_the_head_is_for_its_own_encoder_and_calibration_alone(checkpoints):
