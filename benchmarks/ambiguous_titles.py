@@ -10,12 +10,12 @@ from statistics import fmean
 from dream.cli.printing import print_table
 from dream.config import load_settings
 from dream.formats.fever import same_page_key
-from dream.location import Location
 from dream.retrieval.generation import Generation
 from dream.retrieval.mining import page_examples
 from dream.retrieval.nsmn import NsmnRanker
 from dream.retrieval.search import open_index
 from dream.retrieval.titles import split_title
+from dream.runtime.location import Location
 from dream.workflows.train.mining import gold_claims
 
 

@@ -18,11 +18,11 @@ import pyarrow as pa
 from transformers import AutoConfig, AutoTokenizer
 
 from dream.config import load_settings
-from dream.location import Location
 from dream.pipeline.steps import with_kind
 from dream.retrieval.stages import retrieve_stage
 from dream.runtime.batching import token_batches
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.selection.scoring import lexical_bonus, model_text
 
 SETTINGS = load_settings()

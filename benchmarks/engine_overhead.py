@@ -18,10 +18,10 @@ from dream.cli.printing import print_table
 from dream.config import load_settings
 from dream.engine.sharding import into_shards
 from dream.formats.claims import read_claims
-from dream.location import Location
 from dream.pipeline.intake import as_tables
 from dream.pipeline.steps import build_stages
 from dream.runtime.loading import keep_freed_memory
+from dream.runtime.location import Location
 
 
 def loop(claims, index, count):

@@ -30,9 +30,9 @@ from dream.evaluation.tally import Tally, has_whole_page_set
 from dream.formats.claims import read_claims
 from dream.formats.fever import same_page_key
 from dream.labels import NOT_ENOUGH_INFO
-from dream.location import Location
 from dream.pipeline.steps import build_stages, with_kind
 from dream.retrieval.stages import retrieve_stage
+from dream.runtime.location import Location
 from dream.verification.passage import reading_settings
 from dream.verification.windows import first_window
 

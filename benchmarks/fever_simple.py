@@ -23,8 +23,8 @@ from dream.baselines.training import checked_split, train_on_pairs
 from dream.cli.printing import print_table
 from dream.config import Settings, load_settings, with_overrides
 from dream.errors import DreamError
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.runtime.offline import silence_telemetry
 
 DATA = Path(os.environ.get("DREAM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))

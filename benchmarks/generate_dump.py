@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dream.text import STOP_WORDS
+from dream.text.words import STOP_WORDS
 
 FEVER_PAGES = 5_416_537
 PAGES_PER_FILE = 50_000

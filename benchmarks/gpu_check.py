@@ -24,10 +24,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Bert
 
 from benchmarks import matrix_rate
 from benchmarks.random_models import config, pairs, passage, write_checkpoint
-from dream.location import Location
 from dream.runtime.batching import pad
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device, half_dtype, why_no_gpu
+from dream.runtime.location import Location
 from dream.selection.cross_encoder import (
     CrossEncoder,
     load_model,

@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from dream.config.execution import EngineSettings
 from dream.engine.runner import run_stages
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.stage import Stage
 
 # Milliseconds a claim, of the actor's core and of its GPU. docs/throughput.md gives their sources.

@@ -15,12 +15,12 @@ from grounded_sets import Row, resumed
 
 from dream import tables
 from dream.config import Settings, load_settings, with_overrides
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.pipeline import paragraphs
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, with_kind
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.verification.encoder import Encoder
 from dream.verification.pieces import Pieces
 from dream.verification.verifier import Verifier

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from grounded_sets import Row
 
-from dream.cover import sentence_terms, terms
 from dream.evaluation.calibration import confidence_summary
-from dream.spans import Span, overlaps, words
+from dream.text.cover import sentence_terms, terms
+from dream.text.spans import Span, overlaps, words
 
 Marker = Callable[[Row], list[Span]]
 

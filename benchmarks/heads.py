@@ -31,12 +31,12 @@ from dream.engine.session import ray_session
 from dream.evaluation.comparison import paired_differences, score_claim
 from dream.evaluation.fever import MAX_EVIDENCE
 from dream.formats.fever import same_page_key
-from dream.isolation import healthy
 from dream.labels import LABELS, NOT_ENOUGH_INFO
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
+from dream.pipeline.isolation import healthy
 from dream.pipeline.steps import build_stages, verify_stage
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.runtime.offline import silence_telemetry
 from dream.store.run import RunFolder
 from dream.training.examples import Examples, write_examples

@@ -20,9 +20,9 @@ from benchmarks.evidence_recall import fitted_ids, gold_of, needs_several, run, 
 from dream.cli.printing import print_table
 from dream.config import load_settings
 from dream.formats.fever import same_page_key
-from dream.location import Location
 from dream.pipeline.steps import build_stages
 from dream.retrieval import hop
+from dream.runtime.location import Location
 from dream.selection import scoring
 
 LINK_WEIGHTS = [

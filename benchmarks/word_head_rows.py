@@ -18,7 +18,7 @@ from word_labels import corrupted, trimmed, with_revision_marks
 
 import dream
 from dream.config import Settings, with_overrides
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.verification.passage import reading_settings
 from dream.verification.windows import first_window

@@ -13,7 +13,7 @@ from pathlib import Path
 from grounded_runs import Runner
 
 from dream.config.verifier import Calibration
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.verification.model_folder import GRAPH, VerifierModel
 from dream.verification.stages import selector_name
 from dream.workflows.train.choosing import Labelled, Target, choose

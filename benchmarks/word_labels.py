@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from grounded_sets import Row
 
 from dream.config.structure import SrlSettings
-from dream.cover import terms
 from dream.srl.engines import EngineChoice
+from dream.text.cover import terms
 
 _WORD = re.compile(r"\w+(?:[.,]\d+)*")
 _NUMBER = re.compile(r"\b\d+\b(?![.,]\d)")

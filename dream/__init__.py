@@ -1,11 +1,9 @@
 """Check claims against a corpus, in bulk, on Ray."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dream.errors import DreamError, InputError
-from dream.moved import MovedModules
 from dream.runtime.loading import spin_briefly
 from dream.runtime.offline import restore_home
 
@@ -31,6 +29,5 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(_LAZY[name]), name)
 
 
-sys.meta_path.append(MovedModules())
 restore_home()
 spin_briefly()

@@ -11,3 +11,7 @@ class InputError(DreamError):
     """Bad usage or unusable input."""
 
     exit_code = 2
+
+
+class RowError(Exception):
+    """What is wrong with one row, in words for the user. It becomes that row's `reject`."""

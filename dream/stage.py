@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 
 
 class Stage(ABC):
@@ -58,14 +58,6 @@ class Stage(ABC):
     def counters(self) -> Mapping[str, int]:
         """Running totals since `setup`, such as cache hits. The summary adds them up."""
         return {}
-
-    def former_fingerprints(self) -> list[str]:
-        """Those under which earlier releases stored these very columns, perhaps among others."""
-        return []
-
-    def still_holds(self, row: Mapping[str, Any]) -> bool:
-        """Whether a result stored under one of those is what this row would get today."""
-        return True
 
     @property
     def fingerprint(self) -> str:

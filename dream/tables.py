@@ -53,8 +53,6 @@ SENTENCE_FIELDS = [
     # The name of its index, in a run that has several.
     pa.field("index", pa.string()),
 ]
-# Those that format 1 lacks. While null they are no part of a row's key, so its runs stay reusable.
-LATER_FIELDS = frozenset({"heading", "page_number", "start", "end", "neighbour", "index"})
 
 # `title_match` is how well the claim names the page, from 0 to 1. Nothing in a candidate depends
 # on corpus statistics, so an unrelated change to the corpus leaves the models' input as it was.

@@ -7,9 +7,9 @@ from unittest.mock import Mock, patch
 import pyarrow as pa
 
 from dream.config import load_settings
-from dream.location import Location
 from dream.pipeline.steps import with_kind
 from dream.retrieval.stages import retrieve_stage
+from dream.runtime.location import Location
 from dream.workflows.index import build_index
 
 PAGES = {

@@ -37,9 +37,9 @@ def scenario(folder, weed):
     from dream.config import load_settings
     from dream.engine.session import ray_session
     from dream.errors import InputError
-    from dream.location import Location
     from dream.pipeline.intake import ClaimRows
     from dream.pipeline.steps import build_stages
+    from dream.runtime.location import Location
     from dream.store.lock import locked
     from dream.workflows.backfill import check_into
     from dream.workflows.full_pipeline import SAMPLE

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from dream.baselines.names import HEADS, PAIR_MODELS
 from dream.baselines.vectors import VectorSource
 from dream.errors import InputError
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, claim_folder, read_manifest
 
 KIND = "baseline"

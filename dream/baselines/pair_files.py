@@ -13,7 +13,7 @@ from dream.formats.columns import Role, as_id, as_text
 from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
 from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS, as_verdict, read_label
-from dream.location import Location
+from dream.runtime.location import Location
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dream.config.verifier import VerifierSettings
-from dream.text import with_title
+from dream.text.evidence import with_title
 from dream.training.examples import Example
 from dream.verification.passage import Row
 

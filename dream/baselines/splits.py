@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dream.baselines.pairs import Pair
-from dream.text import words
+from dream.text.words import words
 
 
 class Split(NamedTuple):

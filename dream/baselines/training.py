@@ -28,8 +28,8 @@ from dream.config import Settings
 from dream.config.baselines import BaselineSettings
 from dream.config.training import LoopSettings
 from dream.errors import InputError
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.training.examples import write_examples
 from dream.training.job import TrainingResult, stored_result
 from dream.training.task import Task

@@ -14,8 +14,8 @@ import numpy as np
 from dream.baselines.extra import require_extra
 from dream.config.baselines import BaselineSettings
 from dream.errors import InputError
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.runtime.spacy_models import spacy_model_path
 
 _SPACY_MODELS = ("en_core_web_md", "en_core_web_lg")

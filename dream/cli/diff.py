@@ -7,7 +7,7 @@ from typing import Any
 
 from dream.cli.options import Commands, add_command
 from dream.cli.printing import printable
-from dream.text import document_name
+from dream.text.evidence import document_name
 
 
 def register(commands: Commands) -> None:

@@ -61,14 +61,14 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def default_folder(corpus: str) -> str:
-    from dream.location import Location
+    from dream.runtime.location import Location
 
     name = Location.of(re.split(r"[*?\[]", corpus)[0] or ".").name
     return f"indexes/{name.lstrip('.').partition('.')[0] or 'corpus'}"
 
 
 def print_summary(summary: IndexSummary) -> None:
-    from dream.progress import duration
+    from dream.runtime.progress import duration
 
     rows = [
         (

@@ -5,7 +5,7 @@ from typing import Any
 
 from dream.cli.printing import metric_rows, print_table
 from dream.config import Settings
-from dream.progress import duration
+from dream.runtime.progress import duration
 from dream.store.run import PREDICTIONS, REJECTS, REPORT, SUBMISSION, SUMMARY, RunFolder
 from dream.workflows.track import receipt
 

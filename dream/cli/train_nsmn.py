@@ -15,7 +15,7 @@ def register(models: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
-    from dream.location import Location
+    from dream.runtime.location import Location
     from dream.workflows.runs import open_run
     from dream.workflows.train.nsmn import train_nsmn
 

@@ -41,8 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
     from dream.config import with_overrides
     from dream.engine.session import ray_session
-    from dream.location import Location
     from dream.runtime.checkpoints import Checkpoint
+    from dream.runtime.location import Location
     from dream.runtime.places import lasting
     from dream.workflows.runs import open_run
     from dream.workflows.train.mining import gold_claims
@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def print_training(result: TrainingResult, out: object) -> None:
-    from dream.progress import duration
+    from dream.runtime.progress import duration
 
     change = f"{result['start_metric']:.3f} before, {result['best_metric']:.3f} after"
     kept = "" if result["helped"] else " (no gain, so the starting model was kept)"

@@ -18,8 +18,8 @@ def register(models: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments)
-    from dream.progress import duration
     from dream.runtime.places import lasting
+    from dream.runtime.progress import duration
     from dream.workflows.train.srl import train_srl
 
     out = lasting(arguments.out)

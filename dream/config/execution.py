@@ -28,14 +28,3 @@ class EngineSettings(Section):
     """How long a cluster that does not autoscale may lack what the job needs."""
     max_reject_share: float = Field(0.5, gt=0, le=1)
     """The job fails once this share of its rows is rejected."""
-
-
-class TrackingSettings(Section):
-    enabled: bool = True
-    """Whether runs are mirrored to MLflow."""
-    uri: str | None = None
-    """Default: `MLFLOW_TRACKING_URI` if set, else SQLite in `~/.local/share/dream`."""
-    experiment: str = "dream"
-    """The MLflow experiment that runs go to."""
-    model_name: str = "dream"
-    """The name under which trained models are registered."""

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from dream.config.settings import Settings
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 PRESETS = Path(__file__).parent.parent / "presets"
 

@@ -4,11 +4,12 @@ from dream.config.base import Section
 from dream.config.baselines import BaselineSettings
 from dream.config.data import DataSettings
 from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings, TrustSettings
-from dream.config.execution import EngineSettings, TrackingSettings
+from dream.config.execution import EngineSettings
 from dream.config.inputs import ClaimSettings, DocumentSettings
 from dream.config.report import ReportSettings
 from dream.config.stages import PipelineSettings
 from dream.config.structure import GraphSettings, SrlSettings
+from dream.config.tracking import TrackingSettings
 from dream.config.training import TrainSettings
 from dream.config.verifier import VerifierSettings
 

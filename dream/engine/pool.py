@@ -10,7 +10,7 @@ from dream.engine.dispatch import Dispatcher, Pool
 from dream.engine.layout import cpu_pool, gpu_pool
 from dream.engine.resources import available_gpus, require_resources
 from dream.engine.session import ray_session
-from dream.location import Location
+from dream.runtime.location import Location
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

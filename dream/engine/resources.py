@@ -8,7 +8,7 @@ from dream.config.execution import EngineSettings
 from dream.engine.autoscaling import Resources, planned_nodes
 from dream.engine.session import ray_session
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 logger = logging.getLogger(__name__)
 

@@ -25,10 +25,10 @@ from dream.engine.session import ray_session
 from dream.engine.shard_worker import GPU, ShardTask, ShardWorker, row_keys
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
-from dream.hashing import fingerprint
-from dream.isolation import healthy, output_schema, with_output, with_reject_column
-from dream.location import Location, overlapped
-from dream.progress import Progress
+from dream.pipeline.isolation import healthy, output_schema, with_output, with_reject_column
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location, overlapped
+from dream.runtime.progress import Progress
 from dream.stage import Stage
 from dream.store.donors import Donors
 from dream.store.plan import Plan, pipeline_fingerprint, shard_named, shards_in

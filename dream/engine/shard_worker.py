@@ -6,19 +6,25 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from dream.engine.actor import Onward
 from dream.engine.resources import first_unseen
 from dream.errors import InputError
-from dream.hashing import checksum, fingerprint
-from dream.isolation import call_isolating, healthy, output_schema, with_output, with_reject_column
+from dream.pipeline.isolation import (
+    call_isolating,
+    healthy,
+    output_schema,
+    with_output,
+    with_reject_column,
+)
+from dream.runtime.hashing import checksum, fingerprint
 from dream.runtime.loading import without_collecting
 from dream.stage import Stage
-from dream.store.shard import ROW_KEY, Marker, Shard, file_prefix, file_stem, to_parquet
-from dream.tables import LATER_FIELDS, REJECT
+from dream.store.shard import ROW_KEY, Marker, Shard, file_stem, to_parquet
+from dream.tables import REJECT
 
 # The pools.
 CPU, GPU = "cpu", "gpu"
@@ -65,24 +71,11 @@ class ShardTask:
 def row_keys(table: pa.Table) -> list[str]:
     return [
         checksum(json.dumps(values, sort_keys=True, separators=(",", ":"), default=str).encode())
-        for values in zip(*map(_key_values, table.columns), strict=True)
+        for values in zip(*(column.to_pylist() for column in table.columns), strict=True)
     ]
 
 
-def _key_values(column: pa.ChunkedArray) -> list[Any]:
-    values = column.to_pylist()
-    items = column.type.value_type if pa.types.is_list(column.type) else column.type
-    if items != column.type and pa.types.is_struct(items):
-        later = LATER_FIELDS.intersection(items.names)
-        for item in (item for row in values for item in row or () if item):
-            for name in later:
-                if item[name] is None:
-                    del item[name]
-    return values
-
-
 def _stored_schema(stage: Stage) -> pa.Schema:
-    """What an earlier release stored is cast to this, which adds the fields that it lacks."""
     return output_schema(stage).append(pa.field(ROW_KEY, pa.string()))
 
 
@@ -124,7 +117,6 @@ class ShardWorker(_Stages):
         self.job, self.pipeline = job, pipeline
         self._elsewhere = {stage.name for stage in elsewhere}
         self._codes = {stage.name: stage.fingerprint for stage in stages}
-        self._former = {stage.name: stage.former_fingerprints() for stage in stages}
         self._sees_shards = False
 
     def __call__(self, task: ShardTask) -> ShardTask | Onward:
@@ -160,7 +152,7 @@ class ShardWorker(_Stages):
             committed = shard.read_if_intact(marker)
             if committed is not None:
                 return marker, committed.cast(_stored_schema(stage))
-        known = self._reusable(stage, rows, keys, task.donors)
+        known = self._reusable(stage, keys, task.donors)
         reused = set(known[ROW_KEY].to_pylist())
         missing = {key: position for position, key in enumerate(keys) if key not in reused}
         rows = rows.take(pa.array(missing.values(), pa.int32()))
@@ -188,32 +180,16 @@ class ShardWorker(_Stages):
         shard.commit(data, marker)
         return marker, output
 
-    def _reusable(
-        self, stage: Stage, rows: pa.Table, keys: list[str], donors: Sequence[Shard]
-    ) -> pa.Table:
+    def _reusable(self, stage: Stage, keys: list[str], donors: Sequence[Shard]) -> pa.Table:
         schema = _stored_schema(stage)
         found, wanted = [schema.empty_table()], set(keys)
-
-        def take(code: str) -> None:
-            for donor in donors:
-                if not wanted:
-                    break
-                for table in map(healthy, donor.outputs(stage.name, code)):
-                    theirs = table[ROW_KEY].to_pylist()
-                    found.append(table.filter(pa.array([k in wanted for k in theirs], pa.bool_())))
-                    wanted.difference_update(theirs)
-
-        take(self._codes[stage.name])
-        former = [
-            code
-            for code in self._former[stage.name]
-            if wanted and any(d.marker_stems(file_prefix(stage.name, code)) for d in donors)
-        ]
-        if former:
-            pairs = zip(keys, rows.to_pylist(), strict=True)
-            wanted.difference_update(key for key, row in pairs if not stage.still_holds(row))
-        for code in former:
-            take(code)
+        for donor in donors:
+            if not wanted:
+                break
+            for table in map(healthy, donor.outputs(stage.name, self._codes[stage.name])):
+                theirs = table[ROW_KEY].to_pylist()
+                found.append(table.filter(pa.array([k in wanted for k in theirs], pa.bool_())))
+                wanted.difference_update(theirs)
         return pa.concat_tables([table.select(schema.names).cast(schema) for table in found])
 
 

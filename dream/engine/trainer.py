@@ -20,9 +20,9 @@ from dream.config.training import LoopSettings
 from dream.engine import resources
 from dream.engine.session import ray_session
 from dream.errors import DreamError, InputError
-from dream.location import Location
-from dream.progress import Progress, announce
 from dream.runtime.devices import best_device, expect_gpu
+from dream.runtime.location import Location
+from dream.runtime.progress import Progress, announce
 from dream.training.job import Job, TrainingResult, check_replaceable, stored_result
 from dream.training.task import Task
 

@@ -3,7 +3,7 @@
 import sqlite3
 
 from dream.formats.claim import ClaimId
-from dream.hashing import checksum
+from dream.runtime.hashing import checksum
 
 _MADE_ID_LENGTH = 16
 

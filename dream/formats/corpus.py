@@ -31,8 +31,8 @@ from dream.formats.records.formats import (
 )
 from dream.formats.records.json_rows import is_json_lines, read_json_lines
 from dream.formats.records.parquet import read_parquet, row_group_sizes
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 
 # Raise it when the documents that files give change, and `--update` reads them again.
 READER_VERSION = 3

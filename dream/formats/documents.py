@@ -19,7 +19,7 @@ from dream.formats.records import BadRow, Reading, Record
 from dream.formats.records.record import ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES
 from dream.formats.spelling import visible_text
 from dream.formats.trust import as_weight, not_a_weight
-from dream.hashing import checksum
+from dream.runtime.hashing import checksum
 
 NO_TEXT = "it has no text"
 REPEATED_ID = (

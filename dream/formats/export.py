@@ -14,9 +14,9 @@ from typing import IO, Any
 import pyarrow as pa
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.tables import CONFLICT, PROBABILITY_COLUMNS, UNSUPPORTED
-from dream.text import document_name, mark_in_words, place, with_title
+from dream.text.evidence import document_name, mark_in_words, place, with_title
 
 # Excel's limits. The header takes one of the rows.
 SHEET_ROWS = 1_048_576

@@ -24,7 +24,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,

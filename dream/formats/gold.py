@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from dream.labels import read_gold_label
-from dream.text import fold
+from dream.text.words import fold
 
 _LARGEST_LINE = 2**31 - 1
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from dream.errors import InputError
 from dream.formats.claim import ClaimId
 from dream.formats.files import decoded
-from dream.location import Location
+from dream.runtime.location import Location
 
 MAX_LINE_CHARACTERS = 1 << 24
 

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from dream.graph.nodes import Node
-from dream.text import content_words
+from dream.text.words import content_words
 
 
 class Edge(NamedTuple):

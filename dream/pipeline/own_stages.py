@@ -19,9 +19,9 @@ from dream import tables
 from dream.config import Settings
 from dream.config.stages import NamedStage
 from dream.errors import DreamError, InputError
-from dream.isolation import as_declared
 from dream.labels import LABELS, read_label
-from dream.location import Location
+from dream.pipeline.isolation import as_declared
+from dream.runtime.location import Location
 from dream.stage import Stage
 
 # It starts the names of a shard's files.

@@ -9,7 +9,7 @@ from dream.formats.claim import Claim, Reject
 from dream.formats.drafts import leans_on_earlier
 from dream.formats.sentences import Span, sentence_spans
 from dream.tables import ITEM, LAYOUT, SENTENCE, TABLE_ROW
-from dream.text import table_cells
+from dream.text.evidence import table_cells
 
 # Markdown that is no prose: code, a heading, a rule, a line of bold words, a row of a table.
 _SET_APART = re.compile(

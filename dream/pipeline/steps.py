@@ -10,13 +10,13 @@ from dream.baselines.model_folder import is_baseline
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
 from dream.graph.stages import GraphStage, NoGraph
-from dream.location import Location
 from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
 from dream.retrieval.layout import fever_share
 from dream.retrieval.sources import places
 from dream.retrieval.stages import hop_stage, retrieve_stage
 from dream.retrieval.staleness import warn_if_stale
+from dream.runtime.location import Location
 from dream.screening.stages import Screen
 from dream.selection.stages import Rescore, Select
 from dream.srl.stages import FindPredicates, ParseStage

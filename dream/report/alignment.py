@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from dream.report.story import Story
-from dream.spans import stems
+from dream.text.spans import stems
 
 _PRONOUNS = ("he", "she", "it", "they")
 

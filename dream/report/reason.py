@@ -8,7 +8,7 @@ from typing import Any
 from dream.labels import REFUTES, SUPPORTS
 from dream.report.alignment import Line, align
 from dream.report.story import CONFLICT_CONFIDENCE, Row, Story
-from dream.spans import Span, Word, merged, overlaps, spans_where, stems, words
+from dream.text.spans import Span, Word, merged, overlaps, spans_where, stems, words
 
 # Chosen by judgement.
 _MOST_DECIDING = 3

@@ -4,11 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from dream.hashing import fingerprint
+import pyarrow as pa
+
+from dream.errors import DreamError
 from dream.labels import NOT_ENOUGH_INFO
-from dream.location import Location
 from dream.pipeline.in_process import InProcess
+from dream.pipeline.isolation import with_reject_column
+from dream.pipeline.own_stages import OwnStage
 from dream.report.story import Story, may_conflict, set_stance
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
+from dream.tables import EVIDENCE, GRAPH, PROBABILITY_COLUMNS, REJECT
+from dream.verification.stages import Verify
 
 # A sentence's three probabilities, by its question's key.
 Answers = dict[str, list[float]]
@@ -51,11 +58,32 @@ def _urgency(question: Question) -> int:
     return 1 if may_conflict(question.story, question.sentence) else 2
 
 
+def has_stances(runner: InProcess) -> bool:
+    judging = [runner.stages.get(name) for name in ("parse", "graph", "verify", "calibrate")]
+    return all(judging[1:]) and not any(isinstance(stage, OwnStage) for stage in judging)
+
+
+def _stances(runner: InProcess, statements: list[str], sentences: list[dict]) -> list[list[float]]:
+    verify = runner.stages["verify"]
+    assert isinstance(verify, Verify)
+    evidence = pa.array([[sentence] for sentence in sentences], EVIDENCE)
+    no_graphs = pa.nulls(len(evidence), GRAPH)
+    table = pa.table(
+        {"claim": statements, "statement": statements, "evidence": evidence, "graph": no_graphs}
+    )
+    names = ["predicates", "parse", "graph"] * verify.judge.needs_structure
+    stages = map(runner.stages.get, [*names, "verify", "calibrate"])
+    table = runner.run(with_reject_column(table), list(filter(None, stages)))
+    if reasons := table[REJECT].drop_null().to_pylist():
+        raise DreamError(reasons[0])
+    return [list(row.values()) for row in table.select(PROBABILITY_COLUMNS).to_pylist()]
+
+
 def ask(runner: InProcess, asked: Sequence[Question]) -> Answers:
     if not asked:
         return {}
     statements = [question.story["statement"] for question in asked]
-    stances = runner.stances(statements, [question.sentence for question in asked])
+    stances = _stances(runner, statements, [question.sentence for question in asked])
     return {
         question.key: [round(chance, 4) for chance in chances]
         for question, chances in zip(asked, stances, strict=True)

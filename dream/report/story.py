@@ -13,9 +13,9 @@ from dream.formats.fever import same_page_key
 from dream.graph.nodes import WHOLE_SENTENCE
 from dream.labels import LABELS, REFUTES, SUPPORTS, agrees
 from dream.screening.stages import normalise
-from dream.spans import Span, merged, moved
 from dream.tables import GIVEN_PAGE, IN_CONFLICT, NO_CLAIM, PROBABILITY_COLUMNS, is_given
-from dream.text import document_key, mark_in_words, place
+from dream.text.evidence import document_key, mark_in_words, place
+from dream.text.spans import Span, merged, moved
 from dream.verification.conflict import CONFLICT_CONFIDENCE
 
 Row = Mapping[str, Any]

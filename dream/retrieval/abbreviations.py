@@ -6,7 +6,7 @@ before it, and its first letter starts one of them.
 
 import re
 
-from dream.text import STOP_WORDS
+from dream.text.words import STOP_WORDS
 
 _BRACKETED = re.compile(r"\((?=[\w-]*[A-Z])([^\W_][\w-]{1,9})(?:[;,][^()]*)?\)")
 _MOST_CHARACTERS = 150

@@ -12,9 +12,9 @@ from pathlib import Path
 from xxhash import xxh3_128
 
 from dream.errors import DreamError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.runtime.cache import cached_folder
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 
 # Above this, a machine reads the files once and afterwards trusts their sizes and times.
 _CHECKED_EVERY_TIME_BYTES = 1 << 28

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dream.retrieval.passages import Passage, spaced
 from dream.retrieval.search import Page
-from dream.text import content_words
+from dream.text.words import content_words
 
 Candidate = dict[str, Any]
 

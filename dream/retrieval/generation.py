@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from dream.errors import InputError
-from dream.location import Location
 from dream.retrieval.files import SealedFolder
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
 
 KIND = "index"

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dream.cover import Terms, covering, sentence_terms, shares, terms, weight_of, word_count
 from dream.formats.sentences import sentence_spans
 from dream.formats.spelling import visible_text
 from dream.retrieval.first_pass import Candidate
 from dream.retrieval.json_records import Line, json_records
-from dream.text import table_cells, table_row
+from dream.text.cover import Terms, covering, sentence_terms, shares, terms, weight_of, word_count
+from dream.text.evidence import table_cells, table_row
 
 _BLOCK = re.compile(r"(?:\S[^\n]*+\n?[^\S\n]*+)++")
 # As a prompt numbers the passages that it holds.

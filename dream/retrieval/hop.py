@@ -10,7 +10,7 @@ from dream.retrieval.first_pass import Candidate, Scored, best_candidates, overl
 from dream.retrieval.passages import spaced
 from dream.retrieval.search import Index, Page, trusted
 from dream.retrieval.titles import QUALIFIED, name_of, namesakes_ahead, title_key, title_match
-from dream.text import fold, words
+from dream.text.words import fold, words
 
 # These limits were chosen by judgement.
 _ANCHORS = 3

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dream.hashing import checksum
-from dream.location import Location
+from dream.runtime.hashing import checksum
+from dream.runtime.location import Location
 
 LEDGER = "documents.npy"
 ROW = np.dtype([("id", "<u8"), ("content", "<u8"), ("name", "<u8")])

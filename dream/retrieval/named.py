@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from dream.errors import RowError
 from dream.formats.cells import separate_ids
-from dream.isolation import RowError
 from dream.retrieval import lucene
 from dream.retrieval.search import Index
 

@@ -13,10 +13,10 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 from xxhash import xxh3_64_intdigest
 
-from dream.location import Location
 from dream.retrieval.search import Page, opening
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
-from dream.text import words
+from dream.text.words import words
 
 KIND = "nsmn"
 FORMAT = 1

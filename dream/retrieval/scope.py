@@ -6,11 +6,10 @@ from typing import Any, NamedTuple, Self
 
 from dream.config.filters import Filter
 from dream.config.inputs import ClaimSettings
-from dream.errors import InputError
+from dream.errors import InputError, RowError
 from dream.formats.cells import separate_ids
 from dream.formats.records import plain_name
 from dream.formats.values import extents
-from dream.isolation import RowError
 from dream.retrieval import fields
 from dream.retrieval.generation import Generation
 from dream.retrieval.lucene import Condition

@@ -26,7 +26,7 @@ from dream.retrieval.titles import (
     split_title,
     title_match,
 )
-from dream.text import content_words, words
+from dream.text.words import content_words, words
 
 # Far below Lucene's limit of 1,024 clauses, and above the length of any real claim.
 _MOST_QUERY_WORDS = 64

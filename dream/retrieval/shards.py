@@ -16,7 +16,6 @@ from xxhash import xxh3_64_intdigest
 from dream.formats.document import Document, Skipped
 from dream.formats.documents import REPEATED_ID
 from dream.formats.values import extents
-from dream.location import Location
 from dream.retrieval import lucene
 from dream.retrieval.dense.chunks import ChunkWriter
 from dream.retrieval.files import SealedFolder, staging
@@ -24,6 +23,7 @@ from dream.retrieval.generation import SKIPPED
 from dream.retrieval.ledger import LEDGER, ROW
 from dream.retrieval.passages import Passage, entries
 from dream.retrieval.titles import key_hash
+from dream.runtime.location import Location
 
 if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart

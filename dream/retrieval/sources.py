@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.location import Location
 from dream.retrieval.dense.card import Card
 from dream.retrieval.generation import Generation
+from dream.runtime.location import Location
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,6 @@ from dream import tables
 from dream.config import Settings
 from dream.config.evidence import RetrievalSettings
 from dream.formats.trust import Trust, read_trust_table
-from dream.hashing import checksum, fingerprint
-from dream.location import Location
 from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.fusion import fused, mark_near
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
@@ -29,6 +27,8 @@ from dream.retrieval.search import Index, Near, Page, Ranker, open_index, truste
 from dream.retrieval.sources import open_sources
 from dream.retrieval.surroundings import with_surroundings
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.hashing import checksum, fingerprint
+from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.tables import HOP_CANDIDATES
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from dream.errors import InputError
 from dream.formats.files import find_files
-from dream.location import Location
 from dream.retrieval.generation import LINK, Generation
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
 
 logger = logging.getLogger(__name__)

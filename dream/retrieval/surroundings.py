@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from dream.cover import covering
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates
+from dream.text.cover import covering
 
 # By judgement: the best few get their neighbours, and the best page a few sentences more.
 _WITH_NEIGHBOURS = 8

@@ -16,7 +16,7 @@ import numpy as np
 from rapidfuzz import fuzz
 from xxhash import xxh3_64_intdigest
 
-from dream.text import STOP_WORDS, content_words, fold, words
+from dream.text.words import STOP_WORDS, content_words, fold, words
 
 QUALIFIED = " ("
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from dream.location import Location
+from dream.runtime.location import Location
 
 # Copies of what lies in S3. Each new index or model adds one, so they alone are ever evicted.
 _COPIES = "copies"

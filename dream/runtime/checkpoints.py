@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from dream.errors import InputError
-from dream.hashing import fingerprint, stream_checksum
-from dream.location import Location
 from dream.runtime.cache import local_folder
 from dream.runtime.devices import quiet_transformers
+from dream.runtime.hashing import fingerprint, stream_checksum
+from dream.runtime.location import Location
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 # Ray unpacks a job's `--working-dir` below a folder of this name, and deletes it afterwards.
 _JOB_COPY = "working_dir_files"

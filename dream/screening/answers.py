@@ -6,7 +6,7 @@ from dream.formats.sentences import split_sentences
 from dream.screening.questions import completed, is_yes_or_no
 from dream.screening.wording import asserted, without_markup
 from dream.tables import ITEM, LAYOUT, TABLE_ROW
-from dream.text import table_cells, table_row
+from dream.text.evidence import table_cells, table_row
 
 # By judgement: an item of more words is a sentence in its own right.
 _FRAGMENT_WORDS = 8

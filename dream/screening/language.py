@@ -2,7 +2,7 @@
 
 import re
 
-from dream.text import STOP_WORDS
+from dream.text.words import STOP_WORDS
 
 _WORD = re.compile(r"[^\W\d_]+")
 # Other languages have these too, so they say nothing.

@@ -7,7 +7,7 @@ stays and the claim is flagged.
 import re
 
 from dream.formats.sentences import split_sentences
-from dream.text import STOP_WORDS
+from dream.text.words import STOP_WORDS
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 # Words before the subject that name nobody: "In May 1903, ", "Two years later, ", "Then ".

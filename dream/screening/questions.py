@@ -4,9 +4,9 @@ import functools
 import re
 from typing import Any, NamedTuple
 
-from dream.cover import exact_terms, terms
 from dream.formats.sentences import split_sentences
 from dream.runtime.spacy_models import spacy_model_path
+from dream.text.cover import exact_terms, terms
 
 _AUXILIARIES = (
     "am|is|are|was|were|do|does|did|has|have|had|can|could|may|might|must|shall|should|will|would"

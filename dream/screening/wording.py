@@ -6,7 +6,7 @@ about the conversation or its sources, and not about the world.
 
 import re
 
-from dream.text import content_words
+from dream.text.words import content_words
 
 
 def _pattern(text: str) -> re.Pattern[str]:

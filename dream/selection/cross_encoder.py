@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from dream.location import Location
 from dream.runtime import checkpoints
 from dream.runtime.batching import map_in_batches, pad, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device, half_dtype, halve, quiet_transformers
 from dream.runtime.linear import pack_linear_layers
+from dream.runtime.location import Location
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 
 Pair = tuple[str, str]

@@ -5,10 +5,10 @@ The numbers here were chosen by judgement.
 
 from collections.abc import Iterator, Sequence
 
-from dream.cover import covering, repeats, sentence_terms, terms, word_count
 from dream.selection.scoring import Sentence, best
 from dream.tables import is_given
-from dream.text import document_key
+from dream.text.cover import covering, repeats, sentence_terms, terms, word_count
+from dream.text.evidence import document_key
 
 # The share of the claim that a sentence must add, and how much more for each point behind the best.
 _LEAST_GAIN = 0.03

@@ -6,7 +6,8 @@ Nothing here depends on the rest of the corpus, so scores compare across claims 
 import math
 from typing import Any
 
-from dream.text import content_words, document_key, with_title
+from dream.text.evidence import document_key, with_title
+from dream.text.words import content_words
 
 Sentence = dict[str, Any]
 

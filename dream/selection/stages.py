@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from dream import tables
 from dream.config.evidence import SelectorSettings
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.selection.passage import choose_passage
 from dream.selection.scoring import (
     Sentence,

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dream.config.evidence import SelectorSettings
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.selection.scoring import lexical_bonus, model_text
 from dream.training.examples import Example, write_examples
 from dream.training.task import Task

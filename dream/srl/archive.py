@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 CONFIG = "config.json"
 WEIGHTS = "weights.th"

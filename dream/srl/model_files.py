@@ -18,7 +18,7 @@ import torch
 from transformers import BertConfig, BertModel
 
 from dream.errors import InputError
-from dream.hashing import fingerprint
+from dream.runtime.hashing import fingerprint
 from dream.srl.archive import CASING, CONFIG, LABELS, NAMESPACES, WEIGHTS, WORDPIECES
 from dream.srl.frames import is_tag
 from dream.srl.network import TaggerNetwork

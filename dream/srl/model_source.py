@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dream.errors import InputError
-from dream.hashing import fingerprint, stream_checksum
-from dream.location import Location
 from dream.runtime.cache import cached_folder, local_folder
+from dream.runtime.hashing import fingerprint, stream_checksum
+from dream.runtime.location import Location
 from dream.srl import archive
 from dream.training.job import stored_result
 

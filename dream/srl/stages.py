@@ -8,7 +8,7 @@ import pyarrow as pa
 from cachetools import LRUCache
 
 from dream.config.structure import SrlSettings
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.runtime.spacy_models import spacy_model_path
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import ParsedSentence

@@ -12,10 +12,10 @@ from transformers import BertConfig, BertModel
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import quiet_transformers
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.srl.frames import OUTSIDE, Frame
 from dream.srl.model_files import Vocabulary, write_tagger
 from dream.srl.network import TaggerNetwork

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import pyarrow as pa
 
-from dream.hashing import fingerprint
-from dream.location import overlapped
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import overlapped
 from dream.store.shard import Shard
 
 # A claim that was repeated may lie in thousands of shards; a few of them are enough.

@@ -14,7 +14,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 _LOCK_FILE = ".lock"
 _HOLDER_FILE = ".holder"

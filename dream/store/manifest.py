@@ -3,7 +3,7 @@
 from typing import Any
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 
 MANIFEST = "manifest.json"
 
@@ -34,10 +34,8 @@ def read_manifest(folder: Location, kind: str, format: int) -> dict[str, Any]:
     return manifest
 
 
-def claim_folder(folder: Location, kind: str, format: int, **facts: object) -> None:
-    """Make sure that `folder` is ours to write in: it is new, empty, or already a `kind`.
-
-    A new one records the `facts`."""
+def claim_folder(folder: Location, kind: str, format: int) -> None:
+    """Make sure that `folder` is ours to write in: it is new, empty, or already a `kind`."""
     if (folder / MANIFEST).exists():
         read_manifest(folder, kind, format)
         return
@@ -49,4 +47,4 @@ def claim_folder(folder: Location, kind: str, format: int, **facts: object) -> N
             f"{folder} holds other files ({others[0]}) and is not a dream {kind} folder; "
             "name a new or empty folder"
         )
-    (folder / MANIFEST).write_json({"kind": kind, "format": format, **facts})
+    (folder / MANIFEST).write_json({"kind": kind, "format": format})

@@ -4,7 +4,7 @@ from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.config.loading import flatten
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
 
 MODELS_FORMAT = 1

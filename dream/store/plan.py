@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import asdict, dataclass
 
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.shard import Shard, file_prefix
 
 

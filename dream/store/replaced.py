@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 
-from dream.hashing import fingerprint
+from dream.runtime.hashing import fingerprint
 from dream.store.manifest import MANIFEST
 from dream.store.models import copy_models_manifest
 from dream.store.plan import Plan, shard_named, shards_in

@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from dream import __version__
 from dream.errors import InputError
-from dream.location import PARTIAL_SUFFIX, Location
+from dream.runtime.location import PARTIAL_SUFFIX, Location
 from dream.store.lock import locked
-from dream.store.manifest import MANIFEST, check_format, claim_folder, read_manifest
+from dream.store.manifest import check_format, claim_folder, read_manifest
 
 RUN_FORMAT = 1
 _KIND = "run"
@@ -63,7 +63,7 @@ class RunFolder:
     def claim(cls, where: str | Location) -> Iterator[RunFolder]:
         """A new or existing run, held against other jobs."""
         location = Location.of(where)
-        claim_folder(location, _KIND, RUN_FORMAT, begun_with=__version__)
+        claim_folder(location, _KIND, RUN_FORMAT)
         with locked(location):
             yield cls(location)
 
@@ -86,11 +86,6 @@ class RunFolder:
     @property
     def is_finished(self) -> bool:
         return (self / SUMMARY).exists()
-
-    @property
-    def is_of_first_release(self) -> bool:
-        is_run = (self / MANIFEST).exists()
-        return is_run and "begun_with" not in read_manifest(self.location, _KIND, RUN_FORMAT)
 
     def summary(self) -> dict[str, Any]:
         if not self.is_finished:

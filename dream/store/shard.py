@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dream.errors import DreamError
-from dream.hashing import checksum
-from dream.location import PARTIAL_SUFFIX, Location
+from dream.runtime.hashing import checksum
+from dream.runtime.location import PARTIAL_SUFFIX, Location
 
 ROW_KEY = "_key"
 _NAME_DIGITS = 20

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.runtime.loading import without_collecting
 from dream.runtime.offline import silence_telemetry
 from dream.runtime.places import data_home

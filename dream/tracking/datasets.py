@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dream.errors import InputError
 from dream.formats.files import find_files, without_surrogates
-from dream.hashing import fingerprint, stream_checksum
+from dream.runtime.hashing import fingerprint, stream_checksum
 from dream.tracking.entry import Entry
 from dream.tracking.job import CHECKED, TRUST, Job
 

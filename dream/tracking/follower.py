@@ -16,7 +16,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.runtime.cache import cache_root
 from dream.tracking.client import AWAY_SECONDS, load_mlflow
 from dream.tracking.entry import FINISHED, KILLED

@@ -18,8 +18,8 @@ from typing import Any
 import dream
 from dream.config import Settings
 from dream.errors import InputError
-from dream.location import Location
 from dream.retrieval.generation import Generation
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 
 ABLATION = "ablation"

@@ -16,7 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.errors import DreamError
 from dream.tracking.client import tracking_uri
 from dream.tracking.entry import FINISHED, Table

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from dream import __version__
-from dream.config.execution import TrackingSettings
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.config.tracking import TrackingSettings
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
 from dream.tracking.client import experiment_id, impatient_client
 from dream.tracking.datasets import Dataset, log_datasets, read_datasets, with_rows

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dream.config.execution import TrackingSettings
 from dream.config.loading import flatten
+from dream.config.tracking import TrackingSettings
 from dream.evaluation.labels import label_scores
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.models import parts_in, read_models
 from dream.store.run import (
     PREDICTIONS,

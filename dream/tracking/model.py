@@ -13,7 +13,7 @@ from importlib import metadata
 from pathlib import Path
 
 import dream
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
 from dream.tables import PROBABILITY_COLUMNS
 from dream.tracking.entry import Entry

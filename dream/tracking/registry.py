@@ -5,11 +5,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.errors import InputError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.runtime.cache import cached_folder
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
 from dream.store.models import PART_SETTINGS, parts_in
 from dream.store.run import SUMMARY, RunFolder

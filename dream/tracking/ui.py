@@ -4,7 +4,7 @@ import os
 import sys
 from typing import NoReturn
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.runtime.places import data_home
 from dream.tracking.client import connect, experiment_id, tracking_uri
 

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dream.hashing import checksum, fingerprint
-from dream.location import Location
+from dream.runtime.hashing import checksum, fingerprint
+from dream.runtime.location import Location
 
 # Two optional keys mean something to the loop. `length` is any integer that grows with the
 # example's cost: a batch holds similar ones. `label` is the class that `balance` evens out.

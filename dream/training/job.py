@@ -6,9 +6,9 @@ from typing import TypedDict
 
 from dream.config.training import LoopSettings, TrainSettings
 from dream.errors import InputError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.runtime.checkpoints import TRAINING_RECORD
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.manifest import check_format
 from dream.training.order import count_steps
 from dream.training.task import Task

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import distributed
 
-from dream.location import Location
 from dream.runtime.devices import autocast
+from dream.runtime.location import Location
 from dream.training.job import OUTCOMES, Job, TrainingResult
 from dream.training.order import training_batches, validation_batches
 from dream.training.step import Updater

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from dream.config.training import TrainSettings
-from dream.hashing import fingerprint
+from dream.runtime.hashing import fingerprint
 
 
 def validation_rows(pages: Sequence[Iterable[str]], settings: TrainSettings) -> set[int]:

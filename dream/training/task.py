@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.training.examples import Example, Examples
 
 if TYPE_CHECKING:

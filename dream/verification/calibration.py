@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from dream.config.verifier import Calibration
-from dream.cover import exact_terms, sentence_terms, terms
 from dream.labels import LABELS, agrees
 from dream.tables import is_given
+from dream.text.cover import exact_terms, sentence_terms, terms
 
 # With fewer labelled claims than this, a fit would be mostly noise.
 MIN_CLAIMS = 50

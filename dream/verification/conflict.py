@@ -10,11 +10,11 @@ from typing import Any
 import pyarrow as pa
 
 from dream import tables
-from dream.cover import Terms, sentence_terms, terms
 from dream.labels import REFUTES, SUPPORTS
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.stage import Stage
-from dream.text import document_key
+from dream.text.cover import Terms, sentence_terms, terms
+from dream.text.evidence import document_key
 from dream.verification.passage import Row
 from dream.verification.stages import Calibrate, Verify
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dream.spans import Word, moved
+from dream.text.spans import Word, moved
 
 if TYPE_CHECKING:
     from dream.verification.passage import Passage

@@ -16,9 +16,9 @@ from typing import Any
 from dream import __version__
 from dream.config.verifier import Calibration
 from dream.errors import InputError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint, folder_digest
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
 
 KIND = "verifier"

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from dream.config import Settings
 from dream.config.verifier import VerifierSettings
-from dream.text import with_title
+from dream.text.evidence import with_title
 
 Row = Mapping[str, Any]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dream.spans import words
+from dream.text.spans import words
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

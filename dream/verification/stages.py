@@ -9,10 +9,9 @@ import pyarrow as pa
 from dream import tables
 from dream.config import Settings
 from dream.config.verifier import Calibration
-from dream.hashing import fingerprint
 from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.verification.calibration import best_score, outside_fever, probabilities, word_signs
 from dream.verification.judge import Judge, Judgement
@@ -44,7 +43,6 @@ class Verify(Stage):
     def __init__(self, judge: Judge, settings: Settings) -> None:
         self.judge, self.settings = judge, reading_settings(settings)
         self.reads, self.wants_gpu = ("statement", "evidence", judge.structure), judge.wants_gpu
-        self._all_settings = settings
         if judge.model.marks_words:
             self.reads += ("claim",)
             self.writes = self.writes.append(pa.field("unsupported", tables.UNSUPPORTED))
@@ -58,22 +56,6 @@ class Verify(Stage):
             **({"passage_words": words} if (words := self.settings.passage_words) else {}),
             **self.judge.identity(),
         }
-
-    def former_fingerprints(self) -> list[str]:
-        """Version 3 calibrated too, and took a claim for FEVER's if its evidence had no source."""
-        if self.settings.passage_words or self.judge.model.marks_words:
-            return []
-        model, settings = self.judge.model, self._all_settings
-        calibration = calibration_for(model.name, model.calibration, settings)
-        identity = {**self.identity(), "passage": passage_identity(settings.verifier)}
-        return [
-            fingerprint(self.name, 3, identity | {"calibration": numbers})
-            for numbers in map(_numbers, {calibration, Settings().verifier.calibration, None})
-        ]
-
-    def still_holds(self, row: Row) -> bool:
-        was_fever = not any(s["source"] or s["page"] == tables.GIVEN_PAGE for s in row["evidence"])
-        return was_fever == (self._all_settings.claims.kind != "other")
 
     def locations(self) -> list[Location]:
         return [location for part in self.judge.model.parts for location in part.locations()]

@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from dream.config.verifier import VerifierSettings
 from dream.labels import LABELS
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.training.examples import Example, Examples
 from dream.training.task import Task

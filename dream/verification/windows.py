@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dream.config.verifier import VerifierSettings
-from dream.cover import Terms, covering, sentence_terms, terms, word_count
 from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from dream.tables import is_given
-from dream.text import document_key
+from dream.text.cover import Terms, covering, sentence_terms, terms, word_count
+from dream.text.evidence import document_key
 from dream.verification.judge import Case, Judge, Judgement
 from dream.verification.passage import Row, sentences_to_read
 

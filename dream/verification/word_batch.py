@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dream.spans import Word, words
+from dream.text.spans import Word, words
 from dream.verification.pieces import overlapping
 from dream.verification.word_states import WordStates
 

@@ -22,7 +22,7 @@ def tap_depths(layers: int) -> list[int]:
 
 
 class WordStates(NamedTuple):
-    """A word's state is the mean of its pieces. Words are those of `dream.spans.words`."""
+    """A word's state is the mean of its pieces. Words are those of `dream.text.spans.words`."""
 
     passage: Passage
     # (3,), in the order of LABELS.

@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from dream.labels import LABELS, agrees
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.training.examples import Example, Examples
 from dream.training.gain import sure_gain
 from dream.training.task import Task

@@ -10,18 +10,18 @@ from dream.config import Settings, with_overrides
 from dream.engine.runner import Outcome, planned_stages
 from dream.errors import InputError
 from dream.formats.export import check_export_path, export, parents_file
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.own_stages import OwnStage
 from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.pipeline.verdict_rows import VerdictRows
-from dream.progress import announce
+from dream.runtime.location import Location
 from dream.runtime.places import lasting
+from dream.runtime.progress import announce
 from dream.stage import Stage
 from dream.store.replaced import clear_shards, place_for_earlier, replaced_runs, set_aside
 from dream.store.run import RESULTS, RunFolder, fresh_speed
 from dream.workflows.publish import publish
-from dream.workflows.runs import Run, as_begun, open_run, refuse_landing_on
+from dream.workflows.runs import Run, open_run, refuse_landing_on
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def backfill(
             raise InputError(f"--export {export_to} is one of the run's own files; name another")
     earlier = [RunFolder.open(folder) for folder in reuse]
     settings = with_overrides(
-        as_begun(out, settings), {"data": {"index": index and str(index), "more_indexes": more}}
+        settings, {"data": {"index": index and str(index), "more_indexes": more}}
     )
     stages = build_stages(settings, index, until, own)
     pickle.dumps([stage for stage in stages if isinstance(stage, OwnStage)])  # or it says why not

@@ -9,10 +9,10 @@ from dream.config.data import DataSettings
 from dream.config.loading import flatten
 from dream.engine.session import ray_session
 from dream.errors import InputError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.store.models import PART_SETTINGS
 from dream.store.run import PREDICTIONS, SUBMISSION, RunFolder

@@ -21,9 +21,6 @@ from dream.engine.resources import require_visible
 from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.formats.corpus import READER_VERSION, corpus_parts
-from dream.hashing import fingerprint
-from dream.location import Location
-from dream.progress import Progress
 from dream.retrieval import ledger
 from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.chunks import CHUNKS, chunk_characters
@@ -42,7 +39,10 @@ from dream.retrieval.generation import (
 )
 from dream.retrieval.ledger import LEDGER, Changes
 from dream.retrieval.shards import Job, MergeJob, Shard, ShardJob, run_job
+from dream.runtime.hashing import fingerprint
 from dream.runtime.java import java_home
+from dream.runtime.location import Location
+from dream.runtime.progress import Progress
 from dream.store.lock import locked
 from dream.store.manifest import MANIFEST, claim_folder
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.location import Location
-from dream.progress import Progress
+from dream.runtime.location import Location
+from dream.runtime.progress import Progress
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import Frame, ParsedSentence
 from dream.srl.rows import read_rows

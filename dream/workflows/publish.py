@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 from dream.evaluation.tally import Tally
 from dream.formats.fever import same_page_key
 from dream.formats.submissions import submission_line
-from dream.isolation import healthy
 from dream.labels import LABELS, NOT_ENOUGH_INFO
-from dream.location import Location
 from dream.pipeline.intake import submitted_id
+from dream.pipeline.isolation import healthy
 from dream.pipeline.paragraphs import Row, by_input_row, submitted_evidence
 from dream.pipeline.verdict_rows import VerdictRows
-from dream.progress import Progress
+from dream.runtime.location import Location
+from dream.runtime.progress import Progress
 from dream.store.run import PREDICTIONS, REJECTS, RunFolder, part_file
 from dream.tables import REJECT
 

@@ -1,6 +1,5 @@
 """Opens, guards and finishes a run folder, for every command that makes one."""
 
-import logging
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,18 +10,16 @@ from dream.config import Settings, load_settings, with_overrides
 from dream.config.loading import flatten
 from dream.errors import InputError
 from dream.formats.files import find_files
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.store.manifest import MANIFEST
-from dream.store.models import PART_SETTINGS, as_in_first_release, parts_in, write_models
+from dream.store.models import PART_SETTINGS, parts_in, write_models
 from dream.store.run import CALIBRATION, RESULTS, SUMMARY, RunFolder
 from dream.tracking.job import Job
 from dream.tracking.link import Link
 from dream.workflows.review.report import write_report
 from dream.workflows.track import tracked
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -62,19 +59,6 @@ class Run:
         self.settings = with_overrides(self.settings, {**named, **changes})
 
 
-def as_begun(out: str | Location, settings: Settings) -> Settings:
-    """A folder that the first release began keeps its verifier, so its verdicts stay the same."""
-    if not RunFolder(lasting(out)).is_of_first_release:
-        return settings
-    if (kept := as_in_first_release(settings)) != settings:
-        logger.warning(
-            "%s keeps the verifier that it was begun with, which marks no words. For today's, "
-            "name a new folder, and this one with --reuse",
-            out,
-        )
-    return kept
-
-
 @contextmanager
 def open_run(
     out: str | Location,
@@ -96,7 +80,6 @@ def open_run(
     searches, if `data.index` does not name it. A `variant` has its ablation, and its name.
     """
     started, out, reads = time.monotonic(), lasting(out), list(reads)
-    settings = as_begun(out, settings)
     _refuse_overwriting_input(RunFolder(out), reads)
     with RunFolder.claim(out) as folder:
         _refuse_losing_verdicts(folder, checks, baseline)

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from dream.config import load_settings, with_overrides
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.models import read_models
 from dream.tables import PROBABILITY_COLUMNS, REJECT
 from dream.workflows.checker import Checker

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.errors import DreamError, InputError
-from dream.hashing import fingerprint
-from dream.progress import listening
+from dream.runtime.hashing import fingerprint
+from dream.runtime.progress import listening
 from dream.store.lock import holder
 from dream.store.run import RECEIPT, RunFolder
 from dream.tracking.client import tracking_uri

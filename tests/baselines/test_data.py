@@ -16,7 +16,7 @@ from dream.config import Settings, load_settings
 from dream.config.baselines import BaselineSettings
 from dream.errors import InputError
 from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
-from dream.location import Location
+from dream.runtime.location import Location
 
 
 def test_fever_simples_quirks_are_read(tmp_path):

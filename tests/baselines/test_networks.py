@@ -14,8 +14,8 @@ from dream.baselines.training import network_shape
 from dream.baselines.vectors import VectorSource
 from dream.config.baselines import BaselineSettings
 from dream.config.verifier import VerifierSettings
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.verification.verifier import Verifier
 
 PAIRS = [

@@ -22,7 +22,7 @@ from dream.engine.resources import live_nodes, total
 from dream.engine.runner import run_stages
 from dream.engine.session import ray_session
 from dream.errors import DreamError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.workflows.machine.doctor import examine
 from tests.namespace import require_namespace

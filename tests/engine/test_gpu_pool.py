@@ -16,8 +16,8 @@ from dream.engine.pool import map_on_actors
 from dream.engine.runner import run_stages
 from dream.engine.session import ray_session
 from dream.errors import DreamError
-from dream.location import Location
 from dream.runtime.devices import best_device
+from dream.runtime.location import Location
 from dream.stage import Stage
 
 SETTINGS = EngineSettings(cpus=1, actors_per_gpu=2, shard_size=4, max_reject_share=1)

@@ -10,8 +10,8 @@ from dream.engine.pool import map_on_actors
 from dream.engine.resources import fits
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
-from dream.location import Location
 from dream.pipeline.own_stages import OwnStage
+from dream.runtime.location import Location
 from tests.runs import numbered_claims, write_jsonl
 from tests.toy_stages import ToySelect, toy_backfill
 

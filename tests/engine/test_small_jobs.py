@@ -11,7 +11,7 @@ from dream.config.execution import EngineSettings
 from dream.engine import runner
 from dream.engine.pool import map_on_actors
 from dream.engine.session import Session
-from dream.location import Location
+from dream.runtime.location import Location
 from tests.runs import computed, numbered_claims, write_jsonl
 from tests.toy_stages import ToySelect, ToyVerify, toy_backfill
 

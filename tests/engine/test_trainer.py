@@ -9,7 +9,7 @@ from dream.config import load_settings
 from dream.config.training import LoopSettings
 from dream.engine import resources, trainer
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.training.job import Job
 from dream.training.loop import train
 from tests import toy_task

@@ -5,7 +5,7 @@ import pytest
 from dream.errors import InputError
 from dream.evaluation import fever
 from dream.formats.submissions import read_predictions
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.workflows.review.evaluate import evaluate
 from tests.runs import write_jsonl
 

@@ -226,7 +226,7 @@ def test_a_failing_disk_is_not_blamed_on_the_file(save, monkeypatch):
     def fail(location):
         raise OSError(5, "Input/output error")
 
-    monkeypatch.setattr("dream.location.Location.open", fail)
+    monkeypatch.setattr("dream.runtime.location.Location.open", fail)
     with pytest.raises(OSError, match="Input/output"):
         read(save("c.txt", "A."))
 

@@ -7,7 +7,7 @@ import pytest
 
 from dream.errors import InputError
 from dream.formats.export import check_export_path, export
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.tables import EVIDENCE
 
 CLAIMS = ["=1+1", "@SUM(A1)", "#N/A", 'São Paulo, "big"\n🙂', "Bell\x07" + "x" * 40_000]

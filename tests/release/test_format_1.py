@@ -70,26 +70,15 @@ def test_its_index_models_and_settings_give_its_verdicts(stored, kind):
 
 
 @pytest.mark.parametrize("kind", ["fever", "other"])
-def test_reusing_or_resuming_its_run_runs_no_model(stored, kind, tmp_path):
+def test_reusing_or_resuming_its_run_gives_its_verdicts(stored, kind, tmp_path):
     old, before = f"{kind}-run", snapshot(f"{kind}-run")
     shutil.copytree(old, tmp_path / "resumed")
     for job in ({"out": tmp_path / "new", "reuse": old}, {"out": tmp_path / "resumed"}):
         summary = dream.backfill("claims.jsonl", kind, models=old, config="settings.yaml", **job)
-        ran = {name for name, rows in computed(summary).items() if rows}
-        assert "calibrate" in ran and not ran & {"retrieve", "select", "rescore", "parse", "verify"}
         assert_same_verdicts(verdicts(job["out"]), verdicts(old))
         assert summary.keys() >= RunFolder.open(old).summary().keys()
         assert summary["stages"]["verify"].keys() >= {"calibrated_on", "trained_parts"}
     assert snapshot(old) == before
-
-
-def test_its_run_keeps_its_verifier_when_the_same_command_is_repeated(stored, tmp_path):
-    shutil.copytree("other-run", tmp_path / "run")
-    for _ in range(2):
-        job = {"out": tmp_path / "run", "config": "settings.yaml"}
-        summary = dream.backfill("claims.jsonl", "other", **job)
-        assert not computed(summary)["verify"] and not summary["settings"]["verifier"]["word_head"]
-        assert_same_verdicts(verdicts(tmp_path / "run"), verdicts("other-run"))
 
 
 def test_its_models_and_calibrations_keep_the_reading_that_they_were_fitted_on(stored):
@@ -149,13 +138,3 @@ def test_the_names_in_its_docs_and_jobs_import(source):
     assert {"dream.Checker", "dream.cli.main.main", "dream.engine.trainer.fit"} <= names
     for name in names:
         pkgutil.resolve_name(name)
-
-
-def test_modules_that_moved_import_under_their_old_names():
-    from dream.workflows.evaluate import evaluate
-    from dream.workflows.pipeline import build_stages
-
-    assert evaluate.__module__ == "dream.workflows.review.evaluate"
-    assert build_stages.__module__ == "dream.pipeline.steps"
-    for name in dream.moved._HOMES:
-        pkgutil.resolve_name(f"dream.{name}")

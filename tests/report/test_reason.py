@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dream.report.reason import reason
 from dream.report.story import set_stance
-from dream.spans import merged, moved
+from dream.text.spans import merged, moved
 from dream.workflows.review.report import story_of
 from tests.made_runs import graphed, sentence, verdict
 

@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dream.cover import terms
 from dream.retrieval.given import GivenDocument
+from dream.text.cover import terms
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text() | st.just('Go "on". É 🙂 more. ' * 6),

@@ -3,12 +3,12 @@ import torch
 
 from dream.config import load_settings
 from dream.errors import InputError
-from dream.location import Location
 from dream.retrieval.generation import Generation
 from dream.retrieval.mining import GoldClaim, page_examples
 from dream.retrieval.nsmn import Nsmn, NsmnRanker
 from dream.retrieval.nsmn_task import NsmnTask
 from dream.retrieval.search import open_index
+from dream.runtime.location import Location
 from dream.training.examples import write_examples
 from dream.training.job import Job
 from dream.training.loop import train

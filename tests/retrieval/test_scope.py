@@ -4,8 +4,7 @@ import pyarrow as pa
 import pytest
 
 from dream.config import load_settings
-from dream.errors import InputError
-from dream.isolation import RowError
+from dream.errors import InputError, RowError
 from dream.retrieval.stages import hop_stage
 from tests.runs import write_jsonl
 from tests.small_index import index_of, retrieval_stages, through

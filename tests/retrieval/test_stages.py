@@ -209,7 +209,7 @@ def test_java_gets_its_fault_handler_back_before_a_search(index):
     program = """
 import faulthandler, signal, sys
 from dream.config import load_settings
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.retrieval.stages import retrieve_stage
 from dream.runtime.fault_handlers import FaultHandlers
 from tests.small_index import through

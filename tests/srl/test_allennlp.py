@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from dream.config.structure import SrlSettings
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.srl.allennlp_environment import create_environment
 from dream.srl.archive import pack
 from dream.srl.engines import EngineChoice

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.srl import archive
 from dream.srl.model_files import TaggerFiles
 from dream.srl.model_source import ModelSource

@@ -10,7 +10,7 @@ from spacy.vocab import Vocab
 
 from dream.config import load_settings
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.srl.bert import BertEngine
 from dream.srl.frames import Frame
 from dream.srl.model_files import TaggerFiles

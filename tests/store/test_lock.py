@@ -4,12 +4,12 @@ import sys
 import pytest
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.lock import holder, locked
 
 HOLD = """
 import sys, time
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.lock import locked
 with locked(Location.of(sys.argv[1])):
     print(flush=True)

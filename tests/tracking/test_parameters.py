@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dream.config import load_settings
 from dream.config.loading import flatten
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.models import PART_SETTINGS
 from dream.tracking.job import Job
 from dream.tracking.parameters import finished_parameters, job_parameters, run_name

@@ -18,7 +18,7 @@ from dream.errors import InputError
 from dream.labels import LABELS
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.own_stages import OwnStage
-from dream.progress import announce
+from dream.runtime.progress import announce
 from dream.store.run import RunFolder
 from dream.tracking import link
 from dream.tracking.job import Job

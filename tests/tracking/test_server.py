@@ -16,7 +16,7 @@ import requests
 
 import dream
 from dream.config import load_settings
-from dream.progress import announce
+from dream.runtime.progress import announce
 from dream.workflows.models import with_models
 from dream.workflows.runs import open_run
 from dream.workflows.track import receipt

@@ -3,7 +3,7 @@ import torch
 
 from dream.config.training import LoopSettings, TrainSettings
 from dream.errors import DreamError, InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.training.job import Job, check_replaceable, stored_result
 from dream.training.loop import train
 from dream.training.step import learning_rate

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dream.config.training import LoopSettings, TrainSettings
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.training.examples import write_examples
 from dream.training.order import count_steps, training_batches, validation_batches
 from dream.training.split import validation_rows

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from dream.config import Settings
 from dream.config.verifier import VerifierSettings
 from dream.formats.gold import gold_marks
-from dream.spans import words
+from dream.text.spans import words
 from dream.verification.judge import Judgement
 from dream.verification.marks import Mark, find_marks, published_marks
 from dream.verification.windows import read_passages

@@ -9,10 +9,10 @@ from dream import tables
 from dream.config import load_settings
 from dream.errors import InputError
 from dream.labels import LABELS, NOT_ENOUGH_INFO
-from dream.location import Location
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.steps import judging_stages
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.verification.graph_network import GraphNetwork
 from dream.verification.model_folder import VerifierModel
 from dream.verification.stages import selector_name

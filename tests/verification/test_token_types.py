@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, XLNetTokenizer
 
 from dream.config import load_settings
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.selection.cross_encoder import CrossEncoder, relevance
 from dream.selection.stages import Select
 from dream.verification.encoder import Encoder

@@ -8,8 +8,8 @@ import dream
 from dream.config import load_settings
 from dream.config.verifier import VerifierSettings
 from dream.errors import InputError
-from dream.location import Location
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.store.models import FIRST_RELEASE
 from dream.verification import model_folder
 from dream.verification.judge import Dream

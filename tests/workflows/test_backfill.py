@@ -4,7 +4,7 @@ import random
 import pytest
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.workflows.review.diff import Diff
 from dream.workflows.review.evaluate import evaluate

@@ -11,8 +11,8 @@ from openpyxl import load_workbook
 
 import dream
 from dream.cli.main import main
-from dream.location import Location
 from dream.retrieval.staleness import warn_if_stale
+from dream.runtime.location import Location
 from tests.runs import verdicts, write_jsonl
 from tests.small_index import index_of
 from tests.tiny_models import tiny_checkpoint

@@ -10,9 +10,9 @@ import pytest
 from dream.cli.main import main
 from dream.config import load_settings
 from dream.errors import DreamError, InputError
-from dream.location import Location
 from dream.retrieval.generation import Generation
 from dream.runtime.java import java_home
+from dream.runtime.location import Location
 from dream.workflows import index as workflow
 from tests.namespace import kill_tree, wait_until
 from tests.runs import read_jsonl, snapshot

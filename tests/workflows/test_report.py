@@ -5,9 +5,9 @@ import pytest
 from dream.cli.main import main
 from dream.config import load_settings
 from dream.formats.claim import Reject
-from dream.location import Location
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.steps import judging_stages, verify_stage
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.verification.stages import Verify
 from dream.workflows.review.report import write_report

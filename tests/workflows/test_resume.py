@@ -8,7 +8,7 @@ from unittest.mock import patch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from dream.location import Location
+from dream.runtime.location import Location
 from tests.runs import computed, read_jsonl, verdicts, write_jsonl
 from tests.toy_stages import toy_backfill
 

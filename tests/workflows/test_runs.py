@@ -4,7 +4,7 @@ import pytest
 
 from dream.cli.main import main
 from dream.config import load_settings
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.replaced import replaced_runs
 from dream.store.run import RunFolder
 from dream.workflows.models import with_models

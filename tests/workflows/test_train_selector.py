@@ -4,8 +4,8 @@ import torch
 from dream.cli.main import main
 from dream.config import load_settings
 from dream.errors import InputError
-from dream.location import Location
 from dream.retrieval.mining import sentence_examples
+from dream.runtime.location import Location
 from dream.training.job import Job
 from dream.training.loop import train
 from dream.workflows.train import selector as workflow

@@ -11,7 +11,7 @@ from dream.cli.main import main
 from dream.config import load_settings
 from dream.engine import trainer
 from dream.labels import LABELS
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.training.gain import sure_gain
 from dream.training.loop import train

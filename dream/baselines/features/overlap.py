@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from dream.text import content_words, words
+from dream.text.words import content_words, words
 
 # Words that agree in this many letters count as forms of one: "directed", "director".
 _STEM_LETTERS = 5

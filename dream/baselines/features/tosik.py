@@ -19,7 +19,7 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 from dream.baselines.features.overlap import count_cosine, jaccard, share_present, stems
 from dream.baselines.pairs import Pair
 from dream.baselines.vectors import WordVectors
-from dream.text import content_words, words
+from dream.text.words import content_words, words
 
 _REPEATED = ("vector_similarity", "ngram_overlap", "word_overlap", "refuting_words")
 NAMES = (

@@ -7,7 +7,7 @@ import numpy as np
 from dream.baselines.features.overlap import count_cosine, jaccard, share_present, stems
 from dream.baselines.pairs import Pair, Triple
 from dream.baselines.vectors import WordVectors
-from dream.text import content_words, words
+from dream.text.words import content_words, words
 
 NAMES = (
     *("is_sub", "is_obj", "is_pred", "dist_sub_obj", "pred_between"),

@@ -11,7 +11,7 @@ from dream.baselines.networks import network_class
 from dream.baselines.vectors import VectorSource
 from dream.config import Settings
 from dream.config.training import LoopSettings
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.training.examples import Example, Examples
 from dream.training.job import Job, TrainingResult, stored_result
 from dream.training.task import Task

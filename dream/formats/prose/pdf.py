@@ -13,7 +13,7 @@ from html import escape
 from dream.formats.prose.blocks import Prose, Unusable
 from dream.formats.prose.tree import AT, blocks_of
 from dream.formats.prose.typeset import HYPHEN, Line, read_lines
-from dream.text import STOP_WORDS
+from dream.text.words import STOP_WORDS
 
 _NO_TITLE = re.compile(r"(?i)untitled|microsoft \w+ - |\(anonymous\)|.*\.(?:docx?|dvi|indd|pdf)$")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page |p\. ?)?(?:#|[ivx]{1,5})(?: ?(?:of|/) ?#)?\W*")

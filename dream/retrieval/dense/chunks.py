@@ -11,8 +11,8 @@ from xxhash import xxh3_64_intdigest
 
 from dream.formats import fever
 from dream.formats.document import Document, Sentence
-from dream.hashing import fingerprint
-from dream.text import with_title
+from dream.runtime.hashing import fingerprint
+from dream.text.evidence import with_title
 
 CHUNKS = "chunks.parquet"
 LOTS = "lots.json"

@@ -1,7 +1,7 @@
 """What a dense index will cost, before it is built."""
 
-from dream.progress import duration
 from dream.retrieval.dense.card import Card
+from dream.runtime.progress import duration
 
 _CHARACTERS_PER_TOKEN = 4.4
 # From `dream index --dense` on SciFact, on one core of an Intel Xeon at 2.0 GHz with no VNNI.

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dream.location import Location
 from dream.retrieval import lucene
 from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.chunks import CHUNKS, LOTS, Lot
 from dream.retrieval.fields import indexed
 from dream.retrieval.files import SealedFolder, staging
 from dream.retrieval.shards import Shard, attempt
+from dream.runtime.location import Location
 
 _VECTORS = "vectors.npy"
 

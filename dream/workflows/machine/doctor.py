@@ -14,8 +14,8 @@ from dream.engine.resources import first_unseen, live_nodes, possible_nodes, tot
 from dream.engine.session import ray_session
 from dream.errors import DreamError
 from dream.labels import LABELS
-from dream.location import Location
 from dream.retrieval.generation import Generation
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
 from dream.tracking.client import connect, is_server, tracking_uri
 from dream.workflows.machine.findings import Finding, folder_finding, last_line, machine_findings

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dream.errors import DreamError, InputError
-from dream.location import Location
-from dream.progress import Progress
+from dream.runtime.location import Location
 from dream.runtime.places import data_home
+from dream.runtime.progress import Progress
 from dream.store.lock import locked
 
 logger = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from dream.config import Settings
 from dream.errors import DreamError
-from dream.location import Location
 from dream.runtime.cache import cache_root
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.java import JAVA_VERSION, installed_java_home, java_home
+from dream.runtime.location import Location
 from dream.runtime.spacy_models import MODEL_SERIES, spacy_model_path
 from dream.srl.engines import EngineChoice
 from dream.store.manifest import MANIFEST

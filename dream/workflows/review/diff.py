@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from dream.errors import InputError
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 
 _COLUMNS = ["id", "claim", "verdict", "confidence", "evidence", "evidence_read"]

@@ -8,7 +8,7 @@ from dream.errors import InputError
 from dream.evaluation.fever import MAX_EVIDENCE, FeverScore
 from dream.formats.submissions import Gold, Prediction, read_gold, read_predictions
 from dream.labels import NOT_ENOUGH_INFO, read_gold_label
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.store.run import PREDICTIONS
 
 logger = logging.getLogger(__name__)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.report import stances
 from dream.report.page import render
 from dream.report.story import Story
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.workflows.checker import Checker
 from dream.workflows.review.report import story_of
 
@@ -15,7 +15,7 @@ from dream.workflows.review.report import story_of
 def explain(checker: Checker, row: Mapping[str, Any]) -> Story:
     """`row` is one of `checker`'s results, and has a verdict."""
     story = story_of(row, checker.settings.claims.kind)
-    if checker.runner.has_stances:
+    if stances.has_stances(checker.runner):
         questions = stances.questions([story])
         stances.settle(questions, stances.ask(checker.runner, questions))
     return story

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from dream.config.execution import TrackingSettings
+from dream.config.tracking import TrackingSettings
 from dream.store.run import RunFolder
 from dream.tracking.client import impatient_client
 from dream.tracking.entry import Entry, Table

@@ -10,19 +10,19 @@ from dream.config.filters import Filter
 from dream.config.inputs import ClaimSettings
 from dream.errors import DreamError, InputError
 from dream.formats.columns import Role
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.steps import judging_stages
 from dream.pipeline.verdict_rows import PUBLISHED
-from dream.progress import Progress
 from dream.report import stances
 from dream.report.overview import describe, last_name, overview
 from dream.report.page import render
 from dream.report.selection import select
 from dream.report.story import Story, tell
 from dream.report.wholes import wholes
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.runtime.places import lasting
+from dream.runtime.progress import Progress
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
 from dream.workflows.models import with_models
@@ -98,10 +98,7 @@ class _Report:
                 judging_stages(with_overrides(settings, {"claims.kind": self._kind}))
             )
             verify = runner.stages["verify"]
-            if self._verify["fingerprint"] not in (
-                verify.fingerprint,
-                *verify.former_fingerprints(),
-            ):
+            if self._verify["fingerprint"] != verify.fingerprint:
                 raise InputError(f"{settings.verifier.model} has changed since the run")
             with Progress("Sentence stances", len(questions), "sentences") as progress:
                 for start in range(0, len(questions), _QUESTIONS_A_STEP):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dream.location import Location
 from dream.retrieval import generation
+from dream.runtime.location import Location
 from dream.store.lock import holder
 from dream.store.plan import Plan
 from dream.store.run import RunFolder

@@ -10,10 +10,10 @@ from dataclasses import replace
 from dream.config import Settings, with_overrides
 from dream.engine.session import ray_session
 from dream.errors import InputError
-from dream.hashing import fingerprint
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, evidence_source
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.store.lock import locked
 from dream.store.manifest import claim_folder

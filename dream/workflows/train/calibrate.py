@@ -10,16 +10,16 @@ from dream.config.verifier import Calibration
 from dream.errors import InputError
 from dream.formats.claim import Claim
 from dream.labels import SUPPORTS
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.paragraphs import Row, by_input_row
 from dream.pipeline.steps import build_stages, evidence_source, with_kind
+from dream.runtime.location import Location
 from dream.store.run import CALIBRATION, RunFolder
 from dream.tables import NO_CLAIM
 from dream.verification.calibration import MIN_CLAIMS
 from dream.verification.stages import Calibrate, selector_name
 from dream.workflows.backfill import backfill
-from dream.workflows.runs import as_begun, open_run
+from dream.workflows.runs import open_run
 from dream.workflows.train.choosing import Labelled, Target, choose
 
 
@@ -42,7 +42,6 @@ def calibrate(
     `false_alarms` among the supported ones.
     """
     target, index = _target(recall, false_alarms), evidence_source(index, settings)
-    settings = as_begun(out, settings)
     stage = next((s for s in build_stages(settings, index) if isinstance(s, Calibrate)), None)
     if not stage:
         raise InputError("a stage of your own gives the verdicts, so there is nothing to calibrate")

@@ -21,15 +21,15 @@ from dream.formats.claim import Claim
 from dream.formats.claims import WRONG
 from dream.formats.columns import as_text
 from dream.formats.fever import same_page_key
-from dream.hashing import fingerprint
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, UNSUPPORTED, as_verdict
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.steps import build_stages, with_kind
 from dream.runtime.checkpoints import Checkpoint
-from dream.spans import moved
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.tables import GOLD_EVIDENCE, REJECT, is_given
+from dream.text.spans import moved
 from dream.training.examples import Example, Examples, write_examples
 from dream.training.split import validation_rows
 from dream.verification.calibration import best_score

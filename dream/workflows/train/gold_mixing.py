@@ -14,9 +14,9 @@ from dream import tables
 from dream.config import Settings
 from dream.config.verifier import VerifierSettings
 from dream.formats.fever import same_page_key, sentences
-from dream.location import Location
 from dream.retrieval.generation import Generation
 from dream.retrieval.search import open_index
+from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.verification.passage import reading_settings, sentences_to_read
 

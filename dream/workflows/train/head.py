@@ -18,10 +18,10 @@ from dream.engine.session import ray_session
 from dream.engine.trainer import fit
 from dream.errors import InputError
 from dream.labels import LABELS
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, evidence_source
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.store.run import RunFolder
 from dream.training.examples import Examples

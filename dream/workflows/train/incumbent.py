@@ -10,7 +10,7 @@ from dream.config import Settings
 from dream.config.verifier import Calibration
 from dream.engine.runner import run_stages
 from dream.labels import LABELS, agrees
-from dream.location import Location
+from dream.runtime.location import Location
 from dream.training.examples import Examples
 from dream.training.gain import sure_gain
 from dream.verification.calibration import class_weights, probabilities

@@ -14,12 +14,12 @@ from dream.errors import InputError
 from dream.formats.claim import Claim
 from dream.formats.claims import read_claims
 from dream.formats.fever import same_page_key
-from dream.hashing import fingerprint
-from dream.location import Location
-from dream.progress import Progress
 from dream.retrieval.generation import Generation
 from dream.retrieval.mining import GoldClaim
 from dream.retrieval.search import Index, open_index
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
+from dream.runtime.progress import Progress
 from dream.screening.stages import screen
 from dream.training.split import validation_rows
 

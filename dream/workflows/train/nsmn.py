@@ -4,9 +4,9 @@ from dream.config import Settings
 from dream.engine.session import ray_session
 from dream.engine.trainer import fit
 from dream.errors import InputError
-from dream.location import Location
 from dream.retrieval.mining import page_examples
 from dream.retrieval.nsmn_task import NsmnTask
+from dream.runtime.location import Location
 from dream.training.examples import write_examples
 from dream.training.job import TrainingResult
 from dream.workflows.train.mining import gold_claims, mine

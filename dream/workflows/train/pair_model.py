@@ -10,8 +10,8 @@ from dream.baselines.pair_files import read_pairs
 from dream.baselines.training import Trained, checked_split, train_on_pairs
 from dream.config import Settings, with_overrides
 from dream.engine.trainer import fit
-from dream.hashing import fingerprint
-from dream.location import Location
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.workflows.runs import open_run
 

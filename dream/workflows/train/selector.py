@@ -10,11 +10,11 @@ from dream.errors import InputError
 from dream.evaluation.fever import FeverScore
 from dream.formats.fever import same_page_key
 from dream.labels import SUPPORTS
-from dream.location import Location
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.steps import build_stages
 from dream.retrieval.mining import sentence_examples
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.selection.task import SelectorTask
 from dream.training.job import TrainingResult
 from dream.workflows.train.examples import unsplit

@@ -12,9 +12,9 @@ from dream.config.verifier import Calibration
 from dream.engine.session import ray_session
 from dream.engine.trainer import fit
 from dream.errors import InputError
-from dream.location import Location
 from dream.pipeline.steps import with_kind
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, claim_folder
 from dream.store.run import RunFolder
 from dream.training.examples import Examples

@@ -4,7 +4,7 @@ import re
 
 import pyarrow as pa
 
-from dream.errors import DreamError
+from dream.errors import DreamError, RowError
 from dream.stage import Stage
 from dream.tables import REJECT
 
@@ -16,10 +16,6 @@ _MACHINE_FAULT_WORDS = re.compile(
     r"|IOException|EOFException|NoSuchFileException|CorruptIndex|InternalError"
 )
 _REASON_CHARACTERS = 300
-
-
-class RowError(Exception):
-    """What is wrong with one row, in words for the user. It becomes that row's `reject`."""
 
 
 def output_schema(stage: Stage) -> pa.Schema:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from dream.text import STOP_WORDS, fold
+from dream.text.words import STOP_WORDS, fold
 
 Terms = frozenset[str]
 

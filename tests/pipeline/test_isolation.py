@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from dream.errors import DreamError
-from dream.isolation import call_isolating
+from dream.pipeline.isolation import call_isolating
 from tests.toy_stages import ToySelect
 
 

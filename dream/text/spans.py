@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from dream.text import STOP_WORDS, fold
+from dream.text.words import STOP_WORDS, fold
 
 # [start, end] in characters.
 Span = list[int]

@@ -1,4 +1,4 @@
-from dream import progress
+from dream.runtime import progress
 
 
 def test_the_time_left_does_not_count_the_start_up(monkeypatch):

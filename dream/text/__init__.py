@@ -1,0 +1,1 @@
+"""Words, their stems and places, and how far one text covers another."""

@@ -1,0 +1,33 @@
+"""Words as retrieval, selection and the graphs compare them."""
+
+import re
+import unicodedata
+
+STOP_WORDS = frozenset(
+    """
+    a about after all also am an and any are as at be because been before being between both but by
+    can could did do does during each for from had has have having he her hers him his how i if in
+    into is it its may me might more most my no nor not of off on once only or other our out over s
+    she should so some such than that the their them then there these they this those through to
+    too under until up very was we were what when where which while who whom whose why will with
+    would you your
+    """.split()  # noqa: SIM905
+)
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def fold(text: str) -> str:
+    """`text` without case or accents."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(fold(text))
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
