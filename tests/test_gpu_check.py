@@ -7,7 +7,7 @@ BARE_MACHINE = """
 import runpy, sys
 absent = "ray pyarrow pandas pydantic spacy jnius pyserini mlflow sklearn scipy cachetools rattler"
 sys.modules.update(dict.fromkeys(absent.split()))
-runpy.run_module("benchmarks.gpu_check", run_name="__main__")
+runpy.run_module("benchmarks.speed.gpu_check", run_name="__main__")
 """
 
 

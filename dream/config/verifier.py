@@ -92,7 +92,7 @@ class VerifierSettings(Section):
     CPU, and to 16-bit floats on a GPU."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
-    # Fitted by `dream calibrate`, on the claims of benchmarks/calibration_claims.py.
+    # Fitted by `dream calibrate`, on the claims of benchmarks/fitting/calibration_claims.py.
     calibration: Calibration = Calibration(
         # FEVER's dev set is balanced by design. As its claims were written, 24.5% had too little
         # information, not a third: log(0.245 / 0.755) - log(1 / 2).
@@ -108,7 +108,7 @@ class VerifierSettings(Section):
     )
     """Turns logits into probabilities. This one is the bare encoder's: a word head, like any
     trained model, brings its own. One that you set for the bare encoder keeps the head out."""
-    # This and `roll_up` are fitted by `python benchmarks/grounded_fit.py DATA/grounded/train`.
+    # This and `roll_up` are fitted by benchmarks/fitting/grounded_fit.py.
     passage_calibration: Calibration = Calibration(
         model=DEFAULT_MODEL,
         for_passages=True,

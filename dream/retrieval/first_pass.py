@@ -12,14 +12,14 @@ from dream.text.words import content_words
 Candidate = dict[str, Any]
 
 _SUFFIX = re.compile(r"(?<=\w{3})(ies|ing|ed|es|s|y)$|(?<=\w{4})(er|or|e)$")
-# Chosen by judgement, watching recall on the claims that benchmarks/evidence_recall.py sets aside.
+# Chosen by judgement, on the claims that benchmarks/accuracy/evidence_recall.py sets aside.
 _STEM_LETTERS = 6
 _MOST_WORDS = 64
 _TITLE_MATCH_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.1
 _FIRST_LINE_WEIGHT = 0.3
 _TRUST_WEIGHT = 0.2
-# These two by `python benchmarks/evidence_recall.py --claims scifact/train`.
+# These two by `python -m benchmarks.accuracy.evidence_recall --claims scifact/train`.
 _NEAR_WEIGHT = 0.3
 # What a word counts for that only the title has, unless the claim names the page.
 _LOOSE_TITLE_SHARE = 0.5

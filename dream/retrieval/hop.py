@@ -23,7 +23,7 @@ _PAGES_FOR_A_LINK = 3
 _PAGES_FOR_A_MENTION = 2
 _CUE_WORDS = 5
 
-# A logistic regression's, rounded; `python -m benchmarks.hop_weights` fits them again.
+# A logistic regression's, rounded; `python -m benchmarks.fitting.hop_weights` fits them again.
 _UNANSWERED_WEIGHT = 3.0
 _OVERLAP_WEIGHT = 3.5
 _FIRST_LINE_WEIGHT = 2.7

@@ -32,7 +32,7 @@ from dream.text.words import content_words, words
 _MOST_QUERY_WORDS = 64
 # Names are looked for in this much of a claim.
 _MOST_NAMED_CHARACTERS = 1000
-# Chosen by judgement, watching recall on the claims that benchmarks/evidence_recall.py sets aside.
+# Chosen by judgement, on the claims that benchmarks/accuracy/evidence_recall.py sets aside.
 _MOST_NAMES = 6
 _PAGES_FOR_A_NAME = 8
 PAGES_FOR_A_RANKER = 30

@@ -2,7 +2,7 @@
 
 A page's name is its title less any closing parenthetical, without case, accents or punctuation.
 The strengths and discounts were chosen by judgement, watching recall on the claims that
-benchmarks/evidence_recall.py sets aside.
+benchmarks/accuracy/evidence_recall.py sets aside.
 """
 
 import re

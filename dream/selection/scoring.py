@@ -20,7 +20,7 @@ _FIRST_LINE_WEIGHT = 0.5
 # Below a trust of 1/e, a sentence is not read beside its equal from a trusted source.
 _TRUST_WEIGHT = 8.0
 
-# A logistic regression's, in units of the selector's score. `python -m benchmarks.hop_weights` fits
+# A logistic regression's, in units of the selector's score. benchmarks.fitting.hop_weights fits
 # them again, in log-odds of being gold, which come to about half of these.
 _HOP_WEIGHTS = {
     "relevance beyond the anchor's score": 0.22,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dream.retrieval.search import Index, Near, Page
 
-# By `python benchmarks/evidence_recall.py --claims scifact/train`.
+# By `python -m benchmarks.accuracy.evidence_recall --claims scifact/train`.
 _SMOOTHING = 3
 
 

@@ -27,7 +27,7 @@ from dream.retrieval.lucene.conditions import Condition, all_of
 
 # Anserini's defaults.
 _BM25_K1, _BM25_B = 0.9, 0.4
-# Chosen by judgement, watching recall on the claims that benchmarks/evidence_recall.py sets aside.
+# Chosen by judgement, on the claims that benchmarks/accuracy/evidence_recall.py sets aside.
 _TITLE_BOOST = 0.5
 _SMALL_INDEX_BYTES = 1 << 26
 _CACHED_WORDS = 1 << 15

@@ -1,0 +1,60 @@
+"""Calibrates a trained word head for FEVER's claims, and copies it into the package.
+
+    python -m benchmarks.fitting.word_head_ship RUN CLAIMS --index INDEX --out OUT
+        --to dream/models/NAME
+
+RUN is that of `dream train verifier`. CLAIMS are FEVER's, and the encoder must not have met them.
+"""
+
+import argparse
+import json
+import shutil
+from pathlib import Path
+
+from benchmarks.accuracy.grounded_runs import Runner
+from dream.config.verifier import Calibration
+from dream.runtime.location import Location
+from dream.verification.model_folder import GRAPH, VerifierModel
+from dream.verification.stages import selector_name
+from dream.workflows.train.choosing import Labelled, Target, choose
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("claims", type=Path)
+    parser.add_argument("--index", required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--to", type=Path, required=True)
+    arguments = parser.parse_args()
+    folder = str(arguments.run / "models" / "verifier")
+    model = VerifierModel.resolve(folder)
+    runner = Runner(arguments.out, [f"verifier.model={folder}"], index=arguments.index)
+    fever = for_fever(runner, list(map(json.loads, arguments.claims.read_text().splitlines())))
+    (arguments.to / GRAPH).mkdir(parents=True, exist_ok=True)
+    for name in ("config.json", "model.safetensors"):
+        shutil.copyfile(model.graph.path() / name, arguments.to / GRAPH / name)
+    source = model.calibration.fitted_on.replace("rows.jsonl", "the word head's training sets")
+    general = model.calibration.model_copy(update={"fitted_on": source})
+    model.calibrated(general, fever).write_manifest(Location.of(arguments.to))
+
+
+def for_fever(runner: Runner, rows: list[dict]) -> Calibration:
+    """As `dream calibrate` would fit it, but from kept states."""
+    results = runner.results("calibration", rows)
+    labelled = [
+        (row["label"], result["sentences"])
+        for row, result in zip(rows, results, strict=True)
+        if result["sentences"][0]["evidence_read"]
+    ]
+    fitted, _, after = choose(Labelled.of(labelled, runner.settings), Calibration(), Target())
+    print(f"Cross-validated accuracy on {len(labelled):,} claims: {after['label_accuracy']:.1%}")
+    names = {
+        "selector": selector_name(runner.settings),
+        "fitted_on": f"{len(rows):,} claims of fever-mini's dev set",
+    }
+    return (fitted or Calibration()).model_copy(update=names)
+
+
+if __name__ == "__main__":
+    main()
