@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import heapq
 import io
 import json
 import os
@@ -137,10 +138,24 @@ class Location:
             return []
 
     def files(self) -> list[Location]:
-        """Every file at any depth below this folder, sorted."""
+        """Every file at any depth below this folder, sorted. Links are followed, but not back up,
+        and a folder with several names is listed once: under a visible one, its own if it can."""
         if self.is_remote:
             return sorted(Location(_S3 + i.path) for i in self._list_remote(True) if i.is_file)
-        return sorted(Location(str(path)) for path in self.path.rglob("*") if path.is_file())
+        found, seen = [], set(Path(os.path.realpath(self.path)).parents)
+        waiting = [(False, False, self.path)]
+        while waiting:
+            is_hidden, is_linked, folder = heapq.heappop(waiting)
+            if (real := Path(os.path.realpath(folder))) in seen:
+                continue
+            seen.add(real)
+            for path in folder.glob("*"):
+                if path.is_file():
+                    found.append(Location(str(path)))
+                elif path.is_dir():
+                    rank = is_hidden or path.name.startswith("."), is_linked or path.is_symlink()
+                    heapq.heappush(waiting, (*rank, path))
+        return sorted(found)
 
     def open(self) -> IO[bytes]:
         """A seekable stream of the file's bytes."""

@@ -1,14 +1,17 @@
 import gzip
 import io
 import pickle
+import re
 import sys
+from pathlib import Path
 
 import docx
 import pyarrow as pa
 import pytest
 
-from dream.config.inputs import DocumentSettings
+from dream.config.inputs import ClaimSettings, DocumentSettings
 from dream.errors import InputError
+from dream.formats.claims import read_claims
 from dream.formats.corpus import corpus_parts
 from dream.formats.document import Document, Skipped
 from dream.formats.fever import sentences
@@ -157,7 +160,7 @@ def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
 
 def test_a_missing_extra_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    assert "dream[documents]" in read(save("a.pdf", pdf(at(700, "A."))))[0].reason
+    assert "pip install pypdfium2" in read(save("a.pdf", pdf(at(700, "A."))))[0].reason
 
 
 def test_a_folder_with_no_documents_is_refused(save, tmp_path):
@@ -196,3 +199,21 @@ def test_the_public_corpora_are_read_whole(data):
     assert len(read(data / "fever-mini" / "wiki-pages")) == 11_442
     documents = read(data / "own-corpus" / "documents.jsonl")
     assert len({document.id for document in documents}) == 209
+
+
+def test_linked_folders_are_followed_and_each_is_read_once(save, tmp_path):
+    for name in ("docs/v2/a.txt", "docs/.store/b.txt", "shelf/c.txt", "beside.txt"):
+        save(name, TEXT)
+    links = {"docs/latest": "v2", "docs/kept": ".store", "docs/shelf": "../shelf"}
+    links |= {"docs/v2/up": "../..", "shelf/back": "../docs", "docs/self": "self"}
+    for name, target in links.items():
+        (tmp_path / name).symlink_to(target)
+    assert [d.id for d in read(tmp_path / "docs")] == ["kept/b.txt", "shelf/c.txt", "v2/a.txt"]
+    assert len(list(read_claims(str(tmp_path / "docs"), ClaimSettings()))) == 3
+
+
+def test_nothing_advises_installing_another_package_of_our_name():
+    root = Path(__file__).parents[2]
+    files = [*root.glob("dream/**/*.py"), *root.glob("docs/*.md"), root / "README.md"]
+    advice = re.compile(r"\bdream\[|pip install\W+dream\b")
+    assert [file.name for file in files if advice.search(file.read_text())] == []

@@ -47,7 +47,7 @@ def read_lines(data: bytes) -> tuple[str, list[list[Line]]]:
     try:
         import pypdfium2
     except ModuleNotFoundError:
-        raise Unusable("reading it needs an extra: pip install 'dream[documents]'") from None
+        raise Unusable("reading it needs a library: pip install pypdfium2") from None
     try:
         with closing(pypdfium2.PdfDocument(data)) as document:
             pages = []
