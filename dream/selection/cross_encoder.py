@@ -11,7 +11,7 @@ from transformers import AutoModelForSequenceClassification
 from dream.runtime import checkpoints
 from dream.runtime.batching import map_in_batches, pad, token_budget
 from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.devices import best_device, half_dtype, halve, quiet_transformers
+from dream.runtime.devices import best_device, half_dtype, halve
 from dream.runtime.linear import pack_linear_layers
 from dream.runtime.location import Location
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
@@ -29,13 +29,10 @@ def load_tokenizer(folder: Path) -> Any:
 
 def load_model(folder: Path) -> tuple[Any, bool]:
     """The model, and whether its head came trained. A bare encoder gets a seeded two-way head."""
-    quiet_transformers()
+    kind = AutoModelForSequenceClassification
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        model, report = AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True
-        )
-    return model, not report["missing_keys"]
+        return checkpoints.load_model(kind, folder, new_head=True, dtype=torch.float32)
 
 
 def tokenize(tokenizer: Any, pairs: Sequence[Pair], max_tokens: int) -> list[dict[str, list[int]]]:

@@ -73,6 +73,8 @@ class TaggerFiles:
             if isinstance(bert, str):
                 bert = json.loads(_bert_file(bert, "config.json").read_bytes())
             if (folder / WORDPIECES).exists():
+                if not (folder / CASING).exists():
+                    raise ValueError(f"it lacks {CASING}")
                 vocabulary = Vocabulary.of((folder / WORDPIECES).parent)
             else:
                 tokenizer = config["dataset_reader"]["bert_model_name"]

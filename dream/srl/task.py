@@ -12,8 +12,7 @@ from transformers import BertConfig, BertModel
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.devices import quiet_transformers
+from dream.runtime.checkpoints import Checkpoint, load_model
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.srl.frames import OUTSIDE, Frame
@@ -75,8 +74,8 @@ class TaggerTask(Task):
         return self.encoder.locations()
 
     def build(self) -> TaggerNetwork:
-        quiet_transformers()
-        encoder = BertModel.from_pretrained(
+        encoder, _ = load_model(
+            BertModel,
             self.encoder.path(),
             add_pooling_layer=False,
             num_hidden_layers=self.layers,

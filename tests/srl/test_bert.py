@@ -17,6 +17,7 @@ from dream.srl.model_files import TaggerFiles
 from dream.srl.network import BioDecoder
 from dream.srl.propbank import GoldSentence
 from dream.srl.task import TaggerTask
+from tests.tiny_models import tiny_checkpoint
 from tests.tiny_tagger import PIECES, tiny_bert
 
 SENTENCES = [["She", "is", "in", "the", "film"], ["Is"], [], ["The", "film", "was", "long", "."]]
@@ -117,6 +118,6 @@ def test_a_saved_model_gives_the_same_output(task, tmp_path):
 
 
 def test_an_encoder_that_is_no_bert_is_refused(tmp_path):
-    (tmp_path / "config.json").write_text('{"model_type": "roberta"}')
+    tiny_checkpoint(tmp_path, "roberta", labels=None)
     with pytest.raises(InputError, match=r"srl.encoder: .* is not a BERT"):
         make_task(tmp_path, tmp_path)

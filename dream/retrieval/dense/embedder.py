@@ -11,12 +11,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from dream.errors import InputError
 from dream.retrieval.dense.card import MOST_DIMENSIONS, Card
 from dream.retrieval.dense.chunks import VECTOR_LENGTH
 from dream.runtime.batching import map_in_batches, pad, token_budget
-from dream.runtime.checkpoints import load_tokenizer
-from dream.runtime.devices import autocast, best_device, half_dtype, quiet_transformers
+from dream.runtime.checkpoints import load_model, load_tokenizer, loading
+from dream.runtime.devices import autocast, best_device, half_dtype
 from dream.runtime.linear import pack_linear_layers
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 
@@ -35,16 +34,12 @@ _POOLS = {
 
 class Embedder:
     def __init__(self, card: Card) -> None:
-        quiet_transformers()
         self._card, self._device = card, best_device()
         folder = card.checkpoint.with_modules()
-        try:
-            self._tokenizer = load_tokenizer(folder, card.checkpoint.token_types)
-            model = AutoModel.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
+        self._tokenizer = load_tokenizer(folder, card.checkpoint.token_types)
+        model, _ = load_model(AutoModel, folder, new_head=True, dtype=torch.float32)
+        with loading(folder):
             layers = [_linear_layer(folder / name) for name in card.layers]
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"{card.checkpoint.name} cannot be loaded: {cause}") from error
         model = model.get_encoder() if model.config.is_encoder_decoder else model
         self._model, self._unpadded = model.to(self._device).eval(), None
         if gains_from_int8(model, self._tokenizer):
