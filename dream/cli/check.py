@@ -42,11 +42,13 @@ def run(arguments: argparse.Namespace) -> None:
     from dream.cli.story import print_parent, print_story
     from dream.formats.against import passages_in
     from dream.workflows.checker import Checker
+    from dream.workflows.outputs import searched
     from dream.workflows.review.explain import explain, write_page
     from dream.workflows.review.report import html_file
 
-    page = arguments.html and html_file(arguments.html)
     settings = options.settings_from(arguments)
+    inputs = [*(arguments.against or ()), *searched(settings, arguments.index)]
+    page = arguments.html and html_file(arguments.html, "--html", inputs)
     has_source = arguments.index or arguments.against or settings.pipeline.stages
     if not has_source or (arguments.index and arguments.against):
         raise InputError("name either an index (--index, built by `dream index`) or --against FILE")

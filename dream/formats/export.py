@@ -6,7 +6,6 @@ import decimal
 import io
 import json
 import math
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
@@ -15,6 +14,7 @@ import pyarrow as pa
 
 from dream.errors import InputError
 from dream.runtime.location import Location
+from dream.runtime.own_files import replacing
 from dream.tables import CONFLICT, PROBABILITY_COLUMNS, UNSUPPORTED
 from dream.text.evidence import document_name, mark_in_words, place, with_title
 
@@ -41,12 +41,6 @@ def check_export_path(file: str | Location) -> None:
     file = Location.of(file)
     if file.path.suffix.lower() not in _WRITERS:
         raise InputError(f"{file}: the file to export to must end in .csv, .xlsx or .jsonl")
-    if file.is_dir():
-        raise InputError(f"{file}: this is a folder; name a file to export to")
-    if not file.is_remote:
-        folder = next(parent for parent in file.path.parents if parent.exists())
-        if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-            raise InputError(f"{file}: {folder} is not a folder that can be written to")
 
 
 def export(
@@ -58,13 +52,13 @@ def export(
     """
     check_export_path(file)
     write = _WRITERS[file.path.suffix.lower()]
-    with file.create() as stream:
+    with replacing(file) as stream:
         if write is _write_xlsx:
             _write_xlsx(tables, stream, parents)
             return
         write(tables, stream)
     if parents is not None:
-        with parents_file(file).create() as stream:
+        with replacing(parents_file(file)) as stream:
             write(parents, stream)
 
 

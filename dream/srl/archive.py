@@ -9,6 +9,7 @@ from typing import IO
 
 from dream.errors import InputError
 from dream.runtime.location import Location
+from dream.runtime.own_files import replacing
 
 CONFIG = "config.json"
 WEIGHTS = "weights.th"
@@ -49,7 +50,7 @@ def unpack(stream: IO[bytes], folder: Path, name: str) -> None:
 def pack(folder: Location, archive: Location) -> None:
     """The same model always gives the same bytes."""
     with (
-        archive.create() as stream,
+        replacing(archive) as stream,
         gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w|") as members,
     ):

@@ -1,5 +1,6 @@
 """The manifest that says what a folder of ours is, and in which format."""
 
+from contextlib import suppress
 from typing import Any
 
 from dream.errors import InputError
@@ -32,6 +33,14 @@ def read_manifest(folder: Location, kind: str, format: int) -> dict[str, Any]:
         raise InputError(f"{folder} is not a dream {kind} folder; name another")
     check_format(manifest.get("format"), format, folder)
     return manifest
+
+
+def is_ours(folder: Location) -> bool:
+    """Whether it is a run, an ablation or an index."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        manifest = (folder / MANIFEST).read_json()
+        return manifest["kind"] in ("run", "ablation", "index") and "format" in manifest
+    return False
 
 
 def claim_folder(folder: Location, kind: str, format: int) -> None:

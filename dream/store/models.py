@@ -53,11 +53,3 @@ def read_models(folder: Location) -> dict[str, Any]:
     # Nothing else is taken, so that no folder can name code to run.
     stored = {k: v for k, v in manifest["settings"].items() if k.partition(".")[0] in _SECTIONS}
     return FIRST_RELEASE | stored | inside
-
-
-def copy_models_manifest(folder: Location, other: Location) -> None:
-    """Make `other` name the same models, which stay where they are."""
-    if (folder / MANIFEST).exists():
-        (other / MANIFEST).write_json(
-            {"kind": _KIND, "format": MODELS_FORMAT, "settings": read_models(folder), "parts": []}
-        )

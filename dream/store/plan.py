@@ -9,6 +9,8 @@ from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.store.shard import Shard, file_prefix
 
+PLAN = "plan.json"
+
 
 def shards_in(work: Location) -> list[Shard]:
     return [Shard(folder) for folder in (work / "shards").children()]
@@ -32,11 +34,11 @@ class Plan:
     started: float
 
     def write(self, work: Location) -> None:
-        (work / "plan.json").write_json(asdict(self))
+        (work / PLAN).write_json(asdict(self))
 
     @classmethod
     def read(cls, work: Location) -> Plan | None:
-        file = work / "plan.json"
+        file = work / PLAN
         return cls(**file.read_json()) if file.exists() else None
 
     @property

@@ -132,16 +132,16 @@ class RunFolder:
 
     def verdict_tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The published rows in the order of the input, with those of `columns` that they have."""
-        return _tables(self.verdict_files(), columns)
+        return read_tables(self.verdict_files(), columns)
 
     def parent_tables(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """Likewise, a row for each input row that was split into sentences."""
-        return _tables(self.parent_files(), columns)
+        return read_tables(self.parent_files(), columns)
 
     def remove_results(self) -> None:
         """Delete what an earlier job published or half wrote, and nothing else."""
         nearby = [*self.location.children(), *self.verdicts.children(), *self.parents.children()]
-        partial = [file for file in nearby if file.name.endswith(PARTIAL_SUFFIX)]
+        partial = [file for file in nearby if file.path.match(f".*{PARTIAL_SUFFIX}")]
         published = [self / name for name in (SUMMARY, *RESULTS)]
         for file in (*published, *self.verdict_files(), *self.parent_files(), *partial):
             file.remove()
@@ -161,10 +161,13 @@ def _part_files(folder: Location) -> list[Location]:
     ]
 
 
-def _tables(files: Sequence[Location], columns: Sequence[str] | None) -> Iterator[pa.Table]:
+def read_tables(
+    files: Sequence[Location], columns: Sequence[str] | None = None, without: Sequence[str] = ()
+) -> Iterator[pa.Table]:
     for file in files:
         with file.open() as stream:
             parquet = pq.ParquetFile(stream)
-            present = columns and [name for name in columns if name in parquet.schema_arrow.names]
+            names = [name for name in parquet.schema_arrow.names if name not in without]
+            present = names if columns is None else [name for name in columns if name in names]
             for batch in parquet.iter_batches(_ROWS_A_TABLE, columns=present, use_threads=False):
                 yield pa.Table.from_batches([batch])

@@ -1,6 +1,5 @@
 """Checks a file of claims and publishes the verdicts."""
 
-import logging
 import pickle
 import time
 from collections.abc import Sequence
@@ -18,12 +17,11 @@ from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.runtime.progress import announce
 from dream.stage import Stage
-from dream.store.replaced import clear_shards, place_for_earlier, replaced_runs, set_aside
-from dream.store.run import RESULTS, RunFolder, fresh_speed
+from dream.store.replaced import replaced_runs
+from dream.store.run import RunFolder, fresh_speed
+from dream.workflows.outputs import output_file, searched
 from dream.workflows.publish import publish
-from dream.workflows.runs import Run, open_run, refuse_landing_on
-
-logger = logging.getLogger(__name__)
+from dream.workflows.runs import Run, open_run
 
 
 def backfill(
@@ -43,18 +41,16 @@ def backfill(
         claims = ClaimRows.of_file(claims, settings)
     reads, is_split = [claims.source, settings.trust.table], settings.claims.split != "none"
     more = [str(Location.of(place)) for place in settings.data.more_indexes]
+    earlier = [RunFolder.open(folder) for folder in reuse]
+    settings = with_overrides(
+        settings, {"data": {"index": index and str(index), "more_indexes": more}}
+    )
     if export_to is not None:
         if until != "verify":
             raise InputError("--export needs verdicts, so it cannot be used with --until")
         check_export_path(export_to := lasting(export_to))
         for file in (export_to, *[parents_file(export_to)] * is_split):
-            refuse_landing_on(file, "--export", [*reads, str(index or ""), *more])
-        if export_to in [out / name for name in RESULTS]:
-            raise InputError(f"--export {export_to} is one of the run's own files; name another")
-    earlier = [RunFolder.open(folder) for folder in reuse]
-    settings = with_overrides(
-        settings, {"data": {"index": index and str(index), "more_indexes": more}}
-    )
+            output_file(file, "--export", reads, searched(settings), out)
     stages = build_stages(settings, index, until, own)
     pickle.dumps([stage for stage in stages if isinstance(stage, OwnStage)])  # or it says why not
     with open_run(out, settings, reads=reads, checks=True) as run:
@@ -84,15 +80,11 @@ def check_into(
         if not outcome.rows:
             raise InputError(f"{claims.name} holds no claims")
         earlier_speed = _earlier_speed(folder, outcome.fingerprint)
-        if place := place_for_earlier(folder, outcome.shards, outcome.data_fingerprint):
-            logger.warning("%s holds the results of other claims; they move to %s", folder, place)
-            set_aside(folder, place)
         ours = [stage.name for stage in stages if not isinstance(stage, OwnStage)]
         announce("plan", stages=ours, rows=outcome.rows)
         folder.reopen()
         outcome.compute()
         results = publish(folder, outcome.tables(), shape, outcome.rows)
-        clear_shards(folder, outcome.shards)
     index = Location.of(settings.data.index) if settings.data.index else None
     summary = {
         **results,

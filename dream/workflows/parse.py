@@ -8,11 +8,12 @@ from typing import Any
 from dream.config import Settings
 from dream.errors import InputError
 from dream.runtime.location import Location
+from dream.runtime.own_files import replacing
 from dream.runtime.progress import Progress
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import Frame, ParsedSentence
 from dream.srl.rows import read_rows
-from dream.workflows.runs import refuse_landing_on
+from dream.workflows.outputs import output_file
 
 # Each verb gets a tag for each word, so the output grows with the square of a sentence.
 MAX_CHARACTERS = 20_000
@@ -21,13 +22,11 @@ _BATCH_SENTENCES = 256
 
 def parse_file(source: str, out: Location, settings: Settings) -> int:
     """A line of `out` for each sentence of `source`, in order. Returns their number."""
-    if out.is_dir():
-        raise InputError(f"--out {out} is a folder; name a new file")
-    refuse_landing_on(out, "--out", [source])
+    output_file(out, "--out", [source])
     total = sum(1 for _ in _sentences(source))  # a bad row is met before any time is spent
     parser = EngineChoice(settings.srl).load()
     rows = _sentences(source)
-    with out.create() as stream, Progress("parse", total, "sentences") as progress:
+    with replacing(out) as stream, Progress("parse", total, "sentences") as progress:
         while batch := list(itertools.islice(rows, _BATCH_SENTENCES)):
             parsed = parser.parse([sentence for _, sentence in batch])
             for (kept, _), sentence in zip(batch, parsed, strict=True):

@@ -9,15 +9,15 @@ from typing import Any
 from dream.config import Settings, load_settings, with_overrides
 from dream.config.loading import flatten
 from dream.errors import InputError
-from dream.formats.files import find_files
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
-from dream.runtime.places import lasting
 from dream.store.manifest import MANIFEST
 from dream.store.models import PART_SETTINGS, parts_in, write_models
-from dream.store.run import CALIBRATION, RESULTS, SUMMARY, RunFolder
+from dream.store.replaced import keeping_earlier
+from dream.store.run import CALIBRATION, RunFolder
 from dream.tracking.job import Job
 from dream.tracking.link import Link
+from dream.workflows.outputs import output_folder, real, searched
 from dream.workflows.review.report import write_report
 from dream.workflows.track import tracked
 
@@ -28,6 +28,8 @@ class Run:
 
     folder: RunFolder
     settings: Settings
+    # In `replaced/`: the result that the folder held. After the job, only if that is still there.
+    earlier: RunFolder | None = None
     # Each training's result, by the part that it made.
     trained: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
@@ -79,15 +81,15 @@ def open_run(
     does not make anew, it is refused before anything is touched. `index` is the one that it
     searches, if `data.index` does not name it. A `variant` has its ablation, and its name.
     """
-    started, out, reads = time.monotonic(), lasting(out), list(reads)
-    _refuse_overwriting_input(RunFolder(out), reads)
+    started, reads = time.monotonic(), list(reads)
+    out = output_folder(out, reads, searched(settings, index))
     with RunFolder.claim(out) as folder:
         _refuse_losing_verdicts(folder, checks, baseline)
         _refuse_losing_models(folder, settings, trains)
         ablation, name = variant or (None, None)
         job = Job.starting(out, settings, reads, index, trains or (), checks, baseline, name)
-        with tracked(folder, job, settings.tracking, ablation):
-            yield (run := Run(folder, settings))
+        with keeping_earlier(folder) as earlier, tracked(folder, job, settings.tracking, ablation):
+            yield (run := Run(folder, settings, earlier))
             if run.trained:
                 _gather_models(run)
             write_models(folder.models, run.settings)
@@ -105,33 +107,8 @@ def open_run(
                     "settings": settings.model_dump(mode="json"),
                 }
             folder.finish(summary | {"job": job.for_summary()})
-
-
-def refuse_landing_on(output: Location, flag: str, reads: Iterable[str | None]) -> None:
-    """`output` is a file that is to be written. It may be neither an input nor a run's own."""
-    for source, file in _input_files(reads):
-        if _real(file) == _real(output):
-            raise InputError(f"{flag} {output} would overwrite the input {source}; name another")
-    if output.name in (*RESULTS, SUMMARY) and (output.parent / MANIFEST).exists():
-        raise InputError(f"{flag} {output} is one of a run's own files; name another")
-
-
-def _refuse_overwriting_input(run: RunFolder, reads: Iterable[str | None]) -> None:
-    if not run.location.exists():
-        return
-    ours = [_real(run / name) for name in (*RESULTS, SUMMARY, "verdicts", "parents", "work")]
-    for source, file in _input_files(reads):
-        if any(_real(file).path.is_relative_to(place.path) for place in ours):
-            raise InputError(f"--out {run} would overwrite the input {source}; name another folder")
-
-
-def _input_files(reads: Iterable[str | None]) -> Iterator[tuple[str, Location]]:
-    for source in filter(None, reads):
-        yield from ((source, file.location) for file in find_files(source))
-
-
-def _real(location: Location) -> Location:
-    return location if location.is_remote else Location.of(location.path.resolve())
+        if earlier and not earlier.is_finished:
+            run.earlier = None
 
 
 def _refuse_losing_verdicts(folder: RunFolder, checks: bool, baseline: str | None) -> None:
@@ -160,7 +137,7 @@ def _refuse_losing_models(
         for part in held
         if not (reference := named[PART_SETTINGS[part]])
         or "://" in reference.removeprefix("s3://")
-        or _real(Location.of(reference)) != _real(folder.models / part)
+        or real(Location.of(reference)) != real(folder.models / part)
     ]
     if (file := folder / CALIBRATION).exists():
         fitted = load_settings(str(file)).verifier.calibration
@@ -179,7 +156,7 @@ def _gather_models(run: Run) -> None:
         if not named[key] or named[key].startswith(("http://", "https://")):
             continue
         source = Location.of(named[key])
-        if _real(source) != _real(run.model(part)) and source.is_dir():
+        if real(source) != real(run.model(part)) and source.is_dir():
             run.model(part).remove()
             source.copy_to(run.model(part))
             run.settings = with_overrides(run.settings, {key: str(run.model(part))})

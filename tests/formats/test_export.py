@@ -5,8 +5,7 @@ import openpyxl
 import pyarrow as pa
 import pytest
 
-from dream.errors import InputError
-from dream.formats.export import check_export_path, export
+from dream.formats.export import export
 from dream.runtime.location import Location
 from dream.tables import EVIDENCE
 
@@ -56,11 +55,3 @@ def test_jsonl_holds_everything_as_valid_json(tmp_path):
     lines = exported(tmp_path / "v.jsonl").read_bytes().splitlines()
     rows = [json.loads(line, parse_constant=pytest.fail) for line in lines]
     assert rows == [{**row, "ratio": None} for row in TABLE.to_pylist()]
-
-
-@pytest.mark.parametrize("name", ["v.xls", "folder.csv", "file/v.csv"])
-def test_a_bad_path_is_refused_early(tmp_path, name):
-    (tmp_path / "folder.csv").mkdir()
-    (tmp_path / "file").touch()
-    with pytest.raises(InputError, match=name):
-        check_export_path(str(tmp_path / name))

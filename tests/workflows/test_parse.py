@@ -3,6 +3,8 @@ import json
 import pytest
 
 from dream.cli.main import main
+from dream.runtime.location import Location
+from dream.runtime.own_files import replacing
 
 
 def parse(source, out):
@@ -41,7 +43,8 @@ def test_text_and_jsonl_give_allennlps_shape(tmp_path):
 )
 def test_a_bad_row_is_named_and_earlier_output_is_kept(tmp_path, capsys, row, message):
     (tmp_path / "in.jsonl").write_text(f'{{"sentence": "Fine."}}\n{row}\n')
-    (tmp_path / "out").write_text("earlier")
+    with replacing(Location.of(tmp_path / "out")) as stream:
+        stream.write(b"earlier")
     assert parse(tmp_path / "in.jsonl", tmp_path / "out") == 2
     assert f"in.jsonl, row 2: {message}" in capsys.readouterr().err
     assert (tmp_path / "out").read_text() == "earlier"

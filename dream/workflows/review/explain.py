@@ -8,6 +8,7 @@ from dream.report.page import render
 from dream.report.story import Story
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
+from dream.runtime.own_files import replacing
 from dream.workflows.checker import Checker
 from dream.workflows.review.report import story_of
 
@@ -34,4 +35,5 @@ def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: L
         trained_parts=checker.runner.stages["verify"].notes().get("trained_parts", ()),
         evidence_column=checker.settings.claims.evidence_column,
     )
-    file.write_bytes(page)
+    with replacing(file) as stream:
+        stream.write(page)

@@ -21,11 +21,13 @@ from dream.report.story import Story, tell
 from dream.report.wholes import wholes
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
+from dream.runtime.own_files import refuse_replacing, replacing, seal_of
 from dream.runtime.places import lasting
 from dream.runtime.progress import Progress
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
 from dream.workflows.models import with_models
+from dream.workflows.outputs import Sources, output_file, searched
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +123,9 @@ class _Report:
             overview=self._overview,
             wholes=self._wholes,
         )
-        file.write_bytes(page)
+        # A run's own report may have no seal, and one that was edited has been refused or kept.
+        with replacing(file, whatever_is_there=file == self._run / REPORT) as stream:
+            stream.write(page)
         return file
 
 
@@ -154,7 +158,12 @@ def rewrite_report(
     summary = run.summary()
     if "verdicts" not in summary:
         raise InputError(f"{run} checked no claims, so there is nothing to report")
-    file = run / REPORT if out is None else html_file(out)
+    file, data = run / REPORT, {"data": summary["settings"]["data"]}
+    if out is not None and lasting(out) != file:
+        inputs = summary.get("job", {}).get("inputs", {}).values()
+        file = html_file(out, "--out", [*inputs, *searched(with_overrides(settings, data))])
+    elif seal_of(file).exists():
+        refuse_replacing(file)
     settings = with_overrides(settings, {"claims": summary["settings"]["claims"]})
     report = _Report(run, summary, settings, where, ids)
     if questions := report.open_questions(most_stances):
@@ -168,9 +177,7 @@ def rewrite_report(
     return report.write(file)
 
 
-def html_file(where: str | Location) -> Location:
-    """Insisting on the suffix keeps a slip from overwriting claims or results."""
-    file = lasting(where)
-    if not file.name.lower().endswith((".html", ".htm")) or file.is_dir():
+def html_file(where: str | Location, flag: str, inputs: Sources) -> Location:
+    if not str(where).lower().endswith((".html", ".htm")):
         raise InputError(f"{where}: name a file that ends in .html")
-    return file
+    return output_file(where, flag, searches=inputs)

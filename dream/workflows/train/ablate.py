@@ -14,7 +14,6 @@ from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, evidence_source
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
-from dream.runtime.places import lasting
 from dream.store.lock import locked
 from dream.store.manifest import claim_folder
 from dream.store.models import PART_SETTINGS
@@ -22,6 +21,7 @@ from dream.store.run import RunFolder
 from dream.tracking.job import ABLATION, Job
 from dream.tracking.link import Link
 from dream.workflows.backfill import check_into
+from dream.workflows.outputs import output_folder, searched
 from dream.workflows.review.compare import compare
 from dream.workflows.review.mlflow_tables import ablation_tables
 from dream.workflows.runs import Run, open_run
@@ -92,7 +92,7 @@ def ablate(
     }
     for claims in filter(None, (dev, train)):  # mistakes show before the long steps
         ClaimRows.of_file(claims, settings)
-    out = lasting(out)
+    out = output_folder(out, (train, dev), searched(settings))
     claim_folder(out, _KIND, _FORMAT)
     runs: dict[str, list[RunFolder]] = {name: [] for name in variants}
     with locked(out), _tracked(out, settings, variants, runs) as link, ray_session(settings.engine):

@@ -8,7 +8,8 @@ from dream.srl.archive import pack
 from dream.srl.propbank import read_gold
 from dream.srl.task import TaggerTask
 from dream.training.job import TrainingResult
-from dream.workflows.runs import open_run, refuse_landing_on
+from dream.workflows.outputs import output_file
+from dream.workflows.runs import open_run
 
 
 def train_srl(
@@ -21,7 +22,7 @@ def train_srl(
     if len({tuple(words) for words, frames in sentences if frames}) < 2:
         raise InputError(f"{data}: training needs at least two sentences that have verbs")
     if archive:
-        refuse_landing_on(archive, "--archive", [data])
+        output_file(archive, "--archive", [data], run=out)
     with open_run(out, settings, reads=[data], trains=["srl"]) as run:
         model, work = run.model("srl"), run.work("srl")
         task = TaggerTask(sentences, settings, work)
