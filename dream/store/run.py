@@ -41,6 +41,20 @@ def fresh_speed(summary: Mapping[str, Any]) -> float | None:
     return summary["verdicts"] / max(summary["seconds"], 0.01)
 
 
+def seconds_per_claim(summary: Mapping[str, Any]) -> dict[str, float]:
+    """By stage, a worker's time for a claim that is computed. Empty if any is unknown."""
+    timings = {name: timing(stage) for name, stage in summary.get("stages", {}).items()}
+    if not all(rows for rows, _ in timings.values()):
+        return {}
+    return {name: seconds / rows for name, (rows, seconds) in timings.items()}
+
+
+def timing(stage: Mapping[str, Any]) -> tuple[int, float]:
+    """Rows and their seconds: of this job, or of the one that it reused if that computed more."""
+    rows, seconds = stage.get("timed_before", (0, 0))
+    return max((stage["rows_computed"], stage["seconds"]), (rows, seconds))
+
+
 @dataclass(frozen=True)
 class RunFolder:
     location: Location

@@ -18,7 +18,7 @@ from dream.runtime.places import lasting
 from dream.runtime.progress import announce
 from dream.stage import Stage
 from dream.store.replaced import replaced_runs
-from dream.store.run import RunFolder, fresh_speed
+from dream.store.run import RunFolder, fresh_speed, timing
 from dream.workflows.outputs import output_file, searched
 from dream.workflows.publish import publish
 from dream.workflows.runs import Run, open_run
@@ -69,13 +69,13 @@ def check_into(
     What the folder published before stays untouched until the new input has been found usable.
     """
     started, folder, settings = time.monotonic(), run.folder, run.settings
-    shape = VerdictRows(stages, settings)
+    shape, reuse = VerdictRows(stages, settings), (*reuse, *replaced_runs(folder))
     with planned_stages(
         stages,
         as_tables(claims.rows, stages, shape.observe),
         folder.work,
         settings.engine,
-        reuse=[earlier.work for earlier in (*reuse, *replaced_runs(folder))],
+        reuse=[earlier.work for earlier in reuse],
     ) as outcome:
         if not outcome.rows:
             raise InputError(f"{claims.name} holds no claims")
@@ -92,7 +92,7 @@ def check_into(
         "input": claims.name,
         "claim_kind": with_kind(settings, index).claims.kind,
         "seconds": round(time.monotonic() - started, 2),
-        "stages": _stage_summaries(stages, outcome),
+        "stages": _stage_summaries(stages, outcome, reuse),
         "models": {name: revision for s in stages for name, revision in s.revisions().items()},
         "settings": settings.model_dump(mode="json"),
         "data_fingerprint": outcome.data_fingerprint,
@@ -107,8 +107,11 @@ def _earlier_speed(run: RunFolder, fingerprint: str) -> float | None:
     return fresh_speed(summary) if summary.get("fingerprint") == fingerprint else None
 
 
-def _stage_summaries(stages: Sequence[Stage], outcome: Outcome) -> dict[str, Any]:
+def _stage_summaries(
+    stages: Sequence[Stage], outcome: Outcome, reuse: Sequence[RunFolder]
+) -> dict[str, Any]:
     summaries = {}
+    before = [s for run in reuse for s in run.last_summary_values().get("stages", {}).values()]
     for stage in stages:
         totals = outcome.stages[stage.name]
         summaries[stage.name] = summary = {
@@ -119,6 +122,9 @@ def _stage_summaries(stages: Sequence[Stage], outcome: Outcome) -> dict[str, Any
             **totals.counters,
             **stage.notes(),
         }
+        same = [timing(each) for each in before if each["fingerprint"] == stage.fingerprint]
+        if same and totals.rows_reused:
+            summary["timed_before"] = max(same)
         if lookups := totals.counters["cache_hits"] + totals.counters["cache_misses"]:
             summary["cache_hit_rate"] = totals.counters["cache_hits"] / lookups
     if "verify" in summaries:

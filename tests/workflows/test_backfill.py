@@ -5,7 +5,7 @@ import pytest
 
 from dream.errors import InputError
 from dream.runtime.location import Location
-from dream.store.run import RunFolder
+from dream.store.run import RunFolder, seconds_per_claim
 from dream.workflows.review.diff import Diff
 from dream.workflows.review.evaluate import evaluate
 from dream.workflows.review.status import status
@@ -144,6 +144,9 @@ def test_reuse_costs_only_the_new_claims_and_leaves_the_old_run(tmp_path, claims
     assert computed(summary) == {"select": 7, "graph": 7, "verify": 7}
     assert summary["stages"]["verify"]["rows_reused"] == 100
     assert snapshot(out) == before
+    cost = seconds_per_claim(RunFolder.open(out).summary())
+    assert seconds_per_claim(summary) == cost and list(cost) == ["select", "graph", "verify"]
+    assert seconds_per_claim(toy_backfill(moved, tmp_path / "new")) == cost
     toy_backfill(moved, tmp_path / "fresh")
     assert verdicts(tmp_path / "new") == verdicts(tmp_path / "fresh")
 
