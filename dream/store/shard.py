@@ -133,6 +133,10 @@ class Shard:
         except (FileNotFoundError, ValueError, TypeError):
             return None
 
+    def finished_at(self, pipeline: str) -> float | None:
+        file = self.folder / f"done.{pipeline}.json"
+        return file.stamp()[1] / 1e9 if file.exists() else None
+
     def is_intact(self, markers: Sequence[Marker]) -> bool:
         return all(self._intact_bytes(marker) is not None for marker in markers)
 

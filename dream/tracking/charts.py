@@ -1,5 +1,6 @@
-"""A confusion matrix and a reliability plot, as SVG: a plotting library takes seconds to load."""
+"""Charts, as SVG: a plotting library takes seconds to load."""
 
+import math
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -74,3 +75,34 @@ def reliability_chart(series: Mapping[str, Mapping[str, Any]]) -> str:
         legend = f"{name}: calibration error {figures['ece']:.3f}"
         parts.append(_text(left + 10, top + 20 * number, legend, "start", colour))
     return _svg(left + side + 30, top + side + 56, parts)
+
+
+def trend_chart(lines: Mapping[str, Mapping[str, Sequence[float]]]) -> str:
+    """Each line has, by date or run, a share and the two ends of its interval."""
+    left, top, width, height = 60, 40, 640, 300
+    steps = list(dict.fromkeys(step for points in lines.values() for step in points))
+    steps = sorted(steps) if len(lines) > 1 else steps
+    most = math.ceil(20 * max(p[2] for points in lines.values() for p in points.values())) / 20
+
+    def at(step: str, share: float) -> tuple[float, float]:
+        return left + width * (steps.index(step) + 0.5) / len(steps), top + height * (
+            1 - share / most
+        )
+
+    parts = [_text(left, 18, "Share that fails, with 95% intervals", "start")]
+    for tick in range(6):
+        y, share = top + height * (1 - tick / 5), f"{most * tick / 5:.0%}"
+        parts += [_line([(left, y), (left + width, y)], "#eee"), _text(left - 8, y, share, "end")]
+    for step in steps[:: math.ceil(len(steps) / 6)]:
+        parts.append(
+            _text(at(step, 0)[0], top + height + 16, step.rstrip("/")[-14:].split("/")[-1])
+        )
+    for number, (name, points) in enumerate(lines.items()):
+        colour = f"hsl({(210 + 137 * number) % 360},65%,40%)"
+        parts.append(_line([at(s, p[0]) for s, p in points.items()], colour, 'stroke-width="2"'))
+        for step, (_, low, high) in points.items():
+            parts.append(
+                _line([at(step, low), at(step, high)], colour, 'stroke-width="4" opacity="0.3"')
+            )
+        parts.append(_text(left + width + 10, top + 20 * number, name[-28:], "start", colour))
+    return _svg(left + width + 220, top + max(height, 20 * len(lines)) + 36, parts)
