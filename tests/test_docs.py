@@ -18,10 +18,12 @@ from tests.small_index import index_of
 from tests.tiny_models import tiny_checkpoint
 
 ROOT = Path(__file__).parents[1]
+# Those that need Ray or MLflow are run by the tests that have these.
 EXAMPLES = {
-    page.name: blocks
+    page.name: code
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
+    and (code := "\n".join(block for block in blocks if not re.search("ray.data|mlflow", block)))
 }
 
 
@@ -46,9 +48,7 @@ def test_the_examples_of_a_page_run(page, folder, monkeypatch, capsys, without_r
     monkeypatch.chdir(folder)
     monkeypatch.setenv("OPENAI_API_KEY", "unused")  # stock Pyserini wants one to be imported
     monkeypatch.setattr(loading, "PRESETS", folder / "presets")
-    # Examples that need Ray or MLflow are run by the tests that have those.
-    code = "\n".join(block for block in EXAMPLES[page] if not re.search("ray.data|mlflow", block))
-    (folder / "example.py").write_text(code)
+    (folder / "example.py").write_text(code := EXAMPLES[page])
     if "pyserini" in code:  # a Java that is already running has another working folder
         subprocess.run([sys.executable, "example.py"], check=True)
     else:
