@@ -2,7 +2,6 @@
 
 import argparse
 
-from dream.cli.comparison import print_comparison
 from dream.cli.options import Commands, add_command, settings_from
 from dream.cli.train_verifier import add_evidence_arguments
 from dream.errors import InputError
@@ -32,6 +31,7 @@ def _run(arguments: argparse.Namespace) -> None:
         raise InputError("Table 2's variants must be trained: add --train, or name a --grid")
     if arguments.seeds < 1:
         raise InputError("--seeds must be 1 or more")
+    from dream.cli.comparison import print_comparison
     from dream.workflows.review.compare import compare
     from dream.workflows.train.ablate import PUBLISHED_TABLE_2, TABLE_2, ablate, grid_variants
 

@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> None:
     from dream.workflows.review.diff import Diff
 
-    diff = Diff(arguments.before, arguments.after)
+    diff = Diff.of(arguments.before, arguments.after)
     for flip in diff.flips() if arguments.json else diff.changes():
         print(json.dumps(flip) if arguments.json else _describe(flip))
     if not arguments.json:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TextIO
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -9,6 +10,11 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 def printable(value: object) -> str:
     """One line that cannot steer the terminal, whatever a user's text holds."""
     return _CONTROL.sub(" ", str(value))
+
+
+def say(*lines: object, file: TextIO | None = None) -> None:
+    for line in lines:
+        print(printable(line), file=file, flush=True)
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
@@ -35,5 +41,13 @@ _METRIC_NAMES = {
 }
 
 
+def metric_title(name: str) -> str:
+    return _METRIC_NAMES.get(name, name)
+
+
 def metric_rows(metrics: Mapping[str, float]) -> list[tuple[str, str]]:
-    return [(_METRIC_NAMES.get(name, name), f"{value:.2%}") for name, value in metrics.items()]
+    return [(metric_title(name), f"{value:.2%}") for name, value in metrics.items()]
+
+
+def with_interval(share: Sequence[float] | None) -> str:
+    return "{:.1%} [{:.1%}, {:.1%}]".format(*share) if share else ""

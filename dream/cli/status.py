@@ -38,6 +38,8 @@ def _index_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _run_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    from dream.runtime.progress import duration
+
     for part, step in found["training"].items():
         yield f"Training the {part}", f"step {step:,}"
     if found["claims"] is not None:
@@ -45,3 +47,10 @@ def _run_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Claims", f"{found['claims']:,} ({found['rejected_on_reading']:,} rejected)"
         for stage, done in found["stages"].items():
             yield f"  {stage}", f"{done:,} of {total:,} ({done / total:.0%})"
+    if found.get("seconds_left") is not None:
+        yield "Time left", f"about {duration(found['seconds_left'])}, at the latest job's pace"
+    if found["sample_of"]:
+        yield "Sample", f"of an input of {found['sample_of']:,} rows"
+    for index in found["changed_indexes"]:
+        now = f"is now at generation {index['generation']}" if index["generation"] else "is gone"
+        yield "Index", f"{index['path']} has changed since the run, and {now}"

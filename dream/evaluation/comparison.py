@@ -14,15 +14,18 @@ from dream.evaluation.fever import (
     is_strictly_correct,
     is_verifiable,
 )
+from dream.evaluation.shares import DEVIATIONS, LEVEL, Interval
 from dream.evaluation.tally import has_whole_page_set
-from dream.labels import GOLD_LABELS, LABELS, agrees
+from dream.labels import GOLD_LABELS, agrees
 
 RESAMPLES = 4000
-LEVEL = 0.95
 # The first that two runs have decides which is better.
 DECIDING_METRICS = ("fever_score", "balanced_accuracy", "label_accuracy", "recall", "page_recall")
 # A bootstrap is too sure of a handful of claims. Fewer than six cannot pass a sign test at LEVEL.
 MIN_DIFFERING = 6
+# The chance that as many claims as `claims_to_settle` names would show a true difference.
+_POWER = 0.8
+_SMALLEST_OF_INTEREST = 0.01
 
 Outcome = Literal["better", "worse", "not distinguishable"]
 
@@ -52,16 +55,6 @@ _FIELDS = {
 }
 
 
-class Difference(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-    @property
-    def is_clear(self) -> bool:
-        return self.low > 0 or self.high < 0
-
-
 def score_claim(
     label: str,
     verdict: str,
@@ -82,28 +75,17 @@ def score_claim(
     )
 
 
-def paired_differences(baseline: np.ndarray, other: np.ndarray) -> dict[str, Difference]:
+def paired_differences(baseline: np.ndarray, other: np.ndarray) -> dict[str, Interval]:
     """`other` less `baseline`, for each metric. Each has a ClaimScore for the same claims."""
     return _bootstrap(baseline, other, _metrics)
 
 
-def paired_share_differences(baseline: np.ndarray, other: np.ndarray) -> dict[str, Difference]:
-    """Likewise for each verdict's share. A row has a 1 in its verdict's place in LABELS."""
+def paired_means(
+    baseline: np.ndarray, other: np.ndarray, names: Sequence[str]
+) -> dict[str, Interval]:
+    """Likewise for the mean of each column."""
     return _bootstrap(
-        baseline, other, lambda shares, rows: dict(zip(LABELS, (shares @ rows).T, strict=True))
-    )
-
-
-def share_difference(before: float, of_before: int, after: float, of_after: int) -> Difference:
-    """Between shares of two separate samples, with Agresti and Caffo's interval."""
-    first, second = (
-        (before * of_before + 1) / (of_before + 2),
-        (after * of_after + 1) / (of_after + 2),
-    )
-    variance = first * (1 - first) / (of_before + 2) + second * (1 - second) / (of_after + 2)
-    margin = NormalDist().inv_cdf((1 + LEVEL) / 2) * variance**0.5
-    return Difference(
-        after - before, max(second - first - margin, -1), min(second - first + margin, 1)
+        baseline, other, lambda shares, rows: dict(zip(names, (shares @ rows).T, strict=True))
     )
 
 
@@ -112,18 +94,28 @@ def differing_claims(baseline: np.ndarray, other: np.ndarray, metric: str) -> in
     return int((baseline != other)[:, columns].any(axis=1).sum())
 
 
-def outcome_of(difference: Difference, differing: int | None) -> Outcome:
+def outcome_of(difference: Interval, differing: int | None, *, less_is_better: bool) -> Outcome:
     """`differing` counts the pairs of claims that make the difference, if it is one of pairs."""
     if not difference.is_clear or (differing is not None and differing < MIN_DIFFERING):
         return "not distinguishable"
-    return "better" if difference.value > 0 else "worse"
+    return "better" if (difference.value < 0) == less_is_better else "worse"
+
+
+def claims_to_settle(difference: Interval, claims: int, differing: int | None) -> int | None:
+    """About how many in all would show a difference of this size, or of a point if it is less."""
+    if differing == 0:
+        return None
+    error = (difference.high - difference.low) / 2 / DEVIATIONS
+    size = max(abs(difference.value), _SMALLEST_OF_INTEREST)
+    times = ((DEVIATIONS + NormalDist().inv_cdf(_POWER)) * error / size) ** 2
+    return int(float(f"{claims * max(times, MIN_DIFFERING / (differing or claims), 1.2):.2g}"))
 
 
 def _bootstrap(
     baseline: np.ndarray,
     other: np.ndarray,
     metrics: Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]],
-) -> dict[str, Difference]:
+) -> dict[str, Interval]:
     """Claims with equal rows are drawn together, so a million cost little more than a few."""
     # (kinds, 2, fields) and (kinds,)
     kinds, counts = np.unique(np.stack([baseline, other], axis=1), axis=0, return_counts=True)
@@ -135,7 +127,7 @@ def _bootstrap(
     for name in before:
         observed, *resampled = (after[name] - before[name]).round(12).tolist()
         low, high = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
-        differences[name] = Difference(observed, low, high)
+        differences[name] = Interval(observed, low, high)
     return differences
 
 

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from dream.evaluation.calibration import confidence_summary
@@ -41,7 +41,7 @@ class Tally:
         gold: GoldEvidence,
         verdict: str | None,
         confidence: float | None,
-        evidence: list[SentenceId],
+        evidence: Sequence[SentenceId],
         pages: Collection[str],
     ) -> None:
         predicted = verdict or NOT_ENOUGH_INFO

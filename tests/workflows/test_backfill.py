@@ -211,10 +211,10 @@ def test_diff_lists_flips_with_their_evidence(tmp_path, claims, out):
     later = write_jsonl(tmp_path / "later.jsonl", numbered_claims(range(90, 103)))
     toy_backfill(later, tmp_path / "later", verifier=1)
 
-    diff = Diff(str(out), str(tmp_path / "later"))
+    diff = Diff.of(str(out), str(tmp_path / "later"))
     flips = list(diff.flips())
 
     assert (diff.flipped, diff.compared, diff.only_before, diff.only_after) == (10, 10, 90, 3)
     assert flips[0]["before"]["verdict"] != flips[0]["after"]["verdict"]
     assert flips[0]["before"]["evidence"][0]["page"] == "Page90"
-    assert not list(Diff(str(out), str(out)).flips())
+    assert not list(Diff.of(str(out), str(out)).flips())

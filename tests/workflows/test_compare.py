@@ -9,10 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.cli.main import main
+from dream.config import load_settings
 from dream.evaluation.comparison import ClaimScore, paired_differences
+from dream.evaluation.pairing import UNPAIRED, claim_likenesses, partners
+from dream.formats.claim import Reject
 from dream.labels import LABELS, REFUTES, SUPPORTS, UNSUPPORTED
-from dream.workflows.review.pairing import Checked, numbered
-from tests.made_runs import made_run, verdict
+from dream.store.run import RunFolder
+from tests.made_runs import made_run, sentence, verdict
 from tests.runs import numbered_claims, write_jsonl
 from tests.toy_stages import ToyVerify, toy_backfill
 
@@ -193,7 +196,7 @@ def test_without_labels_the_shares_of_all_claims_are_compared(compare):
     made("old", range(10, 100), numbers=range(100), labels=())
     made("new", range(90, 150), numbers=range(90, 190), labels=())
     said = compare("old new --fail-if-worse", status=1)
-    assert "new is worse than old: share of claims supported -30.00" in said
+    assert "new is worse than old: share of claims that fail +30.00" in said
     _, new = compare("old new --json")
     # Agresti and Caffo: 61/102 - 91/102, within 1.96 standard errors of 0.0574.
     expected = {"value": -0.3, "low": -0.4067, "high": -0.1815}
@@ -207,15 +210,17 @@ ROWS = st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(LABELS)), max_
 @given(ROWS, ROWS, st.randoms())
 def test_equal_texts_pair_by_id_and_no_row_is_lost_or_paired_twice(ours, theirs, random):
     def rows(pairs, prefix):
-        return [Checked(f"{prefix}{n}", *pair, SUPPORTS, 1) for n, pair in enumerate(pairs)]
+        return [
+            claim_likenesses(text, f"{prefix}{n}", gold) for n, (text, gold) in enumerate(pairs)
+        ]
 
     first, other = rows(ours, "a"), rows(theirs, "b")
-    part = random.sample(first, len(first) // 2)
-    a, b, c = numbered([first, part, other])
-    assert all(a[number] == row for number, row in b.items()) and len(b) == len(part)
-    assert sorted(c.values()) == sorted(other)
-    shared = Counter(row.claim for row in first) & Counter(row.claim for row in other)
-    assert Counter(c[n].claim for n in a.keys() & c.keys() if a[n].claim == c[n].claim) == shared
+    part = random.sample(range(len(first)), len(first) // 2)
+    assert partners(first, [first[place] for place in part]) == part
+    pairs = [(a, b) for b, a in enumerate(partners(first, other)) if a != UNPAIRED]
+    assert len(dict(pairs)) == len(pairs) and all(ours[a][0] == theirs[b][0] for a, b in pairs)
+    shared = Counter(text for text, _ in ours) & Counter(text for text, _ in theirs)
+    assert Counter(ours[a][0] for a, _ in pairs) == shared
 
 
 def test_split_answers_count_once_each_as_in_their_summaries(compare, without_ray):
@@ -234,3 +239,65 @@ def test_split_answers_count_once_each_as_in_their_summaries(compare, without_ra
     assert (after["claims"], b["paired_claims"], b["decided_by"]) == (80, 40, "balanced_accuracy")
     gain = after["metrics"]["balanced_accuracy"] - before["metrics"]["balanced_accuracy"]
     assert b["differences"]["balanced_accuracy"]["value"] == pytest.approx(gain) and gain
+
+
+def test_a_claim_that_lost_only_its_evidence_is_broken(compare):
+    for name, line in (("a", 0), ("b", 9)):
+        found = {"gold_evidence": [[("Page", 0)]], "evidence": [sentence("It is so.", line=line)]}
+        made_run(Path(name), [verdict(n, gold=SUPPORTS, **found) for n in range(8)])
+    _, b = compare("a b --json")
+    assert [row["what"] for row in b["broken"]] == ["evidence"] * 8 and b["outcome"] == "worse"
+    assert "SUPPORTS, evidence found" in compare("b a")
+
+
+def test_it_says_how_many_claims_would_settle_it(compare):
+    # 30 gained and 20 lost, of 500. McNemar's test, at 80% power: 2.8² x 0.0996 / 0.02² = 1,954.
+    made("a", range(30, 400), numbers=range(500))
+    made("b", range(380), numbers=range(500))
+    _, b = compare("a b --metric label_accuracy --json")
+    assert b["claims_to_settle"] == pytest.approx(1954, rel=0.1)
+    said = compare("a b --metric label_accuracy")
+    assert f"About {b['claims_to_settle']:,} labelled claims would settle it" in said
+
+
+def test_causes_that_no_setting_shows_are_named(compare):
+    for number, name in enumerate("ab", 1):
+        made(name, range(40))
+        run = RunFolder.open(name)
+        summary = run.summary()
+        summary["stages"]["calibrate"] = summary["stages"]["verify"] | {"fingerprint": name}
+        index = {"path": "index", "generation": number, "identity": name * 9}
+        run.finish(summary | {"indexes": [index], "models": {"mine": name, "same": "1"}})
+    _, b = compare("a b --json")
+    assert not b["settings"]
+    assert list(b["causes"]) == ["index", "model mine", "calibration", "stage calibrate"]
+    assert re.search(r"index +generation 1 \(a+\) +generation 2 \(b+\)", compare("a b"))
+
+
+def test_many_runs_without_labels_give_a_trend_in_which_rejects_fail(compare):
+    for day in range(7):
+        numbers = range(100 * day, 100 * day + 50)
+        rows = [verdict(n, label=REFUTES if n % 100 < 5 * day else SUPPORTS) for n in numbers]
+        settings = load_settings(None, [f"verifier.sentences={2 if day < 4 else 3}"])
+        rejects = [Reject("claims.jsonl", 51, "empty")] * 10 * (day == 6)
+        made_run(Path(f"day-{day}"), rows, settings=settings, rejects=rejects)
+    days = " ".join(f"day-{day}" for day in range(7))
+    lines = compare(days).splitlines()
+    assert lines[0].startswith("day-6 is worse than day-0")
+    assert re.fullmatch(r"day-1 +10.0% \[4.3%, 21.4%\] +###", lines[-6])  # Wilson's, for 5 of 50
+    assert lines[-3].endswith("verifier.sentences") and " 66.7% [" in lines[-1]
+
+
+def test_a_date_column_gives_a_trend_by_day_for_each_value_of_another(compare):
+    def extra(number):
+        when = f"2026-06-{9 - number // 100:02d}T10:{number % 60:02d}:00Z"
+        return {"when": when if number else None, "model": "ab"[number % 2]}
+
+    made("log", range(0, 250, 2), numbers=range(300), labels=(), extra=extra)
+    [column] = compare("log --by when --by model --json")
+    failing = {group: each["failing"]["value"] for group, each in column["groups"].items()}
+    assert list(failing.items())[1:] == [
+        *((f"2026-06-0{day}, a", 0.5 * (day == 7)) for day in (7, 8, 9)),
+        *((f"2026-06-0{day}, b", 1) for day in (7, 8, 9)),
+    ]
+    assert re.search(r"\na +Failing.*\n2026-06-07 +50.0% \[", compare("log --by when --by model"))

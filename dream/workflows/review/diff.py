@@ -3,12 +3,13 @@
 import difflib
 import json
 import sqlite3
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
 from dream.errors import InputError
-from dream.runtime.location import Location
+from dream.evaluation.pairing import UNPAIRED, Likenesses, claim_likenesses, partners
 from dream.store.run import RunFolder
 
 _COLUMNS = ["id", "claim", "verdict", "confidence", "evidence", "evidence_read"]
@@ -17,57 +18,58 @@ _ALIKE, _ALIKE_IN_PLACE = 0.8, 0.5
 
 
 class Diff:
-    """Pairs rows by id, through a temporary table on disk. The counts fill as `flips` is read."""
+    """Rows pair as in a comparison. Those left over pair by id, as reworded claims."""
 
-    def __init__(self, before: str | Location, after: str | Location) -> None:
-        self._before, self._after = RunFolder.open(before), RunFolder.open(after)
-        for run in (self._before, self._after):
-            if "verify" not in run.summary().get("stages", {}):
+    def __init__(self, before: RunFolder, after: RunFolder) -> None:
+        self._before, self._after = before, after
+        old, new = (
+            [sys.intern(row["verdict"]) for row in _rows(run, ["verdict"])]
+            for run in (before, after)
+        )
+        self._places = partners(_likenesses(before), _likenesses(after))
+        pairs = zip(self._places, new, strict=True)
+        flips = [old[place] != verdict for place, verdict in pairs if place != UNPAIRED]
+        self.compared, self.flipped = len(flips), sum(flips)
+        self.only_before, self.only_after = len(old) - len(flips), len(new) - len(flips)
+
+    @classmethod
+    def of(cls, *folders: str) -> "Diff":
+        runs = list(map(RunFolder.open, folders))
+        for run in runs:
+            if not any(run.summary().get("verdict_counts", {}).values()):
                 raise InputError(f"{run} holds no verdicts to compare")
-        self.compared = self.flipped = self.only_before = self.only_after = 0
+        return cls(*runs)
 
     def flips(self) -> Iterator[dict[str, Any]]:
         return (c for c in self.changes() if c["before"]["verdict"] != c["after"]["verdict"])
 
     def changes(self) -> Iterator[dict[str, Any]]:
         """The flips, and the rows for which a sentence that was read has been `edited`."""
-        with closing(sqlite3.connect("")) as database:
-            database.execute("CREATE TABLE before (id TEXT PRIMARY KEY, verdict TEXT, row TEXT)")
-            database.executemany(
-                "INSERT OR IGNORE INTO before VALUES (?, ?, ?)",
-                ((row["id"], row["verdict"], json.dumps(row)) for row in _rows(self._before)),
-            )
-            (earlier_rows,) = database.execute("SELECT count(*) FROM before").fetchone()
-            for row in _rows(self._after):
-                query = "SELECT verdict, row FROM before WHERE id = ?"
-                if not (found := database.execute(query, [row["id"]]).fetchone()):
-                    self.only_after += 1
-                    continue
-                self.compared += 1
-                before, has_flipped = json.loads(found[1]), found[0] != row["verdict"]
-                self.flipped += has_flipped
-                if (edited := _edited(before, row)) or has_flipped:
-                    yield {
-                        "id": row["id"],
-                        "before": _read(before),
-                        "after": _read(row),
-                        "edited": edited,
-                    }
-            self.only_before = earlier_rows - self.compared
+        with closing(sqlite3.connect("")) as disk:
+            disk.execute("CREATE TABLE before (place INTEGER PRIMARY KEY, row TEXT)")
+            earlier = enumerate(map(json.dumps, _rows(self._before)))
+            disk.executemany("INSERT INTO before VALUES (?, ?)", earlier)
+            for place, row in zip(self._places, _rows(self._after), strict=True):
+                query = disk.execute("SELECT row FROM before WHERE place = ?", [place])
+                for before in (json.loads(text) for (text,) in query):
+                    if (edited := _edited(before, row)) or before["verdict"] != row["verdict"]:
+                        sides = {"before": _read(before), "after": _read(row)}
+                        yield {"id": row["id"], **sides, "edited": edited}
 
 
-def _rows(run: RunFolder) -> Iterator[dict[str, Any]]:
-    for table in run.verdict_tables(_COLUMNS):
-        yield from table.to_pylist()
+def _rows(run: RunFolder, columns: Sequence[str] = _COLUMNS) -> Iterator[dict[str, Any]]:
+    return (row for table in run.verdict_tables(columns) for row in table.to_pylist())
+
+
+def _likenesses(run: RunFolder) -> Iterator[Likenesses]:
+    return ((*claim_likenesses(**row), row["id"]) for row in _rows(run, ["claim", "id"]))
 
 
 def _read(row: dict[str, Any]) -> dict[str, Any]:
     """The verdict with only the sentences that the verifier read."""
     positions = row["evidence_read"]
     read = row["evidence"] if positions is None else [row["evidence"][n] for n in positions]
-    return {name: value for name, value in row.items() if name != "evidence_read"} | {
-        "evidence": read
-    }
+    return {name: row[name] for name in _COLUMNS[:-1]} | {"evidence": read}
 
 
 def _edited(before: dict[str, Any], after: dict[str, Any]) -> list[dict[str, Any]]:

@@ -2,10 +2,10 @@
 
 import logging
 import unicodedata
-from collections.abc import Sequence
 
 from dream.errors import InputError
 from dream.evaluation.fever import MAX_EVIDENCE, FeverScore
+from dream.evaluation.pairing import UNPAIRED, partners
 from dream.formats.submissions import Gold, Prediction, read_gold, read_predictions
 from dream.labels import NOT_ENOUGH_INFO, read_gold_label
 from dream.runtime.location import Location
@@ -28,15 +28,10 @@ def evaluate(
     if not expected:
         raise InputError(f"{gold} holds no claims")
     score = FeverScore(max_evidence)
-    for prediction, truth in zip(
-        _pair(predicted, expected, predictions, gold), expected, strict=True
-    ):
-        score.add(
-            read_gold_label(truth.label) or truth.label,
-            prediction.label,
-            truth.evidence,
-            prediction.evidence,
-        )
+    paired = _pair(predicted, expected, predictions, gold)
+    for prediction, truth in zip(paired, expected, strict=True):
+        label = read_gold_label(truth.label) or truth.label
+        score.add(label, prediction.label, truth.evidence, prediction.evidence)
     return score.metrics()
 
 
@@ -55,27 +50,20 @@ def _pair(
                 "without ids to pair them by, they must have the same rows in the same order"
             )
         return predicted
-    _refuse_repeats(predicted, predictions)
-    by_id = dict(zip(predicted_ids, predicted, strict=True))
-    if missing := [name for name in gold_ids if name not in by_id]:
-        raise InputError(f"{predictions} lacks {len(missing):,} ids of {gold}: {_some(missing)}")
+    first_row: dict[str, int] = {}
+    for name, (row, *_) in zip(predicted_ids, predicted, strict=True):
+        if (first := first_row.setdefault(name, row)) != row:
+            raise InputError(f"{predictions} row {row}: id {name} is already used in row {first}")
+    if missing := [name for name in gold_ids if name not in first_row]:
+        some = ", ".join(missing[:_IDS_SHOWN]) + ", ..." * (len(missing) > _IDS_SHOWN)
+        raise InputError(f"{predictions} lacks {len(missing):,} ids of {gold}: {some}")
     if repeats := len(gold_ids) - len(set(gold_ids)):
         logger.warning(
             "%s repeats %d ids; as in a run, only the first has a verdict", gold, repeats
         )
-    return [by_id.pop(name, _UNANSWERED) for name in gold_ids]
+    places = partners(zip(predicted_ids), zip(gold_ids))
+    return [_UNANSWERED if place == UNPAIRED else predicted[place] for place in places]
 
 
 def _id(row: Prediction | Gold) -> str:
     return unicodedata.normalize("NFC", str(row.id))
-
-
-def _refuse_repeats(rows: Sequence[Prediction], file: Location) -> None:
-    first_row: dict[str, int] = {}
-    for row in rows:
-        if (first := first_row.setdefault(_id(row), row.row)) != row.row:
-            raise InputError(f"{file} row {row.row}: id {row.id} is already used in row {first}")
-
-
-def _some(ids: list[str]) -> str:
-    return ", ".join(ids[:_IDS_SHOWN]) + (", ..." if len(ids) > _IDS_SHOWN else "")

@@ -1,7 +1,7 @@
 """Each run's figures on a set of claims, and how they differ from the first run's."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import mean
 from typing import Any
@@ -10,26 +10,25 @@ import numpy as np
 
 from dream.evaluation.comparison import (
     DECIDING_METRICS,
-    Difference,
     Outcome,
+    claims_to_settle,
     differing_claims,
     outcome_of,
     paired_differences,
-    paired_share_differences,
-    score_claim,
-    share_difference,
+    paired_means,
 )
+from dream.evaluation.shares import FAILURES, Interval, share_difference, share_of
 from dream.evaluation.tally import Tally
-from dream.labels import LABELS, SUPPORTS
-from dream.workflows.review.pairing import Checked, Numbered
+from dream.labels import LABELS
+from dream.workflows.review.rows import Checked, Numbered
 
 # What decides where there are no labels.
-SUPPORTED_SHARE = "supported_share"
+FAILING = "failing_share"
 
 
 @dataclass
 class Figures:
-    """Of a run's claims, or of those with one value in a column."""
+    """Of a run's claims, or of those with the same values in some columns."""
 
     claims: int
     # Those that every run has, leaving aside runs that share none with the first.
@@ -38,21 +37,35 @@ class Figures:
     paired_claims: int
     metrics: dict[str, float]
     errors: dict[str, float]
-    # Each run's own metrics.
+    # Each seed's own metrics.
     runs: list[dict[str, float]]
     # Of each verdict, among all its claims and among the common ones.
     shares: dict[str, float]
     common_shares: dict[str, float]
+    failing: Interval | None = None
     # From the first column's.
-    differences: dict[str, Difference] = field(default_factory=dict)
-    share_differences: dict[str, Difference] = field(default_factory=dict)
-    common_share_differences: dict[str, Difference] = field(default_factory=dict)
+    differences: dict[str, Interval] = field(default_factory=dict)
+    share_differences: dict[str, Interval] = field(default_factory=dict)
+    common_share_differences: dict[str, Interval] = field(default_factory=dict)
     # None where the two cannot be compared.
     outcome: Outcome | None = None
     decided_by: str | None = None
+    claims_to_settle: int | None = None
+
+    @property
+    def difference(self) -> Interval | None:
+        """The one that decides."""
+        return (self.share_differences | self.differences).get(self.decided_by or "")
+
+    def decide(self, by: str, claims: int, differing: int | None) -> None:
+        self.decided_by = by
+        assert self.difference
+        self.outcome = outcome_of(self.difference, differing, less_is_better=by == FAILING)
+        if self.outcome == "not distinguishable":
+            self.claims_to_settle = claims_to_settle(self.difference, claims, differing)
 
 
-@dataclass
+@dataclass(eq=False)
 class Side:
     """A run, or several that differ only in a seed."""
 
@@ -70,17 +83,36 @@ class Side:
     def only(self, numbers: Collection[int]) -> "Side":
         return Side(self.summaries, [{n: seed[n] for n in numbers} for seed in self.seeds])
 
+    def values(
+        self, of: Callable[[Checked], Sequence[float]], numbers: Sequence[int]
+    ) -> np.ndarray:
+        """(claims, values), as the mean over the seeds."""
+        return np.mean([[of(seed[number]) for number in numbers] for seed in self.seeds], axis=0)
 
-def common_claims(sides: Sequence[Side]) -> list[int]:
-    first = sides[0].rows
-    related = [side.rows for side in sides[1:] if not first.keys().isdisjoint(side.rows)]
-    return [n for n in first if all(n in rows for rows in related)] if related else []
+    def shares(self, numbers: Collection[int]) -> dict[str, float]:
+        counts = Counter(seed[number].verdict for seed in self.seeds for number in numbers)
+        verdicts = (*LABELS, *counts) if counts and self.has_verdicts else ()
+        return {verdict: counts[verdict] / counts.total() for verdict in verdicts}
+
+    def rescored(self, numbers: Sequence[int]) -> list[dict[str, Any]]:
+        """Each seed's summary, had it checked only these claims."""
+        found = []
+        for seed, summary in zip(self.seeds, self.summaries, strict=True):
+            tally, names = Tally(), summary.get("metrics", {})
+            for row in map(seed.__getitem__, numbers):
+                assert row.label
+                tally.add(row.label, row.gold, row.verdict, row.confidence, row.evidence, row.pages)
+            found.append(tally.summary(has_verdicts="label_accuracy" in names))
+            metrics = found[-1].get("metrics", {})
+            found[-1]["metrics"] = {name: metrics[name] for name in metrics if name in names}
+        return found
 
 
 def figures_of(sides: Sequence[Side], metric: str | None, *, is_whole: bool) -> list[Figures]:
     """Where a run is scored as a whole, its summary has the figures."""
-    common, first = common_claims(sides), sides[0]
-    related = [side for side in sides if common and common[0] in side.rows]
+    first = sides[0]
+    related = [side for side in sides if not first.rows.keys().isdisjoint(side.rows)]
+    common = [n for n in first.rows if related[1:] and all(n in side.rows for side in related)]
     labelled = [side for side in related if any(side.rows[n].label for n in common)]
     paired = [
         number
@@ -92,41 +124,33 @@ def figures_of(sides: Sequence[Side], metric: str | None, *, is_whole: bool) -> 
     results: list[Figures] = []
     for side in sides:
         own = [number for number, row in side.rows.items() if row.label]
-        is_paired = bool(paired) and any(side is each for each in labelled)
-        shared = common if any(side is each for each in related) else []
-        scored, runs = paired if is_paired else own, side.summaries
-        if not (is_whole and len(scored) == len(own)):
-            runs = [
-                _rescored([s[n] for n in scored], r) for s, r in zip(side.seeds, runs, strict=True)
-            ]
+        shared, pairs = common * (side in related), paired * (side in labelled)
+        is_summed_up = is_whole and len(pairs or own) == len(own)
+        runs = side.summaries if is_summed_up else side.rescored(pairs or own)
         metrics = list(map(_metrics, runs))
         figures = Figures(
             claims=len(side.rows),
             common_claims=len(shared) * (side is not first),
-            paired_claims=len(paired) * (is_paired and side is not first),
+            paired_claims=len(pairs) * (side is not first),
             metrics=_means(metrics),
             errors=_means([run.get("errors", {}) for run in runs]),
             runs=metrics,
-            shares=_shares(side, side.rows),
-            common_shares=_shares(side, shared),
+            shares=side.shares(side.rows),
+            common_shares=side.shares(shared),
         )
-        if results:
-            _compare_shares(figures, side, results[0], first, shared)
-            if is_paired:
-                _compare_metrics(figures, side, results[0], first, paired, metric)
-            elif own and any(row.label for row in first.rows.values()):
-                figures.outcome = figures.decided_by = None  # the labels are there, and unusable
+        if figures.shares:
+            failed = sum(figures.shares.get(verdict, 0) for verdict in FAILURES) * figures.claims
+            figures.failing = share_of(round(failed, 6), figures.claims)
+        # Labels that are there and cannot be paired leave the two undecided.
+        has_labels = bool(own) and any(row.label for row in first.rows.values())
+        if results and figures.shares and results[0].shares:
+            differing = _compare_shares(figures, side, results[0], first, shared)
+            if not has_labels:
+                figures.decide(FAILING, min(figures.claims, results[0].claims), differing)
+        if results and pairs:
+            _compare_metrics(figures, side, results[0], first, pairs, metric)
         results.append(figures)
     return results
-
-
-def _rescored(rows: Iterable[Checked], summary: Mapping[str, Any]) -> dict[str, Any]:
-    tally, names = Tally(), summary.get("metrics", {})
-    for row in rows:
-        assert row.label
-        tally.add(row.label, row.gold, row.verdict, row.confidence, list(row.evidence), row.pages)
-    found = tally.summary(has_verdicts="label_accuracy" in names)
-    return found | {"metrics": {k: v for k, v in found.get("metrics", {}).items() if k in names}}
 
 
 def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
@@ -138,61 +162,34 @@ def _means(values: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return {name: mean(value[name] for value in values) for name in values[0]}
 
 
-def _shares(side: Side, numbers: Collection[int]) -> dict[str, float]:
-    counts = Counter(seed[number].verdict for seed in side.seeds for number in numbers)
-    has_any = counts and side.has_verdicts
-    return {verdict: counts[verdict] / counts.total() for verdict in LABELS} if has_any else {}
-
-
 def _compare_shares(
     ours: Figures, side: Side, theirs: Figures, first: Side, common: Sequence[int]
-) -> None:
-    """Two prompts write different answers, so without labels all claims count, common or not."""
-    if not (ours.shares and theirs.shares):
-        return
-    differing = None
+) -> int | None:
+    """Two prompts write different answers, so all claims count, common or not.
+
+    If all are common, this gives the number that fail in only one of the runs.
+    """
+    kinds = {v: (v,) for v in ours.shares | theirs.shares} | {FAILING: FAILURES}
     if common:
         before, after = (
-            np.mean([np.equal.outer([s[n].verdict for n in common], LABELS) for s in each.seeds], 0)
+            each.values(lambda row: [row.verdict in kind for kind in kinds.values()], common)
             for each in (first, side)
         )
-        ours.common_share_differences = paired_share_differences(before, after)
+        ours.common_share_differences = paired_means(before, after, list(kinds))
     if len(common) == ours.claims == theirs.claims:
         ours.share_differences = ours.common_share_differences
-        differing = int((before != after)[:, LABELS.index(SUPPORTS)].sum())
-    else:
-        ours.share_differences = {
-            verdict: share_difference(theirs.shares[verdict], theirs.claims, share, ours.claims)
-            for verdict, share in ours.shares.items()
-        }
-    ours.outcome = outcome_of(ours.share_differences[SUPPORTS], differing)
-    ours.decided_by = SUPPORTED_SHARE
+        return int((before != after)[:, -1].sum())
+    for name, kind in kinds.items():
+        old, new = (sum(each.shares.get(v, 0) for v in kind) for each in (theirs, ours))
+        ours.share_differences[name] = share_difference(old, theirs.claims, new, ours.claims)
+    return None
 
 
 def _compare_metrics(
-    ours: Figures,
-    side: Side,
-    theirs: Figures,
-    first: Side,
-    paired: Sequence[int],
-    metric: str | None,
+    ours: Figures, side: Side, theirs: Figures, first: Side, paired: list[int], metric: str | None
 ) -> None:
-    before, after = (
-        np.mean([[_score(seed[number]) for number in paired] for seed in each.seeds], axis=0)
-        for each in (first, side)
-    )
-    ours.differences = {
-        name: difference
-        for name, difference in paired_differences(before, after).items()
-        if name in ours.metrics and name in theirs.metrics
-    }
-    wanted = [metric] if metric else DECIDING_METRICS
-    ours.outcome, ours.decided_by = None, next((n for n in wanted if n in ours.differences), None)
-    if ours.decided_by:
-        differing = differing_claims(before, after, ours.decided_by)
-        ours.outcome = outcome_of(ours.differences[ours.decided_by], differing)
-
-
-def _score(row: Checked) -> Sequence[float]:
-    assert row.label
-    return score_claim(row.label, row.verdict, row.gold, row.evidence, row.pages)
+    before, after = (each.values(Checked.score, paired) for each in (first, side))
+    found = paired_differences(before, after)
+    ours.differences = {n: found[n] for n in found if n in ours.metrics and n in theirs.metrics}
+    if by := [n for n in ([metric] if metric else DECIDING_METRICS) if n in ours.differences]:
+        ours.decide(by[0], len(paired), differing_claims(before, after, by[0]))

@@ -1,19 +1,21 @@
 """Runs that MLflow names, and what a comparison leaves there."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dream.config.tracking import TrackingSettings
 from dream.store.run import RunFolder
+from dream.tracking.charts import trend_chart
 from dream.tracking.client import impatient_client
 from dream.tracking.entry import Entry, Table
 from dream.tracking.registry import SCHEMES, download_run
-from dream.workflows.review.compare import Column, Row
+from dream.workflows.review.compare import Column, Row, trend
 from dream.workflows.track import receipt, warning_if_refused
 
 # MLflow's interface loads a table whole.
 MAX_ROWS = 5000
+_TREND = "comparisons/trend.svg"
 
 
 class NamedRun(NamedTuple):
@@ -36,34 +38,37 @@ def log_comparison(
     runs: Mapping[str, NamedRun],
     conclusions: Mapping[str, str],
     settings: TrackingSettings,
-) -> dict[str, str]:
-    """Give each run that MLflow has its conclusion and its changed claims. Returns their places."""
+) -> Iterator[str]:
+    """Give each run that MLflow has its conclusion and changed claims, and the last the trend.
+
+    Yields where they are.
+    """
     first, *others = columns
-    theirs = runs[first.name].id
+    theirs, known = runs[first.name].id, {name: run.id for name, run in runs.items() if run.id}
     name = theirs or re.sub(r"[^\w.-]+", "-", runs[first.name].folder.location.name)
-    file, places = f"comparisons/against-{name}.json", {}
+    file, lines = f"comparisons/against-{name}.json", trend(columns)
+    if not (settings.enabled and known and (others or lines)):
+        return
     with warning_if_refused(what="comparison"):
-        for column in others:
-            if settings.enabled and column.outcome and (run_id := runs[column.name].id):
-                client = impatient_client(settings)
-                entry = Entry(client, client.get_run(run_id))
-                if column.changes:
-                    entry.log_table(file, _most_telling(column.changes, MAX_ROWS))
-                    places[column.name] = f"{file} of run {run_id}"
-                entry.describe(conclusions[column.name], "dream.comparison")
-                entry.log(tags={"dream.compared_with": f"runs:/{theirs}" if theirs else first.name})
-    return places
+        client = impatient_client(settings)
+        for column in (column for column in others if column.outcome and column.name in known):
+            entry = Entry(client, client.get_run(known[column.name]))
+            if column.changes:
+                entry.log_table(file, _most_telling(column.changes, MAX_ROWS))
+                yield f"MLflow lists what {column.name} changed in {file} of run {entry.id}"
+            entry.describe(conclusions[column.name], "dream.comparison")
+            entry.log(tags={"dream.compared_with": f"runs:/{theirs}" if theirs else first.name})
+        if lines:
+            entry = Entry(client, client.get_run([*known.values()][-1]))
+            entry.write(_TREND, trend_chart(lines))
+            yield f"MLflow has the trend in {_TREND} of run {entry.id}"
 
 
 def _most_telling(changes: Sequence[Row], most: int) -> list[Row]:
     """The broken claims, then the fixed ones. Neither crowds the other out."""
-    kinds = [kind for kind in ("broken", "fixed", "changed") if any(_of(kind, changes))]
-    each = most if len(changes) <= most else most // len(kinds)
-    return [row for kind in kinds for row in _of(kind, changes)[:each]]
-
-
-def _of(kind: str, changes: Sequence[Row]) -> list[Row]:
-    return [row for row in changes if row["change"] == kind]
+    kinds = [[r for r in changes if r["change"] == kind] for kind in ("broken", "fixed", "changed")]
+    each = most if len(changes) <= most else most // sum(map(bool, kinds))
+    return [row for rows in kinds for row in rows[:each]]
 
 
 def ablation_tables(columns: Sequence[Column]) -> dict[str, Table]:
@@ -71,7 +76,7 @@ def ablation_tables(columns: Sequence[Column]) -> dict[str, Table]:
     variants = []
     for column in columns:
         row: Row = {"variant": column.name, "against the first": column.outcome or ""}
-        if difference := column.differences.get(column.decided_by or ""):
+        if difference := column.difference:
             value, low, high = (round(100 * number, 2) + 0.0 for number in difference)
             row[f"{column.decided_by} difference"] = f"{value:+} [{low:+}, {high:+}]"
         variants.append(row | {name: round(value, 4) for name, value in column.metrics.items()})
