@@ -3,7 +3,6 @@
 import functools
 import importlib.util
 import io
-import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -35,7 +34,7 @@ from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 
 # Raise it when the documents that files give change, and `--update` reads them again.
-READER_VERSION = 3
+READER_VERSION = 4
 # FEVER's dump is passed on untouched, as by the first version.
 _FEVER_FILE = re.compile(r"(?:.*/)?wiki-\d{3}\.jsonl")
 _FEVER_ROW = re.compile(
@@ -170,7 +169,7 @@ def _has_plain_lines(file: InputFile, settings: DocumentSettings) -> bool:
     """Whether the file has a JSON value a line, and each line feed byte ends a line."""
     with file.open() as stream:
         start = stream.read(_BLOCK)
-    plain = b"\n" in start and json.detect_encoding(start).startswith("utf-8")
+    plain = b"\n" in start and b"\0" not in start[:1000]
     return plain and is_json_lines(read_head(file, settings.encoding), file.suffix)
 
 

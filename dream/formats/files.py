@@ -7,7 +7,6 @@ import functools
 import glob
 import gzip
 import io
-import json
 import lzma
 import os
 import re
@@ -21,6 +20,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+import chardet
 import pyarrow as pa
 
 from dream.errors import InputError
@@ -37,19 +37,14 @@ _SYSTEM_FILE = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.in
 _WILDCARD = re.compile(r"[*?\[]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BUFFER_BYTES = 1 << 18
-# Zip, gzip, PDF and Parquet, as they look when read as text.
-_BINARY_STARTS = ("PK\x03\x04", "\x1f‹", "%PDF-", "PAR1\x15")
 # How deep lists, objects or elements may lie within each other, in any format.
 MAX_NESTING = 200
 
-_AS_WINDOWS_1252 = "dream.windows-1252"
-
-
-def _read_as_windows_1252(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_AS_WINDOWS_1252, _read_as_windows_1252)
+# The encodings that need no flag. Left to choose among all, the library garbles short files.
+_EXPECTED = ["utf-8", "utf-8-sig", "cp1252"]
+_EXPECTED += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+_ASCII = bytes(range(1, 128))
+_SAMPLE_BYTES = 256
 
 
 class UnreadableFile(InputError):
@@ -142,18 +137,30 @@ class InputFile:
             raise UnreadableFile(self, reason) from error
 
 
+class _Detecting(codecs.BufferedIncrementalDecoder):
+    """ASCII tells nothing and may fill gigabytes, so the library is asked where it ends."""
+
+    _chosen: codecs.IncrementalDecoder | None = None
+
+    def _buffer_decode(self, data: Any, errors: str, final: bool) -> tuple[str, int]:
+        if not self._chosen and (b"\0" in data or not data.isascii()):
+            end = len(data) - len(data.lstrip(_ASCII)) + _SAMPLE_BYTES
+            if not (final or len(data) >= end or data.endswith(b"\n")):
+                return "", 0
+            if not (name := chardet.detect(data[:end], include_encodings=_EXPECTED)["encoding"]):
+                raise UnicodeError("it is not text, or lacks its format's ending, such as .xlsx")
+            self._chosen = codecs.getincrementaldecoder(name)()
+        return self._chosen.decode(data, final) if self._chosen else data.decode(), len(data)
+
+
+_CODEC = codecs.CodecInfo(None, None, None, None, codecs.IncrementalEncoder, _Detecting)  # type: ignore[arg-type]
+codecs.register({"dream": _CODEC}.get)
+
+
 def decoded(stream: Any, encoding: str | None) -> IO[str]:
     """Users' bytes as text whose lines end in a line feed, however they ended."""
-    stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
-    if encoding and codecs.lookup(encoding).name != "utf-8":
-        return io.TextIOWrapper(stream, encoding)
-    found = json.detect_encoding(stream.peek(4)[:4])
-    errors = _AS_WINDOWS_1252 if found.startswith("utf-8") and not encoding else "strict"
-    return io.TextIOWrapper(stream, found, errors)
-
-
-def looks_binary(head: str) -> bool:
-    return head.startswith(_BINARY_STARTS) or head.count("\0") > max(8, len(head) // 100)
+    is_utf8 = encoding and codecs.lookup(encoding).name == "utf-8"
+    return io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding or "dream")
 
 
 def find_files(source: str) -> list[InputFile]:
@@ -230,9 +237,12 @@ def _archive(location: Location, stamp: str) -> zipfile.ZipFile:
 def _reporting_damage(file: InputFile) -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 20) : error.end + 5]
+        reason = f"it is not all in {error.encoding}, as at {near!r}; name another with --encoding"
+        raise UnreadableFile(file, f"{reason}, or save it as UTF-8") from error
     except UnicodeError as error:
-        reason = f"it is not in the expected encoding ({error}); save it as UTF-8"
-        raise UnreadableFile(file, reason) from error
+        raise UnreadableFile(file, str(error)) from error
     except PermissionError as error:
         raise UnreadableFile(file, "there is no permission to read it") from error
     except (*_DAMAGE, OSError) as error:

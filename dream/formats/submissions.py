@@ -80,7 +80,7 @@ def _records(file: Location) -> Iterator[tuple[int, dict[str, Any]]]:
                 if not isinstance(record := json.loads(line), dict):
                     raise InputError(f"{file} row {row}: expected one JSON object a line")
                 yield row, record
-        except UnicodeDecodeError:
+        except UnicodeError:
             raise InputError(f"{file} is not in a usual encoding; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise InputError(

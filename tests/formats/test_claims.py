@@ -238,3 +238,16 @@ def test_another_encoding_can_be_named(save):
 def test_limit_counts_rows_of_input(save):
     items = read(save("c.csv", "id,claim\n1,One is. Two is.\n2,\n3,C."), limit=2)
     assert [type(item) for item in items] == [Claim, Reject]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le", "utf-32-be"])
+@pytest.mark.parametrize("before", [0, 8191, 200_000])
+@pytest.mark.parametrize("text", ["€17 a ticket.", "é is in café.", "“50 µg” – or ½."])
+def test_an_encoding_is_told_wherever_ascii_ends(save, encoding, before, text):
+    assert read(save("c.txt", ("\n" * before + text).encode(encoding)))[0].text == text
+
+
+def test_a_file_in_two_encodings_is_refused_with_the_place(save):
+    content = "Café.\n".encode() + b"Tea.\n" * 99 + "Crème.".encode("cp1252")
+    with pytest.raises(InputError, match=r"not all in utf-8.*Cr.*--encoding"):
+        read(save("c.txt", content))

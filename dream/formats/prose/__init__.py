@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Callable
 
-from dream.formats.files import InputFile, UnreadableFile, decoded, looks_binary, without_surrogates
+from dream.formats.files import InputFile, UnreadableFile, decoded, without_surrogates
 from dream.formats.prose.blocks import Prose, Unusable
 from dream.formats.prose.markup import declared_encoding, read_html, read_markdown, read_plain
 from dream.formats.prose.pdf import read_pdf
@@ -44,8 +44,6 @@ def read_prose(file: InputFile, encoding: str | None, limit: int, setting: str) 
             reader = _TEXT_READERS.get(file.suffix, read_plain)
             encoding = encoding or (declared_encoding(data) if reader is read_html else None)
             text = decoded(io.BytesIO(data), encoding).read()
-            if looks_binary(text):
-                raise Unusable("it is not text")
             return reader(without_surrogates(text))
         except Unusable as error:
             raise UnreadableFile(file, str(error)) from error

@@ -1,14 +1,13 @@
 """Plain text, HTML and Markdown, and the text of a row that turns out to be HTML."""
 
-import codecs
 import functools
 import html
-import io
 import re
 import tomllib
 from contextlib import suppress
 from typing import Any
 
+import chardet
 import yaml
 from selectolax.lexbor import LexborHTMLParser
 
@@ -16,8 +15,10 @@ from dream.formats.prose.blocks import Block, Prose, titled
 from dream.formats.prose.tree import AT, BLOCK_TAGS, blocks_of
 from dream.formats.spelling import visible_text
 
-_CHARSET = re.compile(rb"<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*[\"']?([\w-]+)", re.I)
-_AS_BROWSERS_READ = {"gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+_OTHER_CHARSET = re.compile(
+    rb"""<(?:meta[^<>]*charset|\?xml[^<>]*encoding)\s*=\s*["']?(?!utf|us-|ascii|\S*1252|\S*-1\b)\w""",
+    re.IGNORECASE,
+)
 _BLOCK = "|".join(BLOCK_TAGS)
 _INLINE = (
     "a|abbr|b|big|br|cite|code|del|em|font|i|img|ins|kbd|mark|q|s|script|small|span|strike|strong"
@@ -53,14 +54,8 @@ def read_plain(text: str) -> Prose:
 
 def declared_encoding(page: bytes) -> str | None:
     """The encoding that a page names, unless it is one that is read without being named."""
-    found = None if page.startswith(codecs.BOM_UTF8) else _CHARSET.search(page[:4096])
-    try:
-        name = codecs.lookup(found[1].decode()).name if found else "utf"
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        return None
-    is_usual = name.startswith(("utf", "ascii", "cp1252")) or name == "iso8859-1"
-    return None if is_usual else _AS_BROWSERS_READ.get(name, name)
+    names_one = _OTHER_CHARSET.search(page[:4096])
+    return names_one and chardet.detect(page, prefer_superset=True)["encoding"]
 
 
 def read_html(page: str) -> Prose:

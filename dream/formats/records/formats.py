@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
-from dream.formats.files import InputFile, UnreadableFile, looks_binary
+from dream.formats.files import InputFile, UnreadableFile
 from dream.formats.records.delimited import (
     DELIMITERS,
     Layout,
@@ -55,10 +55,6 @@ def read_records(file: InputFile, reading: Reading) -> Iterator[Record]:
 
 def _read_text(file: InputFile, reading: Reading) -> Iterator[Record]:
     place, head = str(file), read_head(file, reading.encoding)
-    if looks_binary(head):
-        raise UnreadableFile(
-            file, "it is not text; give it its format's ending, such as .xlsx, .parquet or .gz"
-        )
     if len(head) < _HEAD_LENGTH and not head.strip():
         return
     is_json = file.suffix in JSON_SUFFIXES or looks_like_json(head)
