@@ -34,6 +34,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("--question", help="the question that the claims answer")
     options.add_split(parser)
     options.add_trust(parser)
+    options.add_encoding(parser, "documents")
     parser.add_argument("--json", action="store_true", help="print one JSON object a claim")
     parser.add_argument("--html", metavar="FILE", help="also write a page like a run's report")
 

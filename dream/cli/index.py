@@ -8,7 +8,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
-from dream.cli.options import Commands, add_command, add_setting, settings_from
+from dream.cli.options import Commands, add_command, add_encoding, add_setting, settings_from
 from dream.cli.printing import print_table, printable
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def register(commands: Commands) -> None:
         action="store_true",
         help="read only the files that changed; the index comes to hold exactly CORPUS",
     )
+    add_encoding(parser, "documents")
     add_setting(
         parser,
         "--dense",

@@ -95,6 +95,12 @@ def add_claim_columns(parser: argparse.ArgumentParser, *, split: bool = True) ->
     if split:
         add_split(group)
     add_setting(group, "--limit", "claims.limit", metavar="N", help="only the first N rows")
+    add_encoding(group, "claims")
+
+
+def add_encoding(parser: argparse._ActionsContainer, section: str) -> None:
+    meaning = "of text files, if it is not UTF-8, UTF-16, UTF-32 or Windows-1252"
+    add_setting(parser, "--encoding", f"{section}.encoding", metavar="NAME", help=meaning)
 
 
 def add_split(parser: argparse._ActionsContainer) -> None:

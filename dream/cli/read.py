@@ -31,6 +31,9 @@ def register(commands: Commands) -> None:
 def _run(arguments: argparse.Namespace) -> None:
     from dream.workflows import read
 
+    if not arguments.claims:
+        given = vars(arguments)
+        given["setting:documents.encoding"] = given.pop("setting:claims.encoding")
     path, settings = arguments.path, settings_from(arguments)
     flags = [value for name, value in vars(arguments).items() if ":claims." in name]
     if not arguments.claims and any(value is not None for value in flags):
