@@ -8,15 +8,17 @@ from dream.runtime.loading import spin_briefly
 from dream.runtime.offline import restore_home
 
 if TYPE_CHECKING:
+    from dream.judge import Case, Judge, Judgement
     from dream.stage import Stage
     from dream.workflows.api import backfill
     from dream.workflows.checker import Checker
 
 __version__ = "0.1.0"
-__all__ = ["Checker", "DreamError", "InputError", "Stage", "backfill"]
+__all__ = ["Case", "Checker", "DreamError", "InputError", "Judge", "Judgement", "Stage", "backfill"]
 
 # Imported on first use, so that `import dream` and `dream --help` stay instant.
 _LAZY = {
+    **dict.fromkeys(("Case", "Judge", "Judgement"), "dream.judge"),
     "Checker": "dream.workflows.checker",
     "Stage": "dream.stage",
     "backfill": "dream.workflows.api",

@@ -9,6 +9,8 @@ LABELS = (SUPPORTS, REFUTES, NOT_ENOUGH_INFO)
 # A gold label only, for sets that do not tell REFUTES from NOT ENOUGH INFO. Either is right.
 UNSUPPORTED = "UNSUPPORTED"
 GOLD_LABELS = (*LABELS, UNSUPPORTED)
+# The logit of REFUTES from a two-way judge.
+NEVER = -100.0
 
 _SPELLINGS = {
     SUPPORTS: "supports, supported, support, true, yes, correct, entailment, entails, entailed, "
@@ -21,6 +23,7 @@ _SPELLINGS = {
     "not faithful, ungrounded, not grounded, inconsistent, not attributable, not entailment, "
     "not entailed, partially supported, partly supported",
 }
+_ANSWERS = ("true", "false", "yes", "no", "unknown")
 
 
 def _letters(spelling: str) -> str:
@@ -42,6 +45,11 @@ def read_gold_label(spelling: object) -> str | None:
 def read_label(spelling: object) -> str | None:
     """Likewise, but only a verdict."""
     return label if (label := read_gold_label(spelling)) in LABELS else None
+
+
+def read_model_label(name: object) -> str | None:
+    """Like `read_gold_label`, for a model's output. There, "yes" might answer any question."""
+    return None if _letters(str(name)) in _ANSWERS else read_gold_label(name)
 
 
 def agrees(gold: str | None, verdict: str | None) -> bool:

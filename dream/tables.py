@@ -9,7 +9,7 @@
     rescore   evidence
     parse     roles, after the stage and column `predicates` where the engine is `bert`
     graph     graph
-    verify    JUDGEMENT, and unsupported if it has a word head
+    verify    JUDGEMENT, and unsupported if its judge marks words
     calibrate PROBABILITIES
     weigh     source_judgements
     conflict  conflict, conflict_flags
@@ -22,6 +22,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
+
+Row = Mapping[str, Any]
 
 STRINGS = pa.list_(pa.string())
 
@@ -78,6 +80,8 @@ SENTENCE, ITEM, TABLE_ROW, LAYOUT = "sentence", "item", "table row", "layout"
 # The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
 NO_CLAIM = "no_claim"
 NO_EVIDENCE = "no_evidence"
+# The judge abstained.
+NOT_JUDGED = "not_judged"
 IN_CONFLICT = "conflict"
 
 # Best first. `hop` marks a sentence that was reached through another one.
@@ -156,6 +160,8 @@ PROBABILITIES = pa.schema(
         ("verdict", pa.string()),
         ("confidence", pa.float32()),
         *[(name, pa.float32()) for name in PROBABILITY_COLUMNS],
+        # The judge, rule or stage that decided.
+        ("judged_by", pa.string()),
     ]
 )
 

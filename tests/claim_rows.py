@@ -7,7 +7,11 @@ import pyarrow as pa
 
 from dream import tables
 from dream.config.verifier import VerifierSettings
-from dream.verification.passage import build_passage
+from dream.judge import Judge
+from dream.judges.loading import load_judge
+from dream.judges.passage import Window, lone_sentences
+from dream.judges.stage import Verify
+from dream.verdicts.stage import Calibrate
 
 SCHEMA = pa.schema(
     [("statement", pa.string()), ("evidence", tables.EVIDENCE), ("graph", tables.GRAPH)]
@@ -27,13 +31,42 @@ def claim_row(statement, sentences, *, scores=None, order=None, title="Page"):
     return {"statement": statement, "evidence": evidence, "graph": graph}
 
 
-def passage_of(row, **settings):
-    positions = range(len(row["evidence"]))
-    return build_passage(*row.values(), positions, VerifierSettings(**settings))
+def window_of(row):
+    everything = lone_sentences(row, VerifierSettings(sentences=9, score_margin=None))
+    return Window(row, (0, len(row["statement"])), everything, titles=True)
+
+
+def passage_of(row):
+    return window_of(row).case
+
+
+def judging_stages(settings, judge=None):
+    verify = Verify(judge or load_judge(settings), settings)
+    return verify, Calibrate(verify, settings)
+
+
+class RuleJudge(Judge):
+    """Answers by a function of the case, and notes what it was asked."""
+
+    needs, is_free, loads = ("graph",), True, 0
+
+    def __init__(self, rule, max_tokens=64):
+        self.rule, self.max_tokens, self.cases = rule, max_tokens, []
+
+    def identity(self):
+        return {}
+
+    def setup(self):
+        self.loads += 1
+
+    def __call__(self, cases):
+        self.cases += cases
+        return list(map(self.rule, cases))
 
 
 def table_of(rows):
-    return pa.Table.from_pylist(rows, SCHEMA)
+    table = pa.Table.from_pylist(rows, SCHEMA)
+    return table.append_column("claim", table["statement"])
 
 
 def _chain_of_words(sentences):

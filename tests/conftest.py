@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from dream.runtime.offline import silence_telemetry
+from tests.service import server  # noqa: F401 - a fixture
 
 silence_telemetry()
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"

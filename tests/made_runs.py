@@ -82,8 +82,8 @@ def graphed(rows):
     return [row | {"graph": graph} for row, graph in zip(rows, graphs, strict=True)]
 
 
-def made_run(folder, rows, *, rejects=(), until="verify", settings=None, verifier="made"):
-    """A finished run. `verifier` is the fingerprint that its `verify` stage had."""
+def made_run(folder, rows, *, rejects=(), until="verify", settings=None, models=None):
+    """A finished run. `models` are the revisions of those that it ran."""
     settings = settings or load_settings()
     steps = list(_STEPS)[: list(_STEPS).index(until) + 1]
     claims = [
@@ -106,15 +106,15 @@ def made_run(folder, rows, *, rejects=(), until="verify", settings=None, verifie
     output = pa.Table.from_pylist(graphed(rows) + [{}] * len(rejects), written)
     for name in output.column_names:
         table = table.append_column(name, output[name])
-    stage = {"seconds": 1.5, "rows_computed": len(rows), "rows_reused": 0, "fingerprint": verifier}
+    stage = {"seconds": 1.5, "rows_computed": len(rows), "rows_reused": 0, "fingerprint": "made"}
     with RunFolder.claim(str(folder)) as run:
         shards = [table[start : start + 50] for start in range(0, len(table), 50)]
         summary = publish(run, shards, shape, len(table)) | {
             "input": "/somewhere/claims.jsonl",
             "claim_kind": "fever",
             "seconds": 9.0,
-            "stages": dict.fromkeys(steps, stage),
-            "models": {},
+            "stages": {step: stage | {"is_free": True} for step in steps},
+            "models": models or {},
             "settings": settings.model_dump(mode="json"),
             "fingerprint": folder.name,
         }

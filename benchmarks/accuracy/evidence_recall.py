@@ -29,12 +29,11 @@ from dream.evaluation.fever import has_whole_set
 from dream.evaluation.tally import Tally, has_whole_page_set
 from dream.formats.claims import read_claims
 from dream.formats.fever import same_page_key
+from dream.judges.windows import first_window
 from dream.labels import NOT_ENOUGH_INFO
 from dream.pipeline.steps import build_stages, with_kind
 from dream.retrieval.stages import retrieve_stage
 from dream.runtime.location import Location
-from dream.verification.passage import reading_settings
-from dream.verification.windows import first_window
 
 SHARD = 256
 PAGES = 10
@@ -137,8 +136,8 @@ def steps(claims, rows, settings):
     def read(row):
         if "evidence_read" in row:
             return [row["evidence"][position] for position in row["evidence_read"]]
-        window = first_window(row, reading_settings(settings))
-        return [row["evidence"][position] for position in window[1]] if window else []
+        window = first_window(row, settings.reader, settings.verifier.max_tokens)
+        return [row["evidence"][position] for position, *_ in window.excerpts] if window else []
 
     def places(sentences):
         return [(same_page_key(sentence["page"]), sentence["line"]) for sentence in sentences]

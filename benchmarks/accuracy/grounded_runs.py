@@ -8,6 +8,7 @@ import pickle
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import torch
@@ -15,16 +16,14 @@ import torch
 from benchmarks.accuracy.grounded_sets import Row, resumed
 from dream import tables
 from dream.config import Settings, load_settings, with_overrides
-from dream.pipeline import paragraphs
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, with_kind
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
-from dream.verification.encoder import Encoder
+from dream.verdicts import answers
+from dream.verification.encoder import Encoder, shared_encoder
 from dream.verification.pieces import Pieces
-from dream.verification.verifier import Verifier
-from dream.verification.windows import first_window
 from dream.verification.word_states import WordStates
 from dream.workflows.train.examples import DREAM_EXAMPLES
 
@@ -38,8 +37,11 @@ class KeptEncoder:
     """Stands in for an `Encoder`. `saved` counts the CPU seconds that the kept states stand for."""
 
     def __init__(self, encoder: Encoder, folder: Path) -> None:
-        self.encoder, self.pieces, self.folder, self.saved = encoder, encoder.pieces, folder, 0.0
+        self.encoder, self.folder, self.saved = encoder, folder, 0.0
         folder.mkdir(parents=True, exist_ok=True)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.encoder, name)
 
     def __call__(self, batch: Sequence[Pieces]) -> torch.Tensor:
         return torch.stack([states.logits for states in self.word_states(batch)])
@@ -54,7 +56,7 @@ class KeptEncoder:
                 Location.of(file).write_bytes(pickle.dumps((states.stored(), seconds)))
         kept = [pickle.loads(file.read_bytes()) for file in files]
         states = [
-            WordStates.from_stored(pieces.passage, stored)
+            WordStates.from_stored(pieces.case, stored)
             for pieces, (stored, _) in zip(batch, kept, strict=True)
         ]
         self.saved += sum(seconds for _, seconds in kept) - (time.process_time() - entered)
@@ -91,12 +93,9 @@ class Runner:
 
         judge = self.verify.judge
         model, own = judge.model, judge.settings
-        verifier = Verifier(
-            model.encoder, model.graph, own, words=model.marks_words, for_states=True
-        )
+        self.verify.setup()
         states = out / "states" / fingerprint(model.encoder.identity, own.precision, own.int8)[:12]
-        self._encoder = verifier.encoder = KeptEncoder(verifier.encoder, states)
-        judge._verifier = verifier
+        self._encoder = judge.encoder = KeptEncoder(shared_encoder(model.encoder, own), states)
 
     def results(self, name: str, rows: Sequence[Row]) -> list[Row]:
         """For each row its `sentences`, one unless rows are split, and its `seconds`."""
@@ -117,10 +116,9 @@ class Runner:
         reading, states = self.verify.settings, []
         for result in resumed(self._folder / f"{name}.jsonl", rows, self._find, 24):
             states.append(None)
-            if case := first_window(result["sentences"][0], reading):
-                [passage] = DREAM_EXAMPLES.passages(*case, reading)
+            if cases := DREAM_EXAMPLES.cases(result["sentences"][0], reading):
                 with torch.inference_mode():
-                    [states[-1]] = self._encoder.word_states(self._encoder.pieces([passage]))
+                    [states[-1]] = self._encoder.word_states(self._encoder.pieces(cases))
         return states
 
     def _find(self, rows: Sequence[Row]) -> list[Row]:
@@ -136,7 +134,7 @@ class Runner:
         assert not (rejects := [row["reject"] for row in found if row["reject"]]), rejects
         return [
             {"sentences": [{key: s.get(key) for key in _KEPT} for s in group], "seconds": seconds}
-            for group in paragraphs.by_input_row(found)
+            for group in answers.by_input_row(found)
         ]
 
     def calibrated(self, results: Sequence[Row]) -> list[list[Row]]:
@@ -147,4 +145,4 @@ class Runner:
 
     def verdicts(self, results: Sequence[Row]) -> list[str]:
         groups = self.calibrated(results)
-        return [paragraphs.judged(group, self.settings).verdict for group in groups]
+        return [answers.judged(group, self.settings).verdict for group in groups]

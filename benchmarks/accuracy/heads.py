@@ -31,10 +31,12 @@ from dream.engine.session import ray_session
 from dream.evaluation.comparison import paired_differences, score_claim
 from dream.evaluation.fever import MAX_EVIDENCE
 from dream.formats.fever import same_page_key
+from dream.judges.loading import load_judge
+from dream.judges.stage import Verify
 from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.isolation import healthy
-from dream.pipeline.steps import build_stages, verify_stage
+from dream.pipeline.steps import build_stages
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 from dream.runtime.offline import silence_telemetry
@@ -42,7 +44,6 @@ from dream.store.run import RunFolder
 from dream.training.examples import Examples, write_examples
 from dream.verification.graph_network import GraphNetwork
 from dream.verification.model_folder import ENCODER, GRAPH, VerifierModel
-from dream.verification.passage import build_passage
 from dream.verification.states import from_stored
 from dream.verification.tasks import GRAPH_EXAMPLES, GraphTask
 from dream.workflows.index import build_index
@@ -79,19 +80,14 @@ def parse_arguments() -> argparse.Namespace:
 def views(settings: Settings) -> dict[str, ExampleKind]:
     """The three ways in which the encoder reads a claim's evidence."""
 
-    def whole(graph_order: bool) -> ExampleKind:
-        def passages(row, positions, reading):
-            chosen = reading.model_copy(update={"graph_order": graph_order})
-            return [
-                build_passage(row["statement"], row["evidence"], row["graph"], positions, chosen)
-            ]
-
-        return ExampleKind(SEVERAL_PASSAGES, passages)
+    class Unordered(ExampleKind):
+        def cases(self, row, settings):
+            return super().cases(row, settings.model_copy(update={"graph_order": False}))
 
     # `concat` ignores the graph's nodes. With them, it shares DREAM's states where the order does.
     return {
-        "DREAM": whole(settings.verifier.graph_order),
-        "concat": whole(False),
+        "DREAM": ExampleKind(SEVERAL_PASSAGES),
+        "concat": Unordered(SEVERAL_PASSAGES),
         "sentences": head_examples("gear"),
     }
 
@@ -148,7 +144,7 @@ def claim_scores(dev: pa.Table, verdicts: dict[int, str]) -> np.ndarray:
 
 def time_stage(model: str, rows: pa.Table, settings: Settings) -> tuple[float, list[str]]:
     """Claims/s of the stage that a backfill would run, and its verdicts."""
-    stage = verify_stage(with_overrides(settings, {"verifier.model": model}))
+    stage = Verify(load_judge(with_overrides(settings, {"verifier.model": model})), settings)
     stage.setup()
     stage(rows.slice(0, 4))
     started = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Fits `verifier.passage_calibration` and `verifier.roll_up` for the bare encoder, as settings.
+"""Fits the bare encoder's calibration for `passages` in bare.json, and `verifier.roll_up`.
 
     python -m benchmarks.fitting.grounded_fit DATA/grounded/train --out OUT
 
@@ -20,7 +20,7 @@ from benchmarks.accuracy.grounded_sets import Row, balanced_sample, read_set, re
 from dream.config import with_overrides
 from dream.config.verifier import DEFAULT_MODEL, Calibration
 from dream.labels import read_gold_label
-from dream.verification.calibration import fit_calibration, word_signs
+from dream.verdicts.calibration import fit_calibration, word_signs
 
 BARE = ["verifier.word_head=false"]
 # Rows of each label.
@@ -64,8 +64,8 @@ def main() -> None:
 
     rules = [{"mean_weight": w, "leniency": x} for w, x in product(MEAN_WEIGHTS, LENIENCIES)]
     numbers = calibration.model_dump(mode="json", exclude_defaults=True)
-    best = {"passage_calibration": numbers, "roll_up": max(rules, key=score)}
-    print(yaml.safe_dump({"verifier": best}, default_flow_style=None, sort_keys=False))
+    best = {"passages": numbers, "roll_up": max(rules, key=score)}
+    print(yaml.safe_dump(best, default_flow_style=None, sort_keys=False))
 
 
 def fitted(sets: dict[str, list[Row]]) -> Calibration:

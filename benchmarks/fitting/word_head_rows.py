@@ -17,10 +17,9 @@ import dream
 from benchmarks.accuracy.grounded_sets import Row, balanced_sample, read_set
 from benchmarks.fitting.word_labels import corrupted, trimmed, with_revision_marks
 from dream.config import Settings, with_overrides
+from dream.judges.windows import first_window
 from dream.runtime.location import Location
 from dream.store.run import RunFolder
-from dream.verification.passage import reading_settings
-from dream.verification.windows import first_window
 
 # The most rows of each label.
 SAMPLES = {
@@ -68,11 +67,12 @@ def searched(name: str, data: Path, out: Path) -> Iterator[Row]:
     bare = [{key: row[key] for key in ("id", "claim")} for row in rows]
     overrides = {"tracking.enabled": False}
     summary = dream.backfill(bare, index, out=out / name, until="select", overrides=overrides)
-    reading = reading_settings(with_overrides(Settings(), {"claims.kind": summary["claim_kind"]}))
+    reading = with_overrides(Settings(), {"claims.kind": summary["claim_kind"]}).reader
     tables = RunFolder.open(out / name).verdict_tables(["statement", "evidence"])
     for row, found in zip(rows, (r for table in tables for r in table.to_pylist()), strict=True):
         pages = defaultdict(list)
-        for position in (first_window(found, reading) or (found, []))[1]:
+        window = first_window(found, reading, reading.max_tokens)
+        for position, *_ in window.excerpts if window else []:
             pages[found["evidence"][position]["title"]].append(found["evidence"][position]["text"])
         document = [{"title": title, "text": "\n".join(texts)} for title, texts in pages.items()]
         yield {key: row[key] for key in ("id", "claim", "label")} | {

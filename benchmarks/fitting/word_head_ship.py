@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks.accuracy.grounded_runs import Runner
 from dream.config.verifier import Calibration
 from dream.runtime.location import Location
-from dream.verification.model_folder import GRAPH, VerifierModel
-from dream.verification.stages import selector_name
+from dream.verdicts.stage import selector_name
+from dream.verification.model_folder import ANY, GRAPH, VerifierModel
 from dream.workflows.train.choosing import Labelled, Target, choose
 
 
@@ -34,9 +34,11 @@ def main() -> None:
     (arguments.to / GRAPH).mkdir(parents=True, exist_ok=True)
     for name in ("config.json", "model.safetensors"):
         shutil.copyfile(model.graph.path() / name, arguments.to / GRAPH / name)
-    source = model.calibration.fitted_on.replace("rows.jsonl", "the word head's training sets")
-    general = model.calibration.model_copy(update={"fitted_on": source})
-    model.calibrated(general, fever).write_manifest(Location.of(arguments.to))
+    source = model.calibrations[ANY].fitted_on.replace(
+        "rows.jsonl", "the word head's training sets"
+    )
+    general = model.calibrations[ANY].model_copy(update={"fitted_on": source})
+    model.calibrated({ANY: general, "fever": fever}).write_manifest(Location.of(arguments.to))
 
 
 def for_fever(runner: Runner, rows: list[dict]) -> Calibration:

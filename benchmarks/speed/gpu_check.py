@@ -17,6 +17,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -40,7 +41,7 @@ from dream.srl.wordpieces import Instance
 from dream.training.step import Updater
 from dream.verification.encoder import Encoder
 from dream.verification.graph_network import GraphNetwork
-from dream.verification.verifier import Verifier
+from dream.verification.judge import Dream
 from dream.verification.word_batch import WordBatch
 from dream.verification.word_head import WordHead
 
@@ -75,10 +76,12 @@ class Machine:
         settings = SimpleNamespace(
             max_tokens=TOKENS[model][1], precision="float32", int8=not exact, batch_tokens=None
         )
-        parts = self.checkpoint(model), head and self.checkpoint(head)
-        verifier = Verifier(*parts, settings, words=head == "words", device=self.device)
+        parts = {"encoder": self.checkpoint(model), "graph": head and self.checkpoint(head)}
+        judge = Dream(SimpleNamespace(**parts, marks_words=head == "words"), settings)
+        with patch("dream.verification.encoder.best_device", return_value=self.device):
+            judge.setup()
         return lambda texts: torch.tensor(
-            [reading.logits for reading in verifier.read([passage(*pair) for pair in texts])]
+            [judgement.logits for judgement in judge([passage(*pair) for pair in texts])]
         )
 
     def plain(self, model):

@@ -6,6 +6,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from dream.judge import Case
 from dream.runtime.devices import quiet_transformers
 
 # Wider than the usual 0.02, with which the outputs hardly depend on the text.
@@ -87,11 +88,4 @@ def passage(claim, evidence):
         nodes = list(range(len(spans)))
         return {"nodes": nodes, "spans": spans, "edges": [[node - 1, node] for node in nodes[1:]]}
 
-    return {
-        "claim": claim,
-        "evidence": evidence,
-        "sentences": [0],
-        "sentence_starts": [0],
-        "claim_graph": graph(claim),
-        "evidence_graph": graph(evidence),
-    }
+    return Case(claim, evidence, [(0, len(evidence))], graph(claim), graph(evidence))

@@ -13,13 +13,13 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from dream.config.verifier import VerifierSettings
+from dream.judge import Case
 from dream.runtime.batching import map_in_batches, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.verification.deberta import fix_positions
 from dream.verification.encoder import Encoder
+from dream.verification.judge import Dream
 from dream.verification.model_folder import VerifierModel, with_shipped_head
-from dream.verification.passage import Passage, build_passage
-from dream.verification.verifier import Verifier
 
 
 def main() -> None:
@@ -38,8 +38,8 @@ def main() -> None:
         texts = (json.loads(line)["claim"] for line in lines)
         passages = []
         for number in range(arguments.claims):
-            evidence = [{"title": "", "text": " ".join(itertools.islice(texts, 2 + number % 8))}]
-            passages.append(build_passage(next(texts), evidence, None, [0], settings))
+            evidence = " ".join(itertools.islice(texts, 2 + number % 8))
+            passages.append(Case(next(texts), evidence))
     pieces = encoder.pieces(passages)
     lengths = [len(item) for item in pieces]
     print(f"{len(pieces)} claims of {sum(lengths) / len(lengths):.0f} tokens on average")
@@ -70,15 +70,16 @@ def main() -> None:
         print(f"the word head's share of the time: {head_share(model, passages):.1%}")
 
 
-def head_share(model: VerifierModel, passages: list[Passage]) -> float:
+def head_share(model: VerifierModel, passages: list[Case]) -> float:
     """The two verifiers take turns, so that both meet the same load on the machine."""
-    heads = (None, model.graph)
-    verifiers = [Verifier(model.encoder, head, VerifierSettings(), words=True) for head in heads]
+    verifiers = [Dream(each, VerifierSettings()) for each in (model.bare(), model)]
+    for verifier in verifiers:
+        verifier.setup()
     seconds = [0.0, 0.0]
     for first in range(0, len(passages), 8):
         for number, verifier in enumerate(verifiers):
             start = time.process_time()
-            verifier.read(passages[first : first + 8])
+            verifier(passages[first : first + 8])
             seconds[number] += (time.process_time() - start) * (first > 0)
     return 1 - seconds[0] / seconds[1]
 

@@ -12,9 +12,10 @@ from dream.baselines.names import FEATURE_MODELS
 from dream.baselines.networks import network_class
 from dream.baselines.networks.base import Network
 from dream.baselines.pairs import Pair
-from dream.baselines.passages import head_passages, whole_passage
+from dream.baselines.passages import head_cases
 from dream.baselines.vectors import tokens
 from dream.config.verifier import VerifierSettings
+from dream.judge import Case
 from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.runtime.batching import map_in_batches
 from dream.runtime.checkpoints import Checkpoint
@@ -67,33 +68,34 @@ class _Words:
 
 class _Nli:
     def __init__(self, encoder: Checkpoint, labels: Sequence[str], settings: VerifierSettings):
-        from dream.verification.verifier import Verifier
+        from dream.verification.encoder import shared_encoder
 
-        self._verifier, self._labels = Verifier(encoder, None, settings), labels
+        self._encoder, self._labels = shared_encoder(encoder, settings, logits_only=True), labels
 
     def logits(self, pairs: Sequence[Pair]) -> np.ndarray:
         """With two labels, NOT ENOUGH INFO also takes the verdict that the data lack."""
-        logits = np.array(self._verifier.encoder_logits(list(map(whole_passage, pairs))))
+        cases = [Case(pair.claim, pair.evidence) for pair in pairs]
+        logits = np.array(self._encoder.map(lambda batch: self._encoder(batch).tolist(), cases))
         rest = [label == NOT_ENOUGH_INFO or label not in self._labels for label in LABELS]
         logits[:, LABELS.index(NOT_ENOUGH_INFO)] = np.logaddexp.reduce(logits[:, rest], axis=1)
         return logits[:, [LABELS.index(label) for label in self._labels]]
 
     def truncates(self, pair: Pair) -> bool:
-        return self._verifier.encoder.pieces([whole_passage(pair)])[0].truncated
+        return self._encoder.pieces([Case(pair.claim, pair.evidence)])[0].truncated
 
 
 class _Head:
     def __init__(
         self, name: str, network: Network, encoder: Checkpoint, settings: VerifierSettings
     ) -> None:
-        from dream.verification.verifier import Verifier
+        from dream.verification.encoder import shared_encoder
 
         self._name, self._network = name, network
-        self._verifier = Verifier(encoder, None, settings, for_states=True)
+        self._encoder = shared_encoder(encoder, settings)
 
     def logits(self, pairs: Sequence[Pair]) -> np.ndarray:
-        groups = [head_passages(self._name, pair) for pair in pairs]
-        states = iter(self._verifier.stored_states([one for group in groups for one in group]))
+        groups = [head_cases(self._name, pair) for pair in pairs]
+        states = iter(self._encoder.stored_states([one for group in groups for one in group]))
         examples = [
             {"encoded": list(islice(states, len(group))), "length": len(pair.evidence)}
             for pair, group in zip(pairs, groups, strict=True)
@@ -101,8 +103,8 @@ class _Head:
         return network_logits(self._network, examples)
 
     def truncates(self, pair: Pair) -> bool:
-        passages = head_passages(self._name, pair)
-        is_cut = any(pieces.truncated for pieces in self._verifier.encoder.pieces(passages))
+        passages = head_cases(self._name, pair)
+        is_cut = any(pieces.truncated for pieces in self._encoder.pieces(passages))
         return is_cut or (
             self._name == "aggregate" and len(passages) > self._network.shape["sentences"]
         )

@@ -1,4 +1,4 @@
-"""Any baseline, as a judge for the `verify` stage."""
+"""Any baseline, as a judge."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,56 +10,61 @@ from dream.baselines.pairs import Pair, titled_sentences
 from dream.baselines.triples import triples_from_roles
 from dream.config.verifier import VerifierSettings
 from dream.errors import InputError
+from dream.judge import Case, Judge, Judgement
 from dream.labels import LABELS
-from dream.verification.judge import Case, Judgement
-from dream.verification.model_folder import VerifierModel
-from dream.verification.passage import Row
+from dream.runtime.location import Location
 
 
-class Baseline:
-    structure = "roles"
-    needs_structure = True
+class Baseline(Judge):
+    needs = ("roles",)
+    is_free, marks_words = True, False
 
     def __init__(self, settings: VerifierSettings) -> None:
-        self.settings = settings
-        self.baseline = baseline = BaselineModel.resolve(settings.model)
-        if baseline.labels != LABELS:
+        self.settings, self.model = settings, BaselineModel.resolve(settings.model)
+        self.name, self.max_tokens = self.model.name, settings.max_tokens
+        if self.model.labels != LABELS:
             raise InputError(
-                f"{settings.model} only tells {' from '.join(baseline.labels)}, so it cannot "
-                f"check claims; train {baseline.name} on pairs that have all three labels"
+                f"{settings.model} only tells {' from '.join(self.model.labels)}, so it cannot "
+                f"check claims; train {self.name} on pairs that have all three labels"
             )
-        require_extra(baseline.name)
-        self.wants_gpu = baseline.name not in FEATURE_MODELS
-        # The folder as one part, by whose digest a calibration knows it.
-        trained = () if baseline.name == "nli" else (baseline.name,)
-        self.model = VerifierModel(baseline.files, trained=trained)
+        require_extra(self.name)
+        self.wants_gpu = self.name not in FEATURE_MODELS
 
     def identity(self) -> Mapping[str, Any]:
-        return {"baseline": sorted(self.revisions().values())}
+        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
+        return {"baseline": sorted(self.revisions().values()), **settings}
+
+    @property
+    def calibration_key(self) -> str:
+        return self.model.files.portable_name
+
+    def locations(self) -> list[Location]:
+        return self.model.files.locations()
 
     def revisions(self) -> Mapping[str, str]:
-        return self.baseline.revisions()
+        return self.model.revisions()
 
     def notes(self) -> Mapping[str, Any]:
-        return {"baseline": self.baseline.name}
+        return {"baseline": self.name, "trained_parts": [self.name] * (self.name != "nli")}
 
-    def load(self) -> None:
+    def setup(self) -> None:
         from dream.baselines.classifiers import load_classifier
 
-        self._classifier = load_classifier(self.baseline, self.settings)
+        self._classifier = load_classifier(self.model, self.settings)
 
     def __call__(self, cases: Sequence[Case]) -> list[Judgement]:
-        pairs = [self._pair(*case) for case in cases]
-        logits = self._classifier.logits(pairs).tolist()
+        pairs = list(map(self._pair, cases))
         return [
-            Judgement(own, positions, self._classifier.truncates(pair))
-            for (_, positions), pair, own in zip(cases, pairs, logits, strict=True)
+            Judgement.of_logits(
+                logits, cut_at=len(case.passage) if self._classifier.truncates(pair) else None
+            )
+            for case, pair, logits in zip(
+                cases, pairs, self._classifier.logits(pairs).tolist(), strict=True
+            )
         ]
 
-    def _pair(self, row: Row, positions: Sequence[int]) -> Pair:
+    def _pair(self, case: Case) -> Pair:
         """Pairs are learnt from without titles, and so are judged without them."""
-        sentences = tuple(row["evidence"][position]["text"] for position in positions)
-        if self.baseline.name in HEADS:
-            sentences = titled_sentences(row["evidence"], positions, self.settings)
-        triples = triples_from_roles(row["statement"], row["roles"][0])
-        return Pair(row["statement"], sentences, triples)
+        bare = tuple(case.passage[start:end] for start, end in case.sentences)
+        sentences = titled_sentences(case) if self.name in HEADS else bare
+        return Pair(case.claim, sentences, triples_from_roles(case.claim, case.roles))

@@ -1,12 +1,10 @@
 """A claim with the text of its evidence: what every baseline judges."""
 
-from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from dream.config.verifier import VerifierSettings
-from dream.text.evidence import with_title
+from dream.judge import Case
 from dream.training.examples import Example
-from dream.verification.passage import Row
 
 
 class Triple(NamedTuple):
@@ -32,9 +30,7 @@ class Pair(NamedTuple):
         return {"claim": self.claim, "evidence": text, "label": self.label, "length": len(text)}
 
 
-def titled_sentences(
-    evidence: Sequence[Row], positions: Sequence[int], settings: VerifierSettings
-) -> tuple[str, ...]:
-    """The sentences at `positions`, each as the verifier's encoder reads it."""
-    chosen = (evidence[position] for position in positions)
-    return tuple(with_title(s["title"] if settings.titles else None, s["text"]) for s in chosen)
+def titled_sentences(case: Case) -> tuple[str, ...]:
+    """Each sentence with whatever is said before it."""
+    ends = [0, *(end for _, end in case.sentences)]
+    return tuple(case.passage[start:end].lstrip() for start, end in pairwise(ends))

@@ -11,7 +11,7 @@ from dream.config.structure import SrlSettings
 from dream.graph.nodes import node_type
 from dream.srl.frames import VERB
 from dream.srl.stages import ParseStage
-from dream.verification.passage import Row
+from dream.tables import Row
 
 
 def triples_from_roles(claim: str, roles: Sequence[Row]) -> tuple[Triple, ...]:

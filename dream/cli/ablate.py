@@ -9,7 +9,7 @@ from dream.errors import InputError
 
 def register(commands: Commands) -> None:
     summary = "run the paper's Table 2, or a grid of settings, and compare the variants"
-    parser = add_command(commands, "ablate", _run, summary, ray=True, models=True)
+    parser = add_command(commands, "ablate", _run, summary, ray=True, models=True, judge=True)
     parser.add_argument("--dev", required=True, metavar="CLAIMS", help="labelled claims to score")
     parser.add_argument("--train", metavar="CLAIMS", help="train each variant on these first")
     add_evidence_arguments(parser)

@@ -15,7 +15,7 @@ from dream.cli.options import (
 
 def register(commands: Commands) -> None:
     summary = "check a file of claims; the same command resumes"
-    parser = add_command(commands, "backfill", _run, summary, ray=True, models=True)
+    parser = add_command(commands, "backfill", _run, summary, ray=True, models=True, judge=True)
     parser.add_argument(
         "claims", metavar="CLAIMS", help="a file, folder, glob or s3:// URI; or a draft"
     )

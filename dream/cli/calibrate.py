@@ -11,7 +11,7 @@ from dream.cli.train_verifier import add_evidence_arguments
 
 def register(commands: Commands) -> None:
     summary = "fit the verifier's confidence to a few hundred labelled claims"
-    parser = add_command(commands, "calibrate", _run, summary, ray=True, models=True)
+    parser = add_command(commands, "calibrate", _run, summary, ray=True, models=True, judge=True)
     parser.add_argument("claims", metavar="CLAIMS", help="labelled claims like those to be checked")
     add_evidence_arguments(parser, split=True)
     parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")

@@ -15,7 +15,12 @@ _CLAIMS_A_BATCH = 16
 
 def register(commands: options.Commands) -> None:
     parser = options.add_command(
-        commands, "check", run, "check a few claims and show why each came out so", models=True
+        commands,
+        "check",
+        run,
+        "check a few claims and show why each came out so",
+        models=True,
+        judge=True,
     )
     parser.add_argument(
         "claims",

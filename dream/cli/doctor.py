@@ -8,7 +8,9 @@ from dream.cli.printing import printable
 
 def register(commands: options.Commands) -> None:
     summary = "examine Java, models, GPUs, storage and the cluster"
-    parser = options.add_command(commands, "doctor", run, summary, ray=True, models=True)
+    parser = options.add_command(
+        commands, "doctor", run, summary, ray=True, models=True, judge=True
+    )
     parser.add_argument("--index", metavar="DIR", help="also check this index, from every node")
     parser.add_argument("--out", metavar="DIR", help="also check that results can go here")
 

@@ -22,8 +22,9 @@ def add_command(
     *,
     ray: bool = False,
     models: bool = False,
+    judge: bool = False,
 ) -> argparse.ArgumentParser:
-    """A command that takes `--config` and `--set`, and if asked `--address` and `--models`."""
+    """Takes `--config` and `--set`, and if asked `--address`, `--models` and `--judge`."""
     parser = commands.add_parser(
         name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
     )
@@ -37,6 +38,9 @@ def add_command(
         group.add_argument(
             "--models", metavar="REF", help="use the models of a run folder or an MLflow model URI"
         )
+    if judge:
+        meaning = "dream (the default), a hub name or folder, openai:MODEL or module:Class"
+        add_setting(group, "--judge", "judge.use", action=_Once, metavar="NAME", help=meaning)
     if ray:
         add_setting(group, "--address", "engine.address", help="Ray cluster (default: embedded)")
     return parser
@@ -47,6 +51,13 @@ def add_setting(parser: argparse._ActionsContainer, flag: str, key: str, **optio
     if "choices" not in options:
         options.setdefault("metavar", flag.lstrip("-").upper())
     parser.add_argument(flag, dest=_SETTING + key, **options)
+
+
+class _Once(argparse.Action):
+    def __call__(self, _: Any, found: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        if getattr(found, self.dest) is not None:
+            raise argparse.ArgumentError(self, "may be given only once")
+        setattr(found, self.dest, value)
 
 
 class _Indexes(argparse.Action):

@@ -52,6 +52,11 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
     if kind := summary.get("claim_kind"):
         yield "Kind of claims", f"{'FEVER' if kind == 'fever' else 'not FEVER'} (claims.kind)"
     if verify := summary["stages"].get("verify"):
+        if judge := verify.get("judge"):
+            yield "Judge", judge
+        for counter in ("calls", "input_tokens", "output_tokens"):
+            if counter in verify:
+                yield f"  {counter.replace('_', ' ')}", f"{verify[counter]:,}"
         yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
         if reason := verify.get("word_head_left_out"):
             yield "Word head", f"left out: {reason}"

@@ -7,7 +7,7 @@ from dream.cli.options import Commands, add_command, add_index, add_setting, set
 
 def register(commands: Commands) -> None:
     summary = "index, train, score and submit, in one job"
-    parser = add_command(commands, "run", _run, summary, ray=True, models=True)
+    parser = add_command(commands, "run", _run, summary, ray=True, models=True, judge=True)
     add_setting(parser, "--corpus", "data.corpus", help="FEVER's wiki-pages, or documents")
     add_setting(parser, "--train", "data.train", help="labelled claims to train on")
     add_setting(parser, "--dev", "data.dev", help="labelled claims to score")

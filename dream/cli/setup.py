@@ -8,7 +8,12 @@ from dream.cli.printing import printable
 
 def register(commands: options.Commands) -> None:
     parser = options.add_command(
-        commands, "setup", run, "fetch Java and the models that the settings name", models=True
+        commands,
+        "setup",
+        run,
+        "fetch Java and the models that the settings name",
+        models=True,
+        judge=True,
     )
     parser.add_argument(
         "--training", action="store_true", help="also what `dream train srl` starts from"

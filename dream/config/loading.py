@@ -2,12 +2,15 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
+from dream.config import upgrade
+from dream.config.base import flatten
 from dream.config.settings import Settings
 from dream.errors import InputError
 from dream.runtime.location import Location
@@ -44,17 +47,6 @@ def with_overrides(settings: Settings, overrides: Overrides, origin: str = "--se
         raise InputError(f"{origin}: {key}: {first['msg']}{given}") from None
 
 
-def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested mappings as one mapping with dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        if isinstance(value, Mapping) and value:
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat
-
-
 def _parse(assignment: str) -> tuple[str, Any]:
     key, equals, text = assignment.partition("=")
     if not equals:
@@ -69,6 +61,10 @@ def _parse(assignment: str) -> tuple[str, Any]:
 
 def _assign(tree: dict[str, Any], key: str, value: Any, origin: str) -> None:
     *sections, leaf = key.split(".")
+    if key.startswith("judge.arguments."):  # these are the user's to name
+        arguments = tree["judge"]["arguments"]
+        reduce(lambda node, name: node.setdefault(name, {}), sections[2:], arguments)[leaf] = value
+        return
     node: Any = tree
     for name in sections:
         if not isinstance(node, dict) or name not in node:
@@ -108,4 +104,4 @@ def _read(config: str, seen: tuple[Location, ...]) -> Settings:
         raise InputError(f"{file}: expected settings as `key: value` lines")
     parent = tree.pop("extends", "default")
     base = Settings() if parent is None else _read(str(parent), (*seen, file))
-    return with_overrides(base, tree, origin=str(file))
+    return with_overrides(base, upgrade.settings(tree), origin=str(file))

@@ -6,6 +6,8 @@ from dream.config.data import DataSettings
 from dream.config.evidence import IndexSettings, RetrievalSettings, SelectorSettings, TrustSettings
 from dream.config.execution import EngineSettings
 from dream.config.inputs import ClaimSettings, DocumentSettings
+from dream.config.judge import JudgeSettings
+from dream.config.kinds import KINDS, Kind
 from dream.config.report import ReportSettings
 from dream.config.stages import PipelineSettings
 from dream.config.structure import GraphSettings, SrlSettings
@@ -25,6 +27,7 @@ class Settings(Section):
     srl: SrlSettings = SrlSettings()
     graph: GraphSettings = GraphSettings()
     verifier: VerifierSettings = VerifierSettings()
+    judge: JudgeSettings = JudgeSettings()
     pipeline: PipelineSettings = PipelineSettings()
     train: TrainSettings = TrainSettings()
     baselines: BaselineSettings = BaselineSettings()
@@ -33,8 +36,18 @@ class Settings(Section):
     tracking: TrackingSettings = TrackingSettings()
 
     @property
-    def passage_words(self) -> int | None:
-        """The size of a passage, or None where these claims are read with lone sentences."""
-        calibration = self.verifier.calibration
-        suits = calibration.for_passages or calibration == VerifierSettings().calibration
-        return self.verifier.passage_words if suits and self.claims.kind == "other" else None
+    def kind(self) -> Kind:
+        return KINDS[self.claims.kind]
+
+    @property
+    def reader(self) -> VerifierSettings:
+        """The verifier's settings, as they apply to this kind of claims."""
+        verifier, kind = self.verifier, self.kind
+        margin = verifier.score_margin and verifier.score_margin * kind.margin_factor
+        words = verifier.passage_words if kind.reads_passages else None
+        return verifier.model_copy(update={"score_margin": margin, "passage_words": words})
+
+    @property
+    def reading(self) -> str:
+        """By this a judge picks among its calibrations: "fever", "passages" or "sentences"."""
+        return "passages" if self.reader.passage_words else self.kind.reading

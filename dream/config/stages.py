@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, JsonValue
 
 from dream.config.base import Section
+from dream.config.judge import CLASS
 
 
 class NamedStage(Section):
-    use: str = Field(pattern=r"^[^:]+:[\w.]+$")
+    use: str = Field(pattern=CLASS)
     """`module:Class`, or `file.py:Class`."""
     arguments: dict[str, JsonValue] = {}  # noqa: RUF012 - pydantic copies it
     """The keywords that the class is called with."""

@@ -1,10 +1,13 @@
 """Settings for the verifier."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+import yaml
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from dream.config import upgrade
 from dream.config.base import Section
+from dream.runtime.location import Location
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
@@ -13,32 +16,37 @@ PerVerdict = tuple[float, float, float]
 
 
 class Calibration(Section):
-    """A logistic regression on the verifier's output, as `dream calibrate` fits and prints it."""
+    """A logistic regression on a judge's output, as `dream calibrate` fits and prints it."""
 
+    # The judge that it was fitted for, and the selector without which scores are left out.
     model: str | None = None
-    """The verifier that it was fitted for. It is not applied to any other."""
     selector: str | None = None
-    """The selector whose scores it was fitted on. With any other, they are left out."""
+    # The labelled claims, in words, and whether they were read with passages.
     fitted_on: str = ""
-    """The labelled claims that it was fitted on, in words."""
     for_passages: bool = False
-    """Whether it was fitted on passages. With one of yours that was not, none is read."""
+    # For each verdict: the weights of the judge's three log-probabilities, and a constant.
     weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
-    """For each verdict, the weights of the verifier's three log-probabilities."""
     bias: PerVerdict = (0, 0, 0)
-    """Each verdict's constant term."""
+    # Each verdict's weight of tanh((best evidence score - center) / scale).
     score_weights: PerVerdict = (0, 0, 0)
-    """Each verdict's weight of tanh((best evidence score - `score_center`) / `score_scale`)."""
     score_center: float = 0
-    """The evidence score that counts neither for nor against a verdict."""
     score_scale: PositiveFloat = 1
-    """How far from the center a score must be to count fully."""
+    # For each verdict: the weights of the share of the claim's words that the evidence lacks, of
+    # its lacking a name or number, and of the claim's length.
     word_weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((0, 0, 0), (0, 0, 0), (0, 0, 0))
-    """For each verdict, the weights of the share of the claim's words that the evidence lacks, of
-    its lacking a name or number, and of the claim's length."""
-    shift_outside_fever: PerVerdict | None = None
-    """If set, it is added to `bias`, and the score is left out, for claims that are not
-    FEVER's."""
+
+
+def _fitted(value: Any) -> Any:
+    """A file's name gives way to its numbers, so that summaries and models stand on their own."""
+    if isinstance(value, str):
+        try:
+            stored = yaml.safe_load(Location.of(value).read_bytes())["verifier"]["calibration"]
+        except (OSError, LookupError, TypeError, yaml.YAMLError):
+            raise ValueError("name a calibration.yaml that `dream calibrate` wrote") from None
+        return stored and upgrade.calibration(stored)
+    if isinstance(value, dict) and not value.get("model"):
+        raise ValueError("name a calibration.yaml, and then change its numbers")
+    return value
 
 
 class RollUp(Section):
@@ -57,7 +65,7 @@ class RollUp(Section):
 
 class VerifierSettings(Section):
     model: str = DEFAULT_MODEL
-    """An NLI checkpoint, a folder from `dream train verifier`, or any encoder to train into one."""
+    """DREAM's model: an NLI checkpoint, a folder from `dream train`, or an encoder to train."""
     passage_words: PositiveInt | None = 110
     """For claims that are not FEVER's it reads a passage: the sentences that cover the claim, and
     their neighbours up to about this many words. Null reads lone sentences, as for FEVER's."""
@@ -92,31 +100,7 @@ class VerifierSettings(Section):
     CPU, and to 16-bit floats on a GPU."""
     batch_tokens: PositiveInt | None = None
     """Tokens in a batch at inference. Default: 512 on a CPU and 16,384 on a GPU."""
-    # Fitted by `dream calibrate`, on the claims of benchmarks/fitting/calibration_claims.py.
-    calibration: Calibration = Calibration(
-        # FEVER's dev set is balanced by design. As its claims were written, 24.5% had too little
-        # information, not a third: log(0.245 / 0.755) - log(1 / 2).
-        shift_outside_fever=(0, 0, -0.43),
-        model=DEFAULT_MODEL,
-        selector="cross-encoder/ms-marco-MiniLM-L6-v2",
-        fitted_on="1,500 claims of fever-mini's dev set",
-        weights=((0.502, -0.125, 0.069), (-0.063, 0.392, -0.01), (-0.009, 0.164, 0.372)),
-        bias=(-0.576, -0.413, 0.989),
-        score_weights=(0.445, -0.067, -0.378),
-        score_center=12.16,
-        score_scale=5.84,
-    )
-    """Turns logits into probabilities. This one is the bare encoder's: a word head, like any
-    trained model, brings its own. One that you set for the bare encoder keeps the head out."""
-    # This and `roll_up` are fitted by benchmarks/fitting/grounded_fit.py.
-    passage_calibration: Calibration = Calibration(
-        model=DEFAULT_MODEL,
-        for_passages=True,
-        fitted_on="869 claims of RAGTruth, Factcheck-GPT, FactCG and VitaminC",
-        weights=((0.243, -0.056, -0.058), (0.087, 0.616, 0.001), (0.141, -0.088, 0.529)),
-        bias=(-0.071, 0.267, -0.196),
-        word_weights=((-1.084, -0.597, -0.166), (0.185, 0.553, -0.192), (0.899, 0.044, 0.358)),
-    )
-    """Takes the place of the default `calibration`, which is FEVER's, where a passage is read."""
+    calibration: Annotated[Calibration | None, BeforeValidator(_fitted)] = None
+    """A `calibration.yaml` from `dream calibrate`. Default: the judge's own, if it has one."""
     roll_up: RollUp = RollUp()
     """Makes one verdict of the verdicts on an answer's sentences."""

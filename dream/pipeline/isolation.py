@@ -53,7 +53,9 @@ def as_declared(stage: Stage, output: object, rows: int) -> pa.Table:
         elif len(output) != rows:
             problem = f"{len(output)} rows for {rows}"
         else:
-            columns = [*output.select(stage.writes.names).columns, pa.nulls(rows, pa.string())]
+            has_reasons = REJECT in output.schema.names
+            reasons = output[REJECT] if has_reasons else pa.nulls(rows, pa.string())
+            columns = [*output.select(stage.writes.names).columns, reasons]
             try:
                 return pa.table(columns, schema=output_schema(stage))
             except pa.ArrowException as error:

@@ -1,26 +1,18 @@
 """Fits a user's stages into the pipeline, and says before the job starts where they do not fit."""
 
-import importlib
-import importlib.util
 import json
-import pickle
 import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from functools import reduce
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import cloudpickle
 import pyarrow as pa
 
 from dream import tables
 from dream.config import Settings
-from dream.config.stages import NamedStage
-from dream.errors import DreamError, InputError
+from dream.errors import InputError
 from dream.labels import LABELS, read_label
 from dream.pipeline.isolation import as_declared
+from dream.runtime import users_code
 from dream.runtime.location import Location
 from dream.stage import Stage
 
@@ -56,6 +48,8 @@ class OwnStage(Stage):
             implied = [*tables.PROBABILITIES] * ("verdict" in written)
             for field in implied + [*tables.JUDGEMENT] * (self.name == "verify"):
                 written.setdefault(field.name, field.type)
+        if "verdict" in written:
+            written.setdefault("judged_by", pa.string())
         self.writes = pa.schema(written)
 
     def identity(self) -> Mapping[str, Any]:
@@ -67,12 +61,7 @@ class OwnStage(Stage):
         }
 
     def setup(self) -> None:
-        try:
-            self.stage.setup()
-        except (DreamError, OSError):
-            raise
-        except Exception as error:
-            raise DreamError(f"the stage {self.name} could not set up: {error!r}") from error
+        users_code.set_up(self.stage, f"the stage {self.name}")
 
     def __call__(self, table: pa.Table) -> pa.Table:
         columns = [
@@ -89,6 +78,8 @@ class OwnStage(Stage):
         }
         if "verdict" in self.stage.writes.names:
             result["verdict"] = pa.array(map(_verdict, result["verdict"].to_pylist()), pa.string())
+            if "judged_by" not in self.stage.writes.names:
+                result["judged_by"] = pa.repeat(self.name, len(table))
         if "confidence" in self.stage.writes.names:
             for confidence in result["confidence"].to_pylist():
                 if confidence is None or not 0 <= confidence <= 1:
@@ -110,31 +101,19 @@ class OwnStage(Stage):
         return self.stage.counters()
 
     def __getstate__(self) -> dict[str, Any]:
-        """The class travels with its code, unless it is installed: workers need no copy of it."""
-        module = sys.modules.get(type(self.stage).__module__)
-        file = Path(getattr(module, "__file__", None) or "site-packages")
-        is_loose = module and module.__name__.partition(".")[0] != "dream"
-        if is_loose := is_loose and "site-packages" not in file.parts:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            return vars(self) | {"stage": cloudpickle.dumps(self.stage)}
-        except (pickle.PicklingError, TypeError) as error:
-            raise InputError(
-                f"the stage {self.name} cannot be sent to the workers ({error}); "
-                "open connections and load models in its `setup`"
-            ) from None
-        finally:
-            if is_loose:
-                cloudpickle.unregister_pickle_by_value(module)
+        return vars(self) | {"stage": users_code.dumps(self.stage, f"the stage {self.name}")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, stage=pickle.loads(state["stage"]))
+        vars(self).update(state, stage=users_code.loads(state["stage"]))
 
 
 def own_stages(settings: Settings, given: Iterable[Stage]) -> dict[str, Stage]:
     """Those that the settings name, then those `given`, by name."""
     found: dict[str, Stage] = {}
-    for stage in (*map(_load, settings.pipeline.stages), *given):
+    named = (
+        users_code.load(s.use, s.arguments, "pipeline.stages") for s in settings.pipeline.stages
+    )
+    for stage in (*named, *given):
         _check_contract(stage)
         if stage.name in found:
             raise InputError(f"two stages are named {stage.name}")
@@ -160,31 +139,6 @@ def check_columns(stages: Sequence[Stage]) -> None:
         there.update(stage.writes.names)
 
 
-def _load(named: NamedStage) -> Stage:
-    place, _, name = named.use.partition(":")
-    try:
-        return reduce(getattr, name.split("."), _module(place))(**named.arguments)  # type: ignore[operator]
-    except DreamError:
-        raise
-    except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise InputError(f"pipeline.stages: cannot make {named.use} ({cause})") from error
-
-
-def _module(place: str) -> ModuleType:
-    """As under `python -m`, a module may lie in the working folder."""
-    if place.endswith(".py"):
-        name = "dream_stage_" + re.sub(r"\W", "_", str(Path(place).resolve()))
-        spec = importlib.util.spec_from_file_location(name, Path(place).resolve())
-        assert spec and spec.loader
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        return module
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    return importlib.import_module(place)
-
-
 def _check_contract(stage: Any) -> None:
     if not isinstance(stage, Stage):
         raise InputError(f"{stage!r} is not a stage; give an instance of a subclass of dream.Stage")
@@ -199,12 +153,7 @@ def _check_contract(stage: Any) -> None:
         is_kept = column.startswith(("parent_", tables.INPUT_PREFIX, "_"))
         if is_kept or column in (*_NOT_FOR_STAGES, *_READABLE_INPUT):
             raise InputError(f"the stage {name} may not write {column}; choose another name")
-    try:
-        json.dumps([dict(stage.identity()), dict(stage.notes())], sort_keys=True)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"the stage {name}: `identity` and `notes` must give mappings of JSON values ({error})"
-        ) from None
+    users_code.check_description(stage, f"the stage {name}")
 
 
 def _pipeline_type(stage: str, field: pa.Field) -> pa.DataType:

@@ -1,15 +1,16 @@
 """The stages, in order."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import NamedTuple
 
-from dream.baselines.judge import Baseline
-from dream.baselines.model_folder import is_baseline
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
 from dream.graph.stages import GraphStage, NoGraph
+from dream.judge import Judge
+from dream.judges.loading import checked, load_judge
+from dream.judges.stage import Verify
 from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
 from dream.retrieval.layout import fever_share
@@ -21,12 +22,13 @@ from dream.screening.stages import Screen
 from dream.selection.stages import Rescore, Select
 from dream.srl.stages import FindPredicates, ParseStage
 from dream.stage import Stage
-from dream.verification.conflict import Conflict, Weigh
-from dream.verification.judge import Dream
-from dream.verification.stages import Calibrate, Verify
+from dream.verdicts.conflict import Conflict, Weigh
+from dream.verdicts.stage import Calibrate
 
 Place = str | PathLike[str] | Location
 Indexes = Place | Sequence[Place] | None
+# What a user gives as objects.
+Own = Sequence[Stage | Judge]
 
 
 class NoSource(InputError):
@@ -42,6 +44,8 @@ class _Plan:
     settings: Settings
     index: Location | None
     hops: bool
+    # The user's instance, if `judge.use` cannot name it.
+    judge: Judge | None
     # Those so far, by name.
     stages: dict[str, Stage]
 
@@ -56,7 +60,7 @@ class _Step(NamedTuple):
 
 
 def _screen(plan: _Plan) -> Stage:
-    return Screen(plan.settings.claims.kind != "other")
+    return Screen(plan.settings.kind.claims_are_bare)
 
 
 def _retrieve(plan: _Plan) -> Stage:
@@ -71,7 +75,7 @@ def _retrieve(plan: _Plan) -> Stage:
 
 def _select(plan: _Plan) -> Stage:
     column = "selected" if plan.hops else "evidence"
-    return Select(plan.settings.selector, column, plan.settings.passage_words)
+    return Select(plan.settings.selector, column, plan.settings.reader.passage_words)
 
 
 def _hop(plan: _Plan) -> Stage | None:
@@ -79,7 +83,9 @@ def _hop(plan: _Plan) -> Stage | None:
 
 
 def _rescore(plan: _Plan) -> Stage | None:
-    return Rescore(plan.settings.selector, plan.settings.passage_words) if plan.hops else None
+    return (
+        Rescore(plan.settings.selector, plan.settings.reader.passage_words) if plan.hops else None
+    )
 
 
 def _predicates(plan: _Plan) -> Stage | None:
@@ -99,30 +105,23 @@ def _graph(plan: _Plan) -> Stage:
 
 
 def _verify(plan: _Plan) -> Stage:
-    stage = verify_stage(plan.settings)
-    if stage.judge.needs_structure and not plan.settings.graph.enabled:
-        raise InputError(f"{plan.settings.verifier.model} reads graphs; leave graph.enabled on")
+    stage = Verify(plan.judge or load_judge(plan.settings), plan.settings)
+    if stage.judge.needs and not plan.settings.graph.enabled:
+        raise InputError(f"the judge {stage.judge_name} reads graphs; leave graph.enabled on")
     return stage
 
 
 def _calibrate(plan: _Plan) -> Stage:
-    verify = plan.stages.get("verify")
-    if isinstance(verify, Verify):
-        model = verify.judge.model
-        return Calibrate(
-            model.name, model.own_calibration(plan.settings.claims.kind), plan.settings
-        )
-    theirs = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
-    return Calibrate(theirs.fingerprint, None, plan.settings)
+    scorer = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
+    return Calibrate(scorer, plan.settings)
 
 
 def _weigh(plan: _Plan) -> Stage | None:
-    """A user's judge is asked no more than the job needs: it may charge for each row."""
     settings, most = plan.settings, plan.settings.retrieval.conflict_sources
     verify, calibrate = plan.stages.get("verify"), plan.stages.get("calibrate")
-    is_wanted = most > 1 and (settings.passage_words or settings.data.more_indexes)
+    is_wanted = most > 1 and (settings.reader.passage_words or settings.data.more_indexes)
     if is_wanted and isinstance(verify, Verify) and isinstance(calibrate, Calibrate):
-        return Weigh(verify, calibrate, most)
+        return Weigh(verify, calibrate, most) if verify.judge.is_free else None
     return None
 
 
@@ -150,7 +149,7 @@ STEPS = tuple(dict.fromkeys(step.until for step in _STEPS))
 
 
 def build_stages(
-    settings: Settings, index: Location | None, until: str = "verify", own: Iterable[Stage] = ()
+    settings: Settings, index: Location | None, until: str = "verify", own: Own = ()
 ) -> list[Stage]:
     """The stages up to `until`. Later steps' models are not even looked up.
 
@@ -159,9 +158,10 @@ def build_stages(
     """
     if until not in STEPS:
         raise InputError(f"cannot stop after {until!r}; choose from {', '.join(STEPS)}")
-    theirs = own_stages(settings, own)
+    judge = next((checked(each) for each in own if isinstance(each, Judge)), None)
+    theirs = own_stages(settings, [each for each in own if not isinstance(each, Judge)])
     hops = "hop" in theirs or bool(index and settings.retrieval.hop_candidates)
-    plan = _Plan(with_kind(settings, index), index, hops, {})
+    plan = _Plan(with_kind(settings, index), index, hops, judge, {})
     written: set[str] = set()
     for step in _STEPS:
         if STEPS.index(step.until) > STEPS.index(until):
@@ -176,22 +176,6 @@ def build_stages(
     return stages
 
 
-def verify_stage(settings: Settings) -> Verify:
-    """The stage that runs `verifier.model`, whichever kind of model that is."""
-    judge = Baseline if is_baseline(settings.verifier.model) else Dream
-    return Verify(judge(settings.verifier), settings)
-
-
-def judging_stages(settings: Settings) -> list[Stage]:
-    """The built-in stages from settled evidence to a verdict. `claims.kind` must be decided."""
-    plan = _Plan(settings, None, False, {})
-    names = [step.name for step in _STEPS]
-    for step in _STEPS[names.index("predicates") : names.index("weigh")]:
-        if stage := step.build(plan):
-            plan.stages[step.name] = stage
-    return list(plan.stages.values())
-
-
 def with_indexes(index: Indexes, settings: Settings) -> tuple[Place | None, Settings]:
     """Of one or several indexes the first, and settings that name the others."""
     if not isinstance(index, list | tuple):
@@ -200,12 +184,11 @@ def with_indexes(index: Indexes, settings: Settings) -> tuple[Place | None, Sett
     return index[0] if index else None, with_overrides(settings, more)
 
 
-def evidence_source(
-    index: Place | None, settings: Settings, own: Sequence[Stage] = ()
-) -> Location | None:
+def evidence_source(index: Place | None, settings: Settings, own: Own = ()) -> Location | None:
     """The index to search, or None where claims bring their evidence or a user's stage finds it."""
     sources = (index is not None) + (settings.claims.evidence_column is not None)
-    if sources > 1 or not (sources or own or settings.pipeline.stages):
+    has_stages = settings.pipeline.stages or not all(isinstance(each, Judge) for each in own)
+    if sources > 1 or not (sources or has_stages):
         raise NoSource
     if index is None:
         return None

@@ -11,9 +11,9 @@ from dream.formats.claim import Claim, Reject
 from dream.formats.passthrough import ExtraColumns
 from dream.labels import SUPPORTS
 from dream.pipeline.own_stages import OwnStage
-from dream.pipeline.paragraphs import PARENT, whole_paragraphs, with_paragraph_verdicts
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS, UNSUPPORTED
+from dream.verdicts.answers import PARENT, whole_paragraphs, with_paragraph_verdicts
 
 PUBLISHED = (
     "id",
@@ -25,6 +25,7 @@ PUBLISHED = (
     "evidence",
     "graph",
     "flags",
+    "judged_by",
     "conflict",
     "parent_id",
     "start",

@@ -1,21 +1,17 @@
-"""Each evidence sentence's own stance: one more call of the verifier, made once and kept."""
+"""Each evidence sentence's own stance: one more call of the judge, made once and kept."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from dream.errors import DreamError
+from dream.judges.stage import Verify
 from dream.labels import NOT_ENOUGH_INFO
-from dream.pipeline.in_process import InProcess
-from dream.pipeline.isolation import with_reject_column
-from dream.pipeline.own_stages import OwnStage
 from dream.report.story import Story, may_conflict, set_stance
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
-from dream.tables import EVIDENCE, GRAPH, PROBABILITY_COLUMNS, REJECT
-from dream.verification.stages import Verify
+from dream.tables import PROBABILITY_COLUMNS, REJECT, Row
+from dream.verdicts.stage import Calibrate
 
 # A sentence's three probabilities, by its question's key.
 Answers = dict[str, list[float]]
@@ -23,6 +19,7 @@ Answers = dict[str, list[float]]
 
 class Question(NamedTuple):
     story: Story
+    row: Row
     position: int
 
     @property
@@ -34,17 +31,13 @@ class Question(NamedTuple):
         read = (self.sentence[name] for name in ("title", "text", "score"))
         return fingerprint(self.story["statement"], *read)
 
-    @property
-    def first_release_key(self) -> str:
-        return fingerprint(self.story["statement"], self.sentence["title"], self.sentence["text"])
 
-
-def questions(stories: Sequence[Story]) -> list[Question]:
+def questions(stories: Sequence[Story], rows: Sequence[Row]) -> list[Question]:
     """The sentences with no stance yet, but for mere neighbours. First go those that may have
     decided a verdict, then those that can be in conflict."""
     every = [
-        Question(story, position)
-        for story in stories
+        Question(story, row, position)
+        for story, row in zip(stories, rows, strict=True)
         if story["verdict"]
         for position, sentence in enumerate(story["evidence"])
         if not (sentence["stance"] or sentence["neighbour"])
@@ -58,43 +51,26 @@ def _urgency(question: Question) -> int:
     return 1 if may_conflict(question.story, question.sentence) else 2
 
 
-def has_stances(runner: InProcess) -> bool:
-    judging = [runner.stages.get(name) for name in ("parse", "graph", "verify", "calibrate")]
-    return all(judging[1:]) and not any(isinstance(stage, OwnStage) for stage in judging)
-
-
-def _stances(runner: InProcess, statements: list[str], sentences: list[dict]) -> list[list[float]]:
-    verify = runner.stages["verify"]
-    assert isinstance(verify, Verify)
-    evidence = pa.array([[sentence] for sentence in sentences], EVIDENCE)
-    no_graphs = pa.nulls(len(evidence), GRAPH)
-    table = pa.table(
-        {"claim": statements, "statement": statements, "evidence": evidence, "graph": no_graphs}
-    )
-    names = ["predicates", "parse", "graph"] * verify.judge.needs_structure
-    stages = map(runner.stages.get, [*names, "verify", "calibrate"])
-    table = runner.run(with_reject_column(table), list(filter(None, stages)))
-    if reasons := table[REJECT].drop_null().to_pylist():
+def ask(verify: Verify, calibrate: Calibrate, asked: Sequence[Question]) -> Answers:
+    judged = verify.on_subsets([(_with_roles(q.row), [q.position]) for q in asked])
+    if reasons := [row[REJECT] for row in judged if row.get(REJECT)]:
         raise DreamError(reasons[0])
-    return [list(row.values()) for row in table.select(PROBABILITY_COLUMNS).to_pylist()]
-
-
-def ask(runner: InProcess, asked: Sequence[Question]) -> Answers:
-    if not asked:
-        return {}
-    statements = [question.story["statement"] for question in asked]
-    stances = _stances(runner, statements, [question.sentence for question in asked])
     return {
-        question.key: [round(chance, 4) for chance in chances]
-        for question, chances in zip(asked, stances, strict=True)
+        question.key: [round(verdict[name], 4) for name in PROBABILITY_COLUMNS]
+        for question, verdict in zip(asked, calibrate.verdicts(judged), strict=True)
     }
+
+
+def _with_roles(row: Row) -> Row:
+    """They are not published, but the claim's graph is made of them."""
+    return {**row, "roles": row.get("graph") and [row["graph"]["claim"]["nodes"]]}
 
 
 def settle(asked: Sequence[Question], answers: Answers) -> list[Question]:
     """Put `answers` into their stories, and return the questions that are left."""
     left = []
     for question in asked:
-        if answer := answers.get(question.key) or answers.get(question.first_release_key):
+        if answer := answers.get(question.key):
             set_stance(question.story, question.position, answer)
         else:
             left.append(question)

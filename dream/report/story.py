@@ -16,7 +16,7 @@ from dream.screening.stages import normalise
 from dream.tables import GIVEN_PAGE, IN_CONFLICT, NO_CLAIM, PROBABILITY_COLUMNS, is_given
 from dream.text.evidence import document_key, mark_in_words, place
 from dream.text.spans import Span, merged, moved
-from dream.verification.conflict import CONFLICT_CONFIDENCE
+from dream.verdicts.conflict import CONFLICT_CONFIDENCE
 
 Row = Mapping[str, Any]
 Story = dict[str, Any]
@@ -33,7 +33,7 @@ _FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
-def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Story:
+def tell(row: Row, own_columns: Collection[str], site: str | None = None) -> Story:
     """`own_columns` tells ours from the user's. A run stopped early lacks some of ours."""
     graph, statement = row.get("graph"), row.get("statement") or row["claim"]
     # FEVER's own columns only repeat what the page says about the label and the gold sentences.
@@ -41,7 +41,7 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
     is_resolved = statement not in (row["claim"], normalise(row["claim"]))
     text = statement if is_resolved else row["claim"]
     if (unsupported := _unsupported(row, text)) is None:
-        hidden.discard("unsupported")  # in a run of the first release it is the user's own
+        hidden.discard("unsupported")  # it may be a column of the user's own
     marks = row["unsupported"] if unsupported else []
     theirs = [(name, row[name]) for name in row if name not in hidden and row[name] is not None]
     story = {
@@ -74,7 +74,7 @@ def tell(row: Row, own_columns: Collection[str], is_fever: bool = False) -> Stor
         "parent_id": row.get("parent_id") if "parent_verdict" in row else None,
         "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
         "evidence": [
-            _sentence(row, position, is_fever) for position in range(len(row.get("evidence") or []))
+            _sentence(row, position, site) for position in range(len(row.get("evidence") or []))
         ],
         "reading_order": _reading_order(row),
         "conflict": False,
@@ -150,7 +150,7 @@ def _unsupported(row: Row, text: str) -> list[Span] | None:
     return moved(merged(spans, len(row["claim"])), row["claim"], text)
 
 
-def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
+def _sentence(row: Row, position: int, site: str | None) -> dict[str, Any]:
     sentence = row["evidence"][position]
     nodes = row["graph"]["evidence"]["nodes"] if row.get("graph") else []
     text = clip(sentence["text"], _SENTENCE_CHARACTERS)
@@ -166,7 +166,7 @@ def _sentence(row: Row, position: int, is_fever: bool) -> dict[str, Any]:
         "name": clip(_document_name(sentence)),
         "place": clip(place(sentence)),
         "neighbour": bool(sentence.get("neighbour")),
-        "link": _link(sentence, is_fever),
+        "link": _link(sentence, site),
         "trust": sentence.get("trust"),
         "score": sentence.get("score") or 0.0,
         "hop": bool(sentence["hop"]),
@@ -192,13 +192,13 @@ def _reading_order(row: Row) -> list[int]:
     return list(dict.fromkeys([*read, *positions]))
 
 
-def _link(sentence: Row, is_fever: bool) -> str | None:
-    """Only web addresses become links. FEVER's pages are Wikipedia's."""
+def _link(sentence: Row, site: str | None) -> str | None:
+    """Only web addresses become links. A page with no source lies on the `site`, if any."""
     if sentence["source"]:
         return sentence["source"] if _WEB_ADDRESS.fullmatch(sentence["source"]) else None
-    if is_given(sentence) or not (is_fever and sentence["title"]):
+    if is_given(sentence) or not (site and sentence["title"]):
         return None
-    return f"https://en.wikipedia.org/wiki/{quote(sentence['title'].replace(' ', '_'), safe='()')}"
+    return site + quote(sentence["title"].replace(" ", "_"), safe="()")
 
 
 def _spans(nodes: Sequence[Row], text: str) -> list[dict[str, Any]]:

@@ -21,7 +21,6 @@ from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first
 from dream.retrieval.generation import Generation
 from dream.retrieval.given import GivenDocument
 from dream.retrieval.hop import follow_links
-from dream.retrieval.layout import fever_share
 from dream.retrieval.scope import Scope, View
 from dream.retrieval.search import Index, Near, Page, Ranker, open_index, trusted
 from dream.retrieval.sources import open_sources
@@ -34,14 +33,9 @@ from dream.tables import HOP_CANDIDATES
 
 logger = logging.getLogger(__name__)
 
-# Raise it with any change to the candidates that are found for a passage.
-_PASSAGE_VERSION = 2
 # These were chosen by judgement. Of a long context, the end lies nearest to the claim.
 _CONTEXT_CHARACTERS = 300
 _CONTEXT_WEIGHT = 0.3
-# FEVER's pages are introductions. In whole documents many more sentences share a claim's words, so
-# word overlap must pass more of them on.
-_DOCUMENT_FACTOR = 2
 _DEEPEST_SEARCH = 1000
 # Near chunks for each page that is wanted. More gain nothing on SciFact's training claims.
 _CHUNKS_A_PAGE = 1.5
@@ -50,7 +44,7 @@ _PREPARED_CHARACTERS = 16_000_000
 
 def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
     if index is None:
-        return GivenEvidence(settings.retrieval, settings.passage_words)
+        return GivenEvidence(settings.retrieval, settings.reader.passage_words)
     scope = Scope(open_sources(settings, index), settings.claims)
     for warning in dict.fromkeys(scope.warnings()):
         logger.warning("%s", warning)
@@ -59,8 +53,8 @@ def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
         scope.sources[0].generation,
         _trust(settings),
         settings.selector.sentences,
-        settings.claims.kind != "other",
-        neighbours=bool(settings.passage_words),
+        settings.kind.candidates_factor,
+        neighbours=bool(settings.reader.passage_words),
         scope=scope,
     )
 
@@ -117,7 +111,7 @@ class Retrieve(_IndexStage):
         generation: Generation,
         trust: Trust,
         least: int = 5,
-        is_fever: bool = True,
+        factor: int = 1,
         *,
         neighbours: bool = False,
         scope: Scope | None = None,
@@ -129,9 +123,7 @@ class Retrieve(_IndexStage):
             self.writes = self.writes.append(pa.field("retrieve_flags", tables.STRINGS))
         self.neighbours = neighbours
         self.least = min(least, settings.candidates or 0)
-        self.factor = 1 if is_fever else _DOCUMENT_FACTOR
-        # Where every page agrees with it, the index's identity already tells the factor.
-        self._is_implied = all(fever_share(s.generation) == is_fever for s in sources)
+        self.factor = factor
         self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
         cards = {s.name: s.card() for s in sources if settings.method == "hybrid"}
         self.cards = {name: card for name, card in cards.items() if card}
@@ -141,8 +133,8 @@ class Retrieve(_IndexStage):
             **super().identity(),
             "nsmn": self.nsmn and self.nsmn.revision,
             "least": self.least,
-            **({} if self._is_implied else {"factor": self.factor}),
-            **({"neighbours": _PASSAGE_VERSION} if self.neighbours else {}),
+            "factor": self.factor,
+            "neighbours": self.neighbours,
             **self.settings.model_dump(
                 include={"method", "pages", "candidates", "candidate_margin"}
             ),

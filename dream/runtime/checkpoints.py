@@ -61,6 +61,11 @@ class Checkpoint:
         return cls(name, snapshot.name, None, lacks_token_types(snapshot))
 
     @property
+    def portable_name(self) -> str:
+        """A hub model's name, or a folder's content digest."""
+        return self.revision if self.folder else self.name
+
+    @property
     def identity(self) -> str:
         """What decides its output."""
         return self.revision + "+token_types" * self.token_types

@@ -116,7 +116,7 @@ def completed(answer: str, question: str) -> str:
 
 def _sentence(text: str) -> str:
     text = " ".join(text.split()).rstrip(".!")
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{text[:1].upper()}{text[1:]}."
 
 
 def _yes_or_no(words: list[_Word], is_yes: bool, more: str | None) -> str:

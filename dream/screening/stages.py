@@ -31,15 +31,15 @@ class Screen(Stage):
     reads = ("claim", "context", "question", "paragraph_part")
     writes = pa.schema([("statement", pa.string()), ("screen_flags", STRINGS)])
 
-    def __init__(self, is_fever: bool = True) -> None:
-        self.is_fever = is_fever
+    def __init__(self, is_bare: bool = True) -> None:
+        self.is_bare = is_bare
 
     def identity(self) -> Mapping[str, Any]:
-        return {"is_fever": self.is_fever}
+        return {"is_bare": self.is_bare}
 
     def __call__(self, table: pa.Table) -> pa.Table:
         columns = (table[name].to_pylist() for name in self.reads)
-        rows = [screen(*row, is_fever=self.is_fever) for row in zip(*columns, strict=True)]
+        rows = [screen(*row, is_bare=self.is_bare) for row in zip(*columns, strict=True)]
         return pa.table([[row[0] for row in rows], [row[1] for row in rows]], schema=self.writes)
 
 
@@ -49,12 +49,12 @@ def screen(
     question: str | None = None,
     part: str | None = None,
     *,
-    is_fever: bool = True,
+    is_bare: bool = True,
 ) -> tuple[str, list[str]]:
     """The claim as the models should read it, and its flags. FEVER's claims are bare already."""
     context = "\n".join(map(normalise, (context or "").splitlines()))
     statement, flags = normalise(claim), []
-    if question or part or not is_fever:
+    if question or part or not is_bare:
         lines = "\n".join(map(normalise, claim.splitlines()))
         if not (statement := statement_of(lines, context, question and normalise(question), part)):
             return "", [NO_CLAIM]

@@ -35,8 +35,7 @@ class _SelectorStage(Stage):
 
     def identity(self) -> Mapping[str, Any]:
         identity = self.settings.model_dump() | {"model": self.checkpoint.identity}
-        passage = {"passage_words": self.passage_words} if self.passage_words else {}
-        return identity | passage | {"writes": self.writes.names}
+        return identity | {"passage_words": self.passage_words, "writes": self.writes.names}
 
     def locations(self) -> list[Location]:
         return self.checkpoint.locations()

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dream import __version__
+from dream.config import upgrade
 from dream.errors import InputError
 from dream.runtime.location import PARTIAL_SUFFIX, Location
 from dream.store.lock import locked
@@ -109,7 +110,7 @@ class RunFolder:
         except ValueError:
             raise InputError(f"{self / SUMMARY} is damaged; run the job again") from None
         check_format(summary.get("format"), RUN_FORMAT, self / SUMMARY)
-        return summary
+        return upgrade.summary(summary)
 
     @property
     def last_summary(self) -> Location:

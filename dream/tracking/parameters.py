@@ -11,8 +11,7 @@ from dream.config.loading import flatten, load_settings, preset_names
 from dream.tracking.job import Job
 from dream.tracking.redaction import redacted
 
-# The first is the one that `dream calibrate` replaces.
-CALIBRATIONS = ("verifier.calibration.", "verifier.passage_calibration.")
+CALIBRATIONS = ("verifier.calibration.",)
 
 _SECTIONS_WITHOUT_EFFECT = ("engine.", "tracking.", "report.")
 _NAMED_CHANGES = 3
@@ -31,7 +30,7 @@ _NEEDS = {
         "select": "selector.",
         "parse": "srl.",
         "graph": "graph.",
-        "verify": "verifier.",
+        "verify": "verifier. judge.",
         "calibrate": " ".join(CALIBRATIONS),
         "weigh": "retrieval.conflict_sources",
         "roll up": "verifier.roll_up.",
@@ -47,7 +46,7 @@ _NEEDS = {
     for start in starts.split()
 }
 # Here null means "not used", where elsewhere it is a choice.
-_NULL_IS_UNUSED = ("data.", "claims.", "documents.", "trust.")
+_NULL_IS_UNUSED = ("data.", "claims.", "documents.", "trust.", "judge.")
 # The stages that a training runs, to find its examples.
 _STAGES_BEFORE = {
     "nsmn": ("retrieve",),

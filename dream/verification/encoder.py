@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import torch
@@ -13,18 +14,21 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from dream.errors import InputError
 from dream.labels import LABELS, read_label
-from dream.runtime.batching import pad
-from dream.runtime.checkpoints import Checkpoint, load_tokenizer
-from dream.runtime.devices import half_dtype, halve, quiet_transformers, torch_dtype
+from dream.runtime.batching import map_in_batches, pad, token_budget
+from dream.runtime.checkpoints import Checkpoint, load_model, load_tokenizer, loading
+from dream.runtime.devices import best_device, half_dtype, halve, torch_dtype
 from dream.runtime.linear import pack_linear_layers
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 from dream.verification.deberta import finish_only_first_token, fix_positions, slice_positions
 from dream.verification.pieces import PieceGraph, Pieces, to_pieces
-from dream.verification.states import Encoded, NodeStates
+from dream.verification.states import Encoded, NodeStates, to_stored
 from dream.verification.word_states import WordStates, tap_depths
 
 if TYPE_CHECKING:
-    from dream.verification.passage import Passage
+    from dream.config.verifier import VerifierSettings
+    from dream.judge import Case
+
+Result = TypeVar("Result")
 
 
 def _label_order(config: Any) -> list[int] | None:
@@ -42,6 +46,7 @@ class Encoder(nn.Module):
         self.classifier, self.tokenizer = classifier, tokenizer
         self.max_tokens = min(max_tokens, tokenizer.model_max_length)
         self.label_order = _label_order(classifier.config)
+        self.batch_tokens: int | None = None
         self._unpadded: UnpaddedClassifier | None = None
         self._dtype: torch.dtype = classifier.dtype
         slice_positions(classifier)
@@ -60,15 +65,14 @@ class Encoder(nn.Module):
 
         With `as_stored`, weights are not widened to float32 until `for_inference` needs them so.
         """
-        quiet_transformers()
-        path = checkpoint.path()
-        config = AutoConfig.from_pretrained(path)
+        with loading(path := checkpoint.path()):
+            config = AutoConfig.from_pretrained(path, trust_remote_code=False)
         if _label_order(config) is None:
             if not for_training:
                 raise InputError(
                     f"{checkpoint.name} does not name three outputs such as entailment, "
-                    "contradiction and neutral; set verifier.model to an NLI checkpoint, or "
-                    "train this one with `dream train verifier`"
+                    "contradiction and neutral; use it with --judge, set verifier.model to an NLI "
+                    "checkpoint, or train this one with `dream train verifier`"
                 )
             config.id2label = dict(enumerate(LABELS))
             config.label2id = {label: output for output, label in enumerate(LABELS)}
@@ -80,8 +84,13 @@ class Encoder(nn.Module):
             )
         config.dtype = None  # so that "auto" goes by the weights themselves
         dtype = "auto" if as_stored and precision == "float32" else torch_dtype(precision)
-        classifier = AutoModelForSequenceClassification.from_pretrained(
-            path, config=config, dtype=dtype, ignore_mismatched_sizes=for_training
+        classifier, _ = load_model(
+            AutoModelForSequenceClassification,
+            path,
+            new_head=for_training,
+            config=config,
+            dtype=dtype,
+            ignore_mismatched_sizes=for_training,
         )
         encoder = cls(classifier, tokenizer, max_tokens).eval()
         encoder._dtype = torch_dtype(precision)
@@ -108,8 +117,24 @@ class Encoder(nn.Module):
         pack_linear_layers(self.classifier)
         return self
 
-    def pieces(self, passages: Sequence[Passage]) -> list[Pieces]:
-        return to_pieces(self.tokenizer, passages, self.max_tokens)
+    def pieces(self, cases: Sequence[Case]) -> list[Pieces]:
+        return to_pieces(self.tokenizer, cases, self.max_tokens)
+
+    @torch.inference_mode()
+    def map(
+        self, function: Callable[[list[Pieces]], Sequence[Result]], cases: Sequence[Case]
+    ) -> list[Result]:
+        """`function`'s result for each case, in batches. Equal cases are computed once."""
+        keys = list(map(repr, cases))
+        distinct = dict(zip(keys, cases, strict=True))
+        pieces = self.pieces(list(distinct.values()))
+        budget = token_budget(self.classifier.device.type, self.batch_tokens)
+        results = map_in_batches(function, pieces, list(map(len, pieces)), budget)
+        by_key = dict(zip(distinct, results, strict=True))
+        return [by_key[key] for key in keys]
+
+    def stored_states(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
+        return self.map(lambda batch: list(map(to_stored, self.encode(batch))), cases)
 
     def forward(self, batch: Sequence[Pieces]) -> torch.Tensor:
         """(batch, 3), in the order of LABELS."""
@@ -144,7 +169,7 @@ class Encoder(nn.Module):
             claim, evidence = pieces.word_membership()
             summary = taps[-1, self._summary_token(pieces)].clone()
             words = _means(claim, taps).transpose(0, 1), _means(evidence, taps[0])
-            found.append(WordStates(pieces.passage, logits, summary, *words))
+            found.append(WordStates(pieces.case, logits, summary, *words))
         return found
 
     def _summary_token(self, pieces: Pieces) -> int:
@@ -174,6 +199,29 @@ class Encoder(nn.Module):
         if "token_type_ids" in self.tokenizer.model_input_names:
             rows = [{"input_ids": p.ids, "token_type_ids": p.type_ids} for p in batch]
         return pad(self.tokenizer, rows, self.classifier.device)
+
+
+def shared_encoder(
+    checkpoint: Checkpoint, settings: VerifierSettings, *, logits_only: bool = False
+) -> Encoder:
+    """For inference: one copy for a job that runs in this process and for its report."""
+    how = (settings.max_tokens, settings.precision, settings.int8)
+    encoder = _loaded(checkpoint, best_device(), *how, logits_only)
+    encoder.batch_tokens = settings.batch_tokens
+    return encoder
+
+
+@lru_cache(1)
+def _loaded(
+    checkpoint: Checkpoint,
+    device: torch.device,
+    max_tokens: int,
+    precision: str,
+    int8: bool,
+    logits_only: bool,
+) -> Encoder:
+    encoder = Encoder.load(checkpoint, max_tokens, precision, as_stored=True)
+    return encoder.for_inference(device, logits_only=logits_only, int8=int8)
 
 
 def _pool(graph: PieceGraph, tokens: torch.Tensor) -> NodeStates:

@@ -1,141 +1,115 @@
-"""What `verify` asks of a model, and DREAM as such a model."""
+"""DREAM as a judge: an encoder, and over its states a word head or the paper's graph network."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from dream.config.verifier import VerifierSettings
-from dream.verification.marks import Mark
-from dream.verification.model_folder import (
-    GRAPH,
-    VerifierModel,
-    at_shipped_revision,
-    with_shipped_head,
-)
-from dream.verification.passage import Row, build_passage
+from dream.judge import Case, Judge, Judgement
+from dream.labels import LABELS, REFUTES
+from dream.runtime.location import Location
+from dream.verification.marks import find_marks
+from dream.verification.pieces import Pieces
 
 if TYPE_CHECKING:
-    from dream.verification.verifier import Attention
+    import torch
 
-# A row of the pipeline, and the positions in its `evidence` of the sentences to read: at least one.
-Case = tuple[Row, Sequence[int]]
-
-
-class Judgement(NamedTuple):
-    # In the order of LABELS.
-    logits: list[float]
-    evidence_read: Sequence[int]
-    truncated: bool
-    attention: list[list[float]] | None = None
-    # The words that are likeliest to be wrong, whatever the verdict.
-    marks: Sequence[Mark] = ()
+    from dream.config.verifier import Calibration, VerifierSettings
+    from dream.verification.model_folder import VerifierModel
 
 
-class Judge(Protocol):
-    """Turns a claim and some sentences into logits. Building one loads nothing."""
+class Dream(Judge):
+    name = "dream"
+    is_free = wants_gpu = True
 
-    # The column that it reads besides `statement` and `evidence`.
-    structure: str
-    wants_gpu: bool
-
-    @property
-    def model(self) -> VerifierModel: ...
-
-    @property
-    def needs_structure(self) -> bool:
-        """Whether that column matters even to a single sentence."""
+    def __init__(self, model: VerifierModel, settings: VerifierSettings, graphs: bool = True):
+        """Only the graph network cannot do without `graphs`."""
+        self.model, self.settings = model, settings
+        self.max_tokens, self.marks_words = settings.max_tokens, model.marks_words
+        self.needs = ("graph",) if graphs or (model.graph and not self.marks_words) else ()
 
     def identity(self) -> Mapping[str, Any]:
-        """What decides its logits, other than `model` and the verifier's settings."""
-
-    def revisions(self) -> Mapping[str, str]: ...
-
-    def notes(self) -> Mapping[str, Any]: ...
-
-    def load(self) -> None: ...
-
-    def __call__(self, cases: Sequence[Case]) -> list[Judgement]: ...
-
-
-class Dream:
-    """An encoder, and over its states a word head or the paper's graph network, if it has one."""
-
-    structure = "graph"
-    wants_gpu = True
-
-    def __init__(self, settings: VerifierSettings) -> None:
-        self.settings = settings
+        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
+        return {"model": [part.identity for part in self.model.parts], **settings}
 
     @property
-    def model(self) -> VerifierModel:
-        return self._chosen[0]
+    def calibration_key(self) -> str:
+        return self.model.name
 
-    @cached_property
-    def _chosen(self) -> tuple[VerifierModel, str | None]:
-        """The model, and why it has no shipped head where the settings ask for one."""
-        settings, model = self.settings, VerifierModel.resolve(self.settings.model)
-        if not settings.graph_network:
-            return model.bare(), None
-        if model.trained or model.calibration or not settings.word_head:
-            return model, None
-        is_bare_name = settings.model == model.encoder.name and not model.encoder.folder
-        encoder = at_shipped_revision(model.encoder) if is_bare_name else model.encoder
-        if not (shipped := with_shipped_head(encoder)):
-            return model, f"none was trained on {model.encoder.name}@{model.encoder.revision[:12]}"
-        for name in ("calibration", "passage_calibration"):
-            calibration = getattr(settings, name)
-            if (
-                calibration != getattr(VerifierSettings(), name)
-                and calibration.model != shipped.name
-            ):
-                return model, f"verifier.{name} was not fitted with it"
-        return shipped, None
+    def calibration(self, reading: str) -> Calibration | None:
+        return self.model.calibration(reading)
 
-    @property
-    def needs_structure(self) -> bool:
-        return GRAPH in self.model.trained
-
-    def identity(self) -> Mapping[str, Any]:
-        return {}
+    def locations(self) -> list[Location]:
+        return [location for part in self.model.parts for location in part.locations()]
 
     def revisions(self) -> Mapping[str, str]:
         return {part.name: part.revision for part in self.model.parts}
 
     def notes(self) -> Mapping[str, Any]:
-        left_out = self._chosen[1]
-        return {"word_head_left_out": left_out} if left_out else {}
+        why = {"word_head_left_out": self.model.left_out} if self.model.left_out else {}
+        return {"trained_parts": list(self.model.trained), **why}
 
-    def load(self) -> None:
-        from dream.verification.verifier import Verifier
+    def setup(self) -> None:
+        from dream.verification.encoder import shared_encoder
+        from dream.verification.word_head import WordHead
 
-        model = self.model
-        self._verifier = Verifier(
-            model.encoder, model.graph, self.settings, words=model.marks_words
-        )
+        network = self.model.graph
+        self.encoder = shared_encoder(self.model.encoder, self.settings, logits_only=not network)
+        device = self.encoder.classifier.device
+        if network and self.marks_words:
+            self._head = WordHead.load(network.path()).to(device)
+        elif network:
+            # Importing torch-geometric takes seconds that the other models need not spend.
+            from dream.verification.graph_network import GraphNetwork
+
+            self._graph_network = GraphNetwork.load(network.path()).to(device)
 
     def __call__(self, cases: Sequence[Case]) -> list[Judgement]:
-        passages = [
-            build_passage(row["statement"], row["evidence"], row["graph"], positions, self.settings)
-            for row, positions in cases
-        ]
-        return [
-            Judgement(
-                reading.logits,
-                reading.sentences,
-                reading.truncated,
-                reading.attention and _whole_matrix(reading.attention, row["graph"]),
-                reading.marks,
+        if self.model.graph:
+            return self.encoder.map(self._by_words if self.marks_words else self._by_graph, cases)
+        # Fetched only at the end, so that each batch is padded while a GPU is at the one before.
+        found = self.encoder.map(self._by_encoder, cases)
+        return [Judgement.of_logits(logits.tolist(), cut_at=cut_at) for logits, cut_at in found]
+
+    def _by_encoder(self, batch: list[Pieces]) -> list[tuple[torch.Tensor, int | None]]:
+        return list(zip(self.encoder(batch), (pieces.cut_at for pieces in batch), strict=True))
+
+    def _by_words(self, batch: list[Pieces]) -> list[Judgement]:
+        from dream.verification.word_batch import WordBatch
+
+        states = self.encoder.word_states(batch)
+        words, judgements = WordBatch.of(states, states[0].logits.device), []
+        for pieces, claim, evidence, logits, chances, likeness, weights in zip(
+            batch, words.claim_words, words.evidence_words, *self._head.predict(words), strict=True
+        ):
+            case, is_refuted = pieces.case, LABELS[logits.argmax()] == REFUTES
+            chances, likeness = chances[: len(claim)], likeness[: len(claim), : len(evidence)]
+            marks = find_marks(
+                case.passage, claim, evidence, chances, likeness, self._head.threshold, is_refuted
             )
-            for (row, _), reading in zip(cases, self._verifier.read(passages), strict=True)
+            rows, columns = case.claim_graph["nodes"], case.passage_graph["nodes"]
+            attention = _attention(rows, columns, weights) if rows else None
+            judgements.append(
+                Judgement.of_logits(
+                    logits.tolist(), wrong=marks, cut_at=pieces.cut_at, attention=attention
+                )
+            )
+        return judgements
+
+    def _by_graph(self, batch: list[Pieces]) -> list[Judgement]:
+        encoded = self.encoder.encode(batch)
+        all_logits, all_weights = self._graph_network(encoded)
+        return [
+            Judgement.of_logits(
+                logits,
+                cut_at=pieces.cut_at,
+                attention=_attention(states.claim.nodes, states.evidence.nodes, weights),
+            )
+            for pieces, states, logits, weights in zip(
+                batch, encoded, all_logits.tolist(), all_weights.cpu().numpy(), strict=True
+            )
         ]
 
 
-def _whole_matrix(attention: Attention, graph: Row) -> list[list[float]]:
-    """A row for every claim node and a column for every evidence node, zero for those not read."""
-    matrix = np.zeros((len(graph["claim"]["nodes"]), len(graph["evidence"]["nodes"])))
-    matrix[np.ix_(attention.claim_nodes, attention.evidence_nodes)] = attention.weights
-    return matrix.tolist()
+def _attention(rows: list[int], columns: list[int], padded: Any) -> tuple[list, list, Any]:
+    return rows, columns, padded[: len(rows), : len(columns)]

@@ -1,6 +1,6 @@
 """What `verifier.model` names: a plain checkpoint, or the folder that training leaves.
 
-manifest.json   kind, format, `trained` parts, `encoder`, `calibration`, `fever_calibration`
+manifest.json   kind, format, `trained` parts, `encoder`, `calibrations`
 encoder/        a Hugging Face checkpoint, unless `encoder` names one on the hub
 graph/          the network over its states, if one was trained: a word head or the paper's
 """
@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from dream import __version__
-from dream.config.verifier import Calibration
+from dream.config import upgrade
+from dream.config.verifier import Calibration, VerifierSettings
 from dream.errors import InputError
 from dream.runtime.checkpoints import Checkpoint, folder_digest
 from dream.runtime.hashing import fingerprint
@@ -22,10 +23,12 @@ from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
 
 KIND = "verifier"
-FORMAT = 1
+FORMAT = 2
 ENCODER = "encoder"
 GRAPH = "graph"
 WORDS = "words"
+# The calibration for a `Settings.reading` that has none of its own.
+ANY = "any"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A folder for each encoder that has a word head in the package.
@@ -38,9 +41,24 @@ class VerifierModel:
     graph: Checkpoint | None = None
     # Those that training changed: ENCODER, and GRAPH or WORDS.
     trained: tuple[str, ...] = ()
-    calibration: Calibration | None = None
-    # Takes its place for FEVER's claims.
-    fever_calibration: Calibration | None = None
+    # By `Settings.reading`, or ANY.
+    calibrations: Mapping[str, Calibration] = field(default_factory=dict)
+    # Why it has no shipped head, where the settings ask for one.
+    left_out: str | None = None
+
+    @classmethod
+    def of(cls, settings: VerifierSettings) -> VerifierModel:
+        """`verifier.model`, with or without the network over its states."""
+        model = cls.resolve(settings.model)
+        if not settings.graph_network:
+            return model.bare()
+        if model.trained or model.calibrations or not settings.word_head:
+            return model
+        encoder = model.encoder
+        is_bare_name = settings.model == encoder.name and not encoder.folder
+        shipped = with_shipped_head(_at_shipped_revision(encoder) if is_bare_name else encoder)
+        why = f"none was trained on {encoder.name}@{encoder.revision[:12]}"
+        return shipped or replace(model, left_out=why)
 
     @classmethod
     def resolve(cls, reference: str) -> VerifierModel:
@@ -55,24 +73,24 @@ class VerifierModel:
             Checkpoint.resolve(manifest["encoder"] or str(folder / ENCODER)).as_recorded(manifest),
             Checkpoint.resolve(str(folder / GRAPH)) if {GRAPH, WORDS} & set(trained) else None,
             trained,
-            *_calibrations(manifest),
+            _calibrations(upgrade.verifier_manifest(manifest)["calibrations"]),
         )
 
     @property
     def marks_words(self) -> bool:
         return WORDS in self.trained
 
-    def own_calibration(self, claim_kind: str) -> Calibration | None:
-        return (
-            self.calibration
-            if claim_kind == "other"
-            else self.fever_calibration or self.calibration
-        )
+    def calibration(self, reading: str) -> Calibration | None:
+        """Its own, or the one that ships for its bare encoder."""
+        bare = (Location.of(file).read_json() for file in SHIPPED.glob("*/bare.json"))
+        shipped = (_calibrations(stored).get(reading) for stored in bare)
+        found = (*map(self.calibrations.get, (reading, ANY)), *shipped)
+        return next((each for each in found if each and each.model == self.name), None)
 
-    def calibrated(self, general: Calibration | None, fever: Calibration | None) -> VerifierModel:
+    def calibrated(self, calibrations: Mapping[str, Calibration]) -> VerifierModel:
         """With these as its own, whichever model they name."""
-        general, fever = (c and c.model_copy(update={"model": self.name}) for c in (general, fever))
-        return replace(self, calibration=general, fever_calibration=fever)
+        named = {key: c.model_copy(update={"model": self.name}) for key, c in calibrations.items()}
+        return replace(self, calibrations=named)
 
     def bare(self) -> VerifierModel:
         """Without the network over the encoder's states."""
@@ -86,12 +104,12 @@ class VerifierModel:
     def name(self) -> str:
         """How a calibration refers to this model, wherever its files lie."""
         if self.graph:
-            return fingerprint([portable_name(part) for part in self.parts])
-        return portable_name(self.encoder)
+            return fingerprint([part.portable_name for part in self.parts])
+        return self.encoder.portable_name
 
     def write_manifest(self, folder: Location) -> None:
         """The parts that lie in folders must already be in `folder`."""
-        encoder, fever = self.encoder, self.fever_calibration
+        encoder = self.encoder
         (folder / MANIFEST).write_json(
             {
                 "kind": KIND,
@@ -99,8 +117,9 @@ class VerifierModel:
                 "dream": __version__,
                 "trained": list(self.trained),
                 "encoder": None if encoder.folder else f"{encoder.name}@{encoder.revision}",
-                "calibration": self.calibration and self.calibration.model_dump(mode="json"),
-                **({"fever_calibration": fever.model_dump(mode="json")} if fever else {}),
+                "calibrations": {
+                    key: own.model_dump(mode="json") for key, own in self.calibrations.items()
+                },
                 **encoder.record,
             }
         )
@@ -116,14 +135,6 @@ class _Shipped(Checkpoint):
         return []
 
 
-def is_of_first_release(reference: str) -> bool:
-    """Whether `reference` is a verifier's folder that names no version of dream."""
-    file = Location.of(reference) / MANIFEST
-    with suppress(ValueError, TypeError):  # `resolve` reports the damage
-        return file.exists() and "trained" in (found := file.read_json()) and "dream" not in found
-    return False
-
-
 def with_shipped_head(encoder: Checkpoint) -> VerifierModel | None:
     """`encoder` with the package's word head for this very revision, if there is one."""
     for own, manifest in _shipped_manifests():
@@ -131,11 +142,11 @@ def with_shipped_head(encoder: Checkpoint) -> VerifierModel | None:
             folder = Location.of(own / GRAPH)
             name = folder.path.relative_to(_PACKAGE.parent).as_posix()
             model = VerifierModel(encoder, _Shipped(name, folder_digest(folder), folder), (WORDS,))
-            return model.calibrated(*_calibrations(manifest))
+            return model.calibrated(_calibrations(manifest["calibrations"]))
     return None
 
 
-def at_shipped_revision(encoder: Checkpoint) -> Checkpoint:
+def _at_shipped_revision(encoder: Checkpoint) -> Checkpoint:
     """The revision of `encoder` that has a word head, so that a commit on the hub loses no head.
 
     A machine that has another revision and no network keeps the one that it has.
@@ -152,11 +163,5 @@ def _shipped_manifests() -> list[tuple[Path, dict[str, Any]]]:
     return [(file.parent, Location.of(file).read_json()) for file in files]
 
 
-def _calibrations(manifest: Mapping[str, Any]) -> list[Calibration | None]:
-    stored = map(manifest.get, ("calibration", "fever_calibration"))
-    return [Calibration(**numbers) if numbers else None for numbers in stored]
-
-
-def portable_name(checkpoint: Checkpoint) -> str:
-    """A hub model's name, or a folder's content digest."""
-    return checkpoint.revision if checkpoint.folder else checkpoint.name
+def _calibrations(stored: Mapping[str, Any]) -> dict[str, Calibration]:
+    return {key: Calibration(**numbers) for key, numbers in stored.items()}

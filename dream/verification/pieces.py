@@ -1,4 +1,4 @@
-"""Passages as word pieces, with each node's characters mapped to its pieces."""
+"""Cases as word pieces, with each node's characters mapped to its pieces."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dream.judge import Case, Graph
 from dream.text.spans import words
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from dream.verification.passage import Passage, SpanGraph
 
 # No vocabulary's pieces average this many characters, so the rest is not worth tokenising.
 _CHARACTERS_PER_TOKEN = 24
@@ -32,7 +31,7 @@ class PieceGraph:
 
 @dataclass
 class Pieces:
-    passage: Passage
+    case: Case
     ids: list[int]
     type_ids: list[int]
     # (tokens, 2): each token's characters in the claim, or in the evidence; (0, 0) if not in it.
@@ -43,16 +42,15 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def sentences_read(self) -> list[int]:
-        end = self.evidence_offsets[:, 1].max()
-        starts = zip(self.passage["sentences"], self.passage["sentence_starts"], strict=True)
-        return [position for position, start in starts if start < end]
+    @property
+    def cut_at(self) -> int | None:
+        return int(self.evidence_offsets[:, 1].max()) if self.truncated else None
 
     def claim_graph(self) -> PieceGraph:
-        return _piece_graph(self.passage["claim_graph"], self.claim_offsets)
+        return _piece_graph(self.case.claim_graph, self.claim_offsets)
 
     def evidence_graph(self) -> PieceGraph:
-        return _piece_graph(self.passage["evidence_graph"], self.evidence_offsets)
+        return _piece_graph(self.case.passage_graph, self.evidence_offsets)
 
     def word_membership(self) -> tuple[np.ndarray, np.ndarray]:
         """(words, tokens), of the claim and of the evidence, for the words that were read."""
@@ -61,8 +59,7 @@ class Pieces:
             end = offsets[:, 1].max()
             return overlapping([word[:2] for word in words(text) if word.start < end], offsets)
 
-        claim, evidence = self.passage["claim"], self.passage["evidence"]
-        return of(claim, self.claim_offsets), of(evidence, self.evidence_offsets)
+        return of(self.case.claim, self.claim_offsets), of(self.case.passage, self.evidence_offsets)
 
 
 def overlapping(spans: ArrayLike, others: ArrayLike) -> np.ndarray:
@@ -71,20 +68,17 @@ def overlapping(spans: ArrayLike, others: ArrayLike) -> np.ndarray:
     return np.maximum(own[:, :1], other[:, 0]) < np.minimum(own[:, 1:], other[:, 1])
 
 
-def to_pieces(tokenizer: Any, passages: Sequence[Passage], max_tokens: int) -> list[Pieces]:
+def to_pieces(tokenizer: Any, cases: Sequence[Case], max_tokens: int) -> list[Pieces]:
     """The evidence comes first: to an NLI model it is the premise, and the claim the hypothesis."""
-    if not passages:
+    if not cases:
         return []
     limit = max_tokens * _CHARACTERS_PER_TOKEN
-    texts = (
-        [passage["evidence"][:limit] for passage in passages],
-        [passage["claim"][:limit] for passage in passages],
-    )
+    texts = [case.passage[:limit] for case in cases], [case.claim[:limit] for case in cases]
     # A user's "[SEP]" is text.
     options: dict[str, Any] = {"split_special_tokens": True, "verbose": False}
     pieces = []
-    for passage, evidence, claim, encoding in zip(
-        passages, *texts, tokenizer(*texts, **options).encodings, strict=True
+    for case, evidence, claim, encoding in zip(
+        cases, *texts, tokenizer(*texts, **options).encodings, strict=True
     ):
         if too_long := len(encoding) > max_tokens:
             cut = tokenizer(evidence, claim, truncation=True, max_length=max_tokens, **options)
@@ -94,18 +88,18 @@ def to_pieces(tokenizer: Any, passages: Sequence[Passage], max_tokens: int) -> l
         side = np.array(encoding.sequence_ids, dtype=float)[:, None]
         pieces.append(
             Pieces(
-                passage,
+                case,
                 encoding.ids,
                 encoding.type_ids,
                 claim_offsets=offsets * (side == 1),
                 evidence_offsets=offsets * (side == 0),
-                truncated=too_long or (evidence, claim) != (passage["evidence"], passage["claim"]),
+                truncated=too_long or (evidence, claim) != (case.passage, case.claim),
             )
         )
     return pieces
 
 
-def _piece_graph(graph: SpanGraph, offsets: np.ndarray) -> PieceGraph:
+def _piece_graph(graph: Graph, offsets: np.ndarray) -> PieceGraph:
     overlaps = overlapping(graph["spans"], offsets)
     kept = np.flatnonzero(overlaps.any(axis=1)).tolist()
     renumbered = {number: place for place, number in enumerate(kept)}

@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from dream.config.verifier import VerifierSettings
+from dream.judge import Case
 from dream.labels import LABELS
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.training.examples import Example, Examples
 from dream.training.task import Task
-from dream.verification.model_folder import VerifierModel
+from dream.verification.judge import Dream
 
 if TYPE_CHECKING:
     import torch
 
     from dream.verification.encoder import Encoder
     from dream.verification.graph_network import GraphNetwork
-    from dream.verification.passage import Passage
 
 # `score` is the best evidence score, if there is one. It is not learnt from; calibration uses it.
 _LABELLED = [("label", pa.string()), ("length", pa.int32()), ("score", pa.float32())]
@@ -51,7 +51,7 @@ WORD_STATES = pa.struct(
     ]
 )
 
-# `passage` is a Passage as JSON.
+# `passage` is a Case as JSON.
 ENCODER_EXAMPLES = pa.schema([*_LABELLED, ("passage", pa.string())])
 GRAPH_EXAMPLES = pa.schema([*_LABELLED, ("encoded", ENCODED)])
 # `gold` may be UNSUPPORTED. `wrong` holds spans of the passage's claim, or is null if not known.
@@ -64,6 +64,10 @@ MARKED_EXAMPLES = pa.schema(
     ]
 )
 WORD_EXAMPLES = pa.schema([*MARKED_EXAMPLES, ("encoded", WORD_STATES)])
+
+
+def stored_case(text: str) -> Case:
+    return Case(*json.loads(text))
 
 
 def outcome_of(example: Example, logits: list[float]) -> dict[str, Any]:
@@ -132,7 +136,7 @@ class EncoderTask(_VerdictTask):
         return Encoder.load(self.start, self.settings.max_tokens, for_training=True)
 
     def logits(self, model: Encoder, batch: list[Example]) -> torch.Tensor:
-        return model(model.pieces([json.loads(example["passage"]) for example in batch]))
+        return model(model.pieces([stored_case(example["passage"]) for example in batch]))
 
 
 class GraphTask(_VerdictTask):
@@ -190,16 +194,16 @@ class Encode(Stage):
         return self.encoder.locations()
 
     def setup(self) -> None:
-        from dream.verification.verifier import Verifier
+        from dream.verification.encoder import shared_encoder
 
-        self._verifier = Verifier(self.encoder, None, self.settings, for_states=True)
+        self._loaded = shared_encoder(self.encoder, self.settings)
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        passages = [json.loads(passage) for passage in table["passage"].to_pylist()]
-        return pa.table([self._stored(passages)], schema=self.writes)
+        cases = list(map(stored_case, table["passage"].to_pylist()))
+        return pa.table([self._stored(cases)], schema=self.writes)
 
-    def _stored(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
-        return self._verifier.stored_states(passages)
+    def _stored(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
+        return self._loaded.stored_states(cases)
 
 
 class EncodeWords(Encode):
@@ -209,8 +213,9 @@ class EncodeWords(Encode):
     version = 1
     writes = pa.schema([("encoded", WORD_STATES)])
 
-    def _stored(self, passages: Sequence[Passage]) -> list[dict[str, Any]]:
-        return self._verifier.stored_word_states(passages)
+    def _stored(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
+        encoder = self._loaded
+        return encoder.map(lambda batch: [s.stored() for s in encoder.word_states(batch)], cases)
 
 
 class Read(Stage):
@@ -221,24 +226,18 @@ class Read(Stage):
     writes = pa.schema([("logits", pa.list_(pa.float32()))])
     wants_gpu = True
 
-    def __init__(self, model: VerifierModel, settings: VerifierSettings) -> None:
-        self.model, self.settings = model, settings
+    def __init__(self, judge: Dream) -> None:
+        self.judge = judge
 
     def identity(self) -> Mapping[str, Any]:
-        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
-        return {"model": [part.identity for part in self.model.parts], **settings}
+        return self.judge.identity()
 
     def locations(self) -> list[Location]:
-        return [location for part in self.model.parts for location in part.locations()]
+        return self.judge.locations()
 
     def setup(self) -> None:
-        from dream.verification.verifier import Verifier
-
-        model = self.model
-        self._verifier = Verifier(
-            model.encoder, model.graph, self.settings, words=model.marks_words
-        )
+        self.judge.setup()
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        readings = self._verifier.read(list(map(json.loads, table["passage"].to_pylist())))
-        return pa.table([[reading.logits for reading in readings]], schema=self.writes)
+        judgements = self.judge(list(map(stored_case, table["passage"].to_pylist())))
+        return pa.table([[judgement.logits for judgement in judgements]], schema=self.writes)

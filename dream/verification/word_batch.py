@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from dream.judge import Graph
 from dream.text.spans import Word, words
 from dream.verification.pieces import overlapping
 from dream.verification.word_states import WordStates
-
-if TYPE_CHECKING:
-    from dream.verification.passage import SpanGraph
 
 SIGNS = 9
 
@@ -47,10 +45,10 @@ class WordBatch(NamedTuple):
 
     @classmethod
     def of(cls, batch: Sequence[WordStates], device: torch.device) -> Self:
-        claims = [words(each.passage["claim"])[: len(each.claim)] for each in batch]
-        found = [words(each.passage["evidence"])[: len(each.evidence)] for each in batch]
+        claims = [words(each.case.claim)[: len(each.claim)] for each in batch]
+        found = [words(each.case.passage)[: len(each.evidence)] for each in batch]
         signs = [
-            _signs(each.passage["claim"], *sides)
+            _signs(each.case.claim, *sides)
             for each, *sides in zip(batch, claims, found, strict=True)
         ]
         return cls(
@@ -61,8 +59,8 @@ class WordBatch(NamedTuple):
             padded([np.ones(len(each)) for each in claims], device).bool(),
             padded([np.ones(len(each)) for each in found], device).bool(),
             padded(signs, device),
-            _nodes([each.passage["claim_graph"] for each in batch], claims, device),
-            _nodes([each.passage["evidence_graph"] for each in batch], found, device),
+            _nodes([each.case.claim_graph for each in batch], claims, device),
+            _nodes([each.case.passage_graph for each in batch], found, device),
             claims,
             found,
         )
@@ -98,9 +96,7 @@ def _signs(text: str, claim: Sequence[Word], evidence: Sequence[Word]) -> np.nda
     return np.array(rows, np.float32).reshape(-1, SIGNS)
 
 
-def _nodes(
-    graphs: Sequence[SpanGraph], texts: Sequence[Sequence[Word]], device: torch.device
-) -> Nodes:
+def _nodes(graphs: Sequence[Graph], texts: Sequence[Sequence[Word]], device: torch.device) -> Nodes:
     membership, edges = [], []
     for graph, text in zip(graphs, texts, strict=True):
         membership.append(overlapping(graph["spans"], [word[:2] for word in text]))

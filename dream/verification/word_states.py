@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 
+from dream.judge import Case
 from dream.verification.states import full, half
-
-if TYPE_CHECKING:
-    from dream.verification.passage import Passage
 
 # Shares of the encoder's depth. In its middle a word is still much itself, and at its end it has
 # been judged.
@@ -24,7 +22,7 @@ def tap_depths(layers: int) -> list[int]:
 class WordStates(NamedTuple):
     """A word's state is the mean of its pieces. Words are those of `dream.text.spans.words`."""
 
-    passage: Passage
+    case: Case
     # (3,), in the order of LABELS.
     logits: torch.Tensor
     # (hidden,): the state of [CLS].
@@ -39,8 +37,8 @@ class WordStates(NamedTuple):
         return {"logits": self.logits.tolist(), **states}
 
     @classmethod
-    def from_stored(cls, passage: Passage, stored: Mapping[str, Any]) -> Self:
+    def from_stored(cls, case: Case, stored: Mapping[str, Any]) -> Self:
         summary = full(stored["summary"])
         claim = full(stored["claim"]).reshape(-1, len(TAPS), len(summary))
         evidence = full(stored["evidence"]).reshape(-1, len(summary))
-        return cls(passage, torch.tensor(stored["logits"]), summary, claim, evidence)
+        return cls(case, torch.tensor(stored["logits"]), summary, claim, evidence)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -15,7 +14,7 @@ from dream.training.examples import Example, Examples
 from dream.training.gain import sure_gain
 from dream.training.task import Task
 from dream.verification.pieces import overlapping
-from dream.verification.tasks import outcome_of
+from dream.verification.tasks import outcome_of, stored_case
 
 if TYPE_CHECKING:
     import torch
@@ -125,7 +124,7 @@ class WordTask(Task):
 def stored_states(example: Example) -> WordStates:
     from dream.verification.word_states import WordStates
 
-    return WordStates.from_stored(json.loads(example["passage"]), example["encoded"])
+    return WordStates.from_stored(stored_case(example["passage"]), example["encoded"])
 
 
 def _batch(examples: list[Example], device: torch.device) -> WordBatch:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
+from dream.judge import Judge
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import Indexes, with_indexes
 from dream.stage import Stage
 from dream.workflows import backfill as workflow
-from dream.workflows.models import resolve_settings
+from dream.workflows.models import resolve_settings, with_judge
 
 Place = str | PathLike[str]
 
@@ -25,14 +26,17 @@ def backfill(
     until: str = "verify",
     export: Place | None = None,
     stages: Iterable[Stage] = (),
+    judge: Judge | Place | None = None,
 ) -> dict[str, Any]:
     """Check `claims` on Ray into the run folder `out`, and return the run's summary.
 
     `claims` names a file, folder or glob, or is a list of texts or dictionaries, or a pandas or
     Arrow table. `index` may be a list. Each of `stages` replaces the built-in of its name, or else
-    runs last. The other arguments are the flags of `dream backfill`; `overrides` is `--set`.
+    runs last. `judge` may be an instance. The other arguments are the flags of `dream backfill`;
+    `overrides` is `--set`.
     """
-    first, settings = with_indexes(index, resolve_settings(config, models, overrides))
+    settings = with_judge(resolve_settings(config, models, overrides), judge)
+    first, settings = with_indexes(index, settings)
     return workflow.backfill(
         ClaimRows.of(claims, settings),
         None if first is None else str(first),
@@ -41,5 +45,5 @@ def backfill(
         reuse=[] if reuse is None else [str(reuse)],
         until=until,
         export_to=None if export is None else str(export),
-        own=list(stages),
+        own=[*stages, *([judge] if isinstance(judge, Judge) else [])],
     )

@@ -11,7 +11,7 @@ from dream.errors import InputError
 from dream.formats.export import check_export_path, export, parents_file
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.own_stages import OwnStage
-from dream.pipeline.steps import build_stages, evidence_source, with_kind
+from dream.pipeline.steps import Own, build_stages, evidence_source, with_kind
 from dream.pipeline.verdict_rows import VerdictRows
 from dream.runtime.location import Location
 from dream.runtime.places import lasting
@@ -33,7 +33,7 @@ def backfill(
     reuse: Sequence[str | Location] = (),
     until: str = "verify",
     export_to: str | Location | None = None,
-    own: Sequence[Stage] = (),
+    own: Own = (),
 ) -> dict[str, Any]:
     """Check `claims` into the run folder `out`, resuming it if need be. Returns the summary."""
     index, out = evidence_source(index, settings, own), lasting(out)
@@ -52,7 +52,7 @@ def backfill(
         for file in (export_to, *[parents_file(export_to)] * is_split):
             output_file(file, "--export", reads, searched(settings), out)
     stages = build_stages(settings, index, until, own)
-    pickle.dumps([stage for stage in stages if isinstance(stage, OwnStage)])  # or it says why not
+    pickle.dumps(stages)  # or a user's stage or judge says why not
     with open_run(out, settings, reads=reads, checks=True) as run:
         check_into(run, claims, stages, earlier)
     if export_to is not None:

@@ -11,6 +11,7 @@ from dream.errors import InputError
 from dream.formats.cells import given_passages
 from dream.formats.claim import GivenPassage
 from dream.formats.columns import Role
+from dream.judge import Judge
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import (
@@ -22,7 +23,7 @@ from dream.pipeline.steps import (
     with_kind,
 )
 from dream.stage import Stage
-from dream.workflows.models import resolve_settings
+from dream.workflows.models import resolve_settings, with_judge
 
 EVIDENCE_NAMES = (
     *("evidence", "passages", "documents", "document", "doc", "sources", "retrieved_contexts"),
@@ -46,8 +47,10 @@ class Checker:
         overrides: Mapping[str, Any] | Iterable[str] = (),
         settings: Settings | None = None,
         stages: Iterable[Stage] = (),
+        judge: Judge | str | PathLike[str] | None = None,
     ) -> None:
-        settings, own = resolve_settings(settings or config, models, overrides), list(stages)
+        settings = with_judge(resolve_settings(settings or config, models, overrides), judge)
+        own: list[Stage | Judge] = [*stages, *([judge] if isinstance(judge, Judge) else [])]
         first, settings = with_indexes(index, settings)
         self._finds_column = False
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dream.config import Settings, with_overrides
 from dream.config.data import DataSettings
+from dream.config.judge import DREAM
 from dream.config.loading import flatten
 from dream.engine.session import ray_session
 from dream.errors import InputError
@@ -93,11 +94,11 @@ def _fallback(data: DataSettings) -> DataSettings:
 
 def _train(run: Run, claims: str, index: Location) -> None:
     """Each model learns from what the models before it find."""
-    steps = run.settings.train
+    steps, is_dream = run.settings.train, run.settings.judge.use == DREAM
     for part, is_wanted, train in (
         ("nsmn", steps.nsmn.enabled, train_nsmn),
         ("selector", steps.selector.enabled, train_selector),
-        ("verifier", steps.encoder.enabled or steps.graph.enabled, train_verifier),
+        ("verifier", is_dream and (steps.encoder.enabled or steps.graph.enabled), train_verifier),
     ):
         if is_wanted:
             run.train(part, train, claims, index)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from functools import reduce
 from os import PathLike
 
-from dream.config import Settings, load_settings, with_overrides
+from dream.config import Settings, load_settings, upgrade, with_overrides
 from dream.config.loading import Overrides
+from dream.errors import InputError
+from dream.judge import Judge
 from dream.store.manifest import MANIFEST
-from dream.store.models import as_in_first_release, read_models
+from dream.store.models import read_models
 from dream.store.run import RunFolder
 from dream.tracking.registry import SCHEMES, download_models
-from dream.verification.model_folder import is_of_first_release
 
 
 def resolve_settings(
@@ -23,9 +24,8 @@ def resolve_settings(
     settings = config if isinstance(config, Settings) else load_settings(config)
     settings = with_models(settings, str(models)) if models else settings
     changes = [each if isinstance(each, Mapping) else list(each) for each in (overrides, flags)]
-    if is_of_first_release(reduce(with_overrides, changes, settings).verifier.model):
-        settings = as_in_first_release(settings)
-    return reduce(with_overrides, changes, settings)
+    model = reduce(with_overrides, changes, settings).verifier.model
+    return reduce(with_overrides, [upgrade.settings_for_verifier(model), *changes], settings)
 
 
 def with_models(settings: Settings, reference: str) -> Settings:
@@ -39,3 +39,12 @@ def with_models(settings: Settings, reference: str) -> Settings:
             run.summary()  # refuses an unfinished run
         folder = run.models
     return with_overrides(settings, read_models(folder), origin=reference)
+
+
+def with_judge(settings: Settings, judge: Judge | str | PathLike[str] | None) -> Settings:
+    """`settings` that name `judge`. An instance is named by its class."""
+    if isinstance(judge, Judge):
+        judge = f"{type(judge).__module__}:{type(judge).__name__}"
+    elif not isinstance(judge, str | PathLike | None):
+        raise InputError(f"{judge!r} is not a judge; give a name, or an instance of a dream.Judge")
+    return settings if judge is None else with_overrides(settings, {"judge.use": str(judge)})

@@ -16,12 +16,12 @@ from dream.formats.submissions import submission_line
 from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.pipeline.intake import submitted_id
 from dream.pipeline.isolation import healthy
-from dream.pipeline.paragraphs import Row, by_input_row, submitted_evidence
 from dream.pipeline.verdict_rows import VerdictRows
 from dream.runtime.location import Location
 from dream.runtime.progress import Progress
 from dream.store.run import PREDICTIONS, REJECTS, RunFolder, part_file
 from dream.tables import REJECT
+from dream.verdicts.answers import Row, by_input_row, submitted_evidence
 
 ROWS_A_FILE = 50_000
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dream.config import Settings, load_settings, with_overrides
+from dream.config.judge import DREAM
 from dream.config.loading import flatten
 from dream.errors import InputError
 from dream.runtime.hashing import fingerprint
@@ -57,7 +58,9 @@ class Run:
     def adopt(self, part: str, result: Mapping[str, Any], changes: Mapping[str, Any] = {}) -> None:
         """Use the model in `model(part)` from now on, along with any other `changes`."""
         self.trained[part] = result
-        named = {PART_SETTINGS[part]: str(self.model(part))}
+        named: dict[str, Any] = {PART_SETTINGS[part]: str(self.model(part))}
+        if part == "verifier":  # its folder holds its calibration
+            named |= {"judge.use": DREAM, "verifier.calibration": None}
         self.settings = with_overrides(self.settings, {**named, **changes})
 
 

@@ -9,14 +9,14 @@ from dream.baselines.names import HEADS
 from dream.baselines.networks import network_class
 from dream.baselines.networks.kernels import kernel_features
 from dream.baselines.pairs import Pair
-from dream.baselines.passages import head_passages
+from dream.baselines.passages import head_cases
 from dream.baselines.training import network_shape
 from dream.baselines.vectors import VectorSource
 from dream.config.baselines import BaselineSettings
 from dream.config.verifier import VerifierSettings
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
-from dream.verification.verifier import Verifier
+from dream.verification.encoder import shared_encoder
 
 PAIRS = [
     Pair("Oslo is a city", ("Oslo is not a river but a city.", "She was born.", "A river")),
@@ -34,13 +34,13 @@ NETWORKS = [
 def build(vector_file, encoder, tmp_path_factory):
     folder = Location.of(tmp_path_factory.mktemp("copy"))
     vectors = VectorSource.prepare(BaselineSettings(vectors=vector_file), folder).load()
-    verifier = Verifier(Checkpoint.resolve(encoder), None, VerifierSettings(), for_states=True)
+    verifier = shared_encoder(Checkpoint.resolve(encoder), VerifierSettings())
 
     def network_and_batch(description, residual=False, pairs=PAIRS):
         name, _, merge = description.partition(" ")
         torch.manual_seed(0)
         if name in HEADS:
-            batch = [{"encoded": verifier.stored_states(head_passages(name, p))} for p in pairs]
+            batch = [{"encoded": verifier.stored_states(head_cases(name, p))} for p in pairs]
             shape = {"hidden_size": 32, "size": 8, "sentences": 3, "residual": residual}
             return network_class(name)(**shape).eval(), batch
         settings = BaselineSettings(merge=merge or "product", lstm_size=6, attention_size=16)

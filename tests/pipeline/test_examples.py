@@ -1,11 +1,7 @@
 """The files in `examples/`, against servers on loopback."""
 
 import json
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -14,40 +10,6 @@ from tests.runs import verdicts
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLAIMS = ["Oliver Stone is a filmmaker & more?", "Savages is a thriller.", "Beyoncé sings."]
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """It answers with `reply(request)`, once it has worked off its `faults`."""
-    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
-    over = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            request = json.loads(body) if body else parse_qs(urlsplit(self.path).query)
-            fault = server.faults.pop(0) if server.faults else None
-            if fault == "hang":
-                over.wait()
-                return
-            server.requests += [(request, self.headers["Authorization"])] * (not fault)
-            with suppress(OSError):
-                self.send_response(fault or 200)
-                self.end_headers()
-                self.wfile.write(json.dumps({} if fault else server.reply(request)).encode())
-
-        do_POST = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.faults, server.requests = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield server
-        over.set()
-        server.shutdown()
 
 
 def using(example, **arguments):
@@ -79,12 +41,10 @@ def test_only_doubtful_rows_get_a_second_opinion(tiny, server, monkeypatch):
         claim = json.loads(request["messages"][1]["content"])["claim"]
         return {"choices": [{"message": {"content": answers[claim]}}]}
 
-    server.reply, server.faults = reply, ["hang", 503]
+    server.reply, server.faults = reply, [429, 503]
     monkeypatch.setenv("OPENAI_API_KEY", "a-key")
     below = (first[1]["confidence"] + first[2]["confidence"]) / 2
-    stage = using(
-        "second_opinion.py:SecondOpinion", url=server.url, model="m", below=below, seconds=1
-    )
+    stage = using("second_opinion.py:SecondOpinion", url=server.url, model="m", below=below)
     checker = dream.Checker(overrides=stage, **tiny)
     overruled, unanswered, sure = checker.check(claims)
 
@@ -95,5 +55,5 @@ def test_only_doubtful_rows_get_a_second_opinion(tiny, server, monkeypatch):
     assert [unanswered["verdict"], sure["verdict"]] == [row["verdict"] for row in first[1:]]
 
     server.faults = [401]
-    with pytest.raises(dream.DreamError, match="check the key"):
+    with pytest.raises(dream.DreamError, match="answered 401"):
         checker.check(claims[:1])

@@ -1,4 +1,4 @@
-"""What the first release stored still opens, and programs written against it still run."""
+"""What each release stored still opens, and programs that follow its docs still run."""
 
 import io
 import json
@@ -21,17 +21,22 @@ from tests.made_runs import page_data
 from tests.release import write_with_release
 from tests.runs import computed, snapshot, verdicts
 
-COMMIT = "062a2b1"
+FIRST, SECOND = "062a2b1", "66bc6ad"
 ROOT = Path(__file__).parents[2]
 
 pytestmark = pytest.mark.usefixtures("without_ray")
 
 
+@pytest.fixture(scope="module", params=[FIRST, SECOND])
+def commit(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True)
+def source(commit, tmp_path_factory):
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this is no clone that holds the commit {COMMIT}")
+        pytest.skip(f"this is no clone that holds the commit {commit}")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder := tmp_path_factory.mktemp("source"), filter="data")
     return folder
@@ -81,15 +86,35 @@ def test_reusing_or_resuming_its_run_gives_its_verdicts(stored, kind, tmp_path):
     assert snapshot(old) == before
 
 
-def test_its_models_and_calibrations_keep_the_reading_that_they_were_fitted_on(stored):
+def test_its_models_and_calibrations_keep_the_reading_that_they_were_fitted_on(stored, commit):
     def passage_words(config=None, models=None, changes=()):
-        return resolve_settings(config, models, ["claims.kind=other", *changes]).passage_words
+        return resolve_settings(
+            config, models, ["claims.kind=other", *changes]
+        ).reader.passage_words
 
     assert passage_words("settings.yaml")
+    if commit == SECOND:
+        assert passage_words("passages/calibration.yaml") and passage_words(models="head")
+        return
     assert not passage_words("calibrated/calibration.yaml") and not passage_words(models="trained")
     folder = "verifier.model=trained/models/verifier"
     assert not passage_words(changes=[folder])
     assert passage_words(changes=[folder, "verifier.passage_words=110"]) == 110
+
+
+def test_its_calibration_file_and_mlflow_model_give_its_verdicts(stored, commit, monkeypatch):
+    rows = [json.loads(line) for line in (stored / "claims.jsonl").read_text().splitlines()]
+    kind, models, fitted = (
+        ("fever", "trained", "calibrated") if commit == FIRST else ("other", "head", "passages")
+    )
+    named = [f"verifier.calibration={fitted}/calibration.yaml"]
+    checker = dream.Checker(kind, config="settings.yaml", models=models, overrides=named)
+    assert_same_verdicts(checker.check(rows), verdicts(f"{kind}-run"))
+    if commit == SECOND:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{stored}/mlflow.db")
+        found = dream.Checker(kind, models="models:/dream/1").check(rows)
+        assert_same_verdicts(found, verdicts("other-run"))
+        assert all(row["unsupported"] is not None for row in found)
 
 
 def test_its_verdicts_are_not_reused_for_another_kind_of_claims(stored, tmp_path):
@@ -135,6 +160,7 @@ def test_the_names_in_its_docs_and_jobs_import(source):
     text = "\n".join(file.read_text() for file in [*files, source / "cluster" / "head.sh"])
     names = set(re.findall(r"(?<![\w/-])dream(?:\.\w+)+", text))
     names |= {".".join(found) for found in re.findall(r"from (dream\S*) import (\w+)", text)}
-    assert {"dream.Checker", "dream.cli.main.main", "dream.engine.trainer.fit"} <= names
-    for name in names:
+    assert {"dream.Checker", "dream.cli.main.main"} <= names
+    tracking = "".join(file.read_text() for file in source.glob("dream/tracking/*.py"))
+    for name in names - set(re.findall(r'"(dream\.\w+)"', tracking)):  # those are MLflow's tags
         pkgutil.resolve_name(name)

@@ -17,7 +17,7 @@ import yaml
 import dream
 from dream.cli.main import build_parser, main
 from dream.config import load_settings
-from dream.engine import runner, trainer
+from dream.engine import runner, session, trainer
 from dream.labels import LABELS
 from dream.training.loop import train
 from tests.runs import write_jsonl
@@ -33,13 +33,21 @@ def flags(parser, command=""):
                 yield from flags(inner, f"{command} {name}")
 
 
-def write(folder):
-    assert Path(dream.__file__).is_relative_to(Path.cwd())
-    os.chdir(folder)
+def without_pools():
+    """The first release had no way to run a small job in its own process."""
     runner.ray_session = lambda settings: nullcontext(Mock())
     runner.require_visible = lambda locations, settings: None
     runner.plan_pools = lambda stages, worker, settings: worker(stages)
     runner.run_pools = lambda worker, tasks, *_: map(worker, tasks)
+
+
+def write(folder):
+    assert Path(dream.__file__).is_relative_to(Path.cwd())
+    os.chdir(folder)
+    if hasattr(runner, "SMALL_JOB_ROWS"):
+        session.Session.is_optional, runner.SMALL_JOB_ROWS = True, 10_000
+    else:
+        without_pools()
     trainer._train_on_ray = lambda job, settings: train(job, torch.device("cpu"))
 
     documents = [{"title": page, "text": " ".join(lines)} for page, lines in PAGES.items()]
@@ -65,12 +73,24 @@ def write(folder):
     }
     every_setting = load_settings(None, settings).model_dump(mode="json")
     (folder / "settings.yaml").write_text(yaml.safe_dump(every_setting))
-    for command in (
+    commands = [
         "train verifier --train labelled.jsonl --index fever --out trained",
         "calibrate labelled.jsonl --index fever --models trained --out calibrated",
         "backfill claims.jsonl --index fever --models calibrated --out fever-run",
         "backfill claims.jsonl --index other --out other-run",
-    ):
+    ]
+    if "word_head" in every_setting["verifier"]:
+        marked = [
+            row | {"wrong": "" if row["label"] == LABELS[0] else row["claim"][-5:]} for row in rows
+        ]
+        write_jsonl(folder / "marked.jsonl", marked)
+        tracked = f"--set tracking.enabled=true --set tracking.uri=sqlite:///{folder}/mlflow.db"
+        commands[3:] = [
+            "train verifier --train marked.jsonl --index other --out head",
+            f"calibrate labelled.jsonl --index other --models head --out passages {tracked}",
+            "backfill claims.jsonl --index other --models passages --out other-run",
+        ]
+    for command in commands:
         assert main([*command.split(), "--config", "settings.yaml"]) == 0
     (folder / "flags.json").write_text(json.dumps(list(flags(build_parser()))))
 

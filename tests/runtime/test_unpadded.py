@@ -6,13 +6,13 @@ from torch.nn import functional
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dream.config.verifier import VerifierSettings
+from dream.judge import Case
 from dream.runtime import unpadded
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.int8 import Int8Linear, has_int8
 from dream.runtime.unpadded import UnpaddedClassifier
 from dream.selection.cross_encoder import CrossEncoder
-from dream.verification.passage import build_passage
-from dream.verification.verifier import Verifier
+from dream.verification.encoder import shared_encoder
 from tests.tiny_models import FAMILIES, tiny_checkpoint
 
 on_x86 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="8-bit layers need x86")
@@ -77,17 +77,14 @@ def test_8_bit_sums_are_close_and_do_not_overflow():
 def test_both_stages_use_8_bits_where_they_can_and_agree_with_float(tmp_path, family, monkeypatch):
     monkeypatch.setattr(unpadded, "_SMALLEST_HIDDEN_SIZE", 0)
     checkpoint = Checkpoint.resolve(tiny_checkpoint(tmp_path, family))
-    passages = [
-        build_passage("a film", [{"title": "", "text": text}], None, [0], VerifierSettings())
-        for text in TEXTS
-    ]
+    passages = [Case("a film", text) for text in TEXTS]
 
     def outputs(int8):
         scores = CrossEncoder(tmp_path, 128, int8).scores([("a film", text) for text in TEXTS])
-        verifier = Verifier(checkpoint, None, VerifierSettings(int8=int8), for_states=True)
-        logits = verifier.encoder_logits(passages)
-        stored = [row["logits"] for row in verifier.stored_states(passages)]
-        words = verifier.encoder.word_states(verifier.encoder.pieces(passages))
+        encoder = shared_encoder(checkpoint, VerifierSettings(int8=int8))
+        logits = encoder(encoder.pieces(passages)).tolist()
+        stored = [row["logits"] for row in encoder.stored_states(passages)]
+        words = encoder.word_states(encoder.pieces(passages))
         parts = ("logits", "claim", "evidence")
         states = [torch.cat([getattr(each, part) for each in words]) / 2 for part in parts]
         return [*map(torch.tensor, (scores, logits, stored)), *states]
@@ -106,9 +103,9 @@ def test_weights_stored_in_16_bits_are_computed_in_32(tmp_path, family, int8, mo
     tiny_checkpoint(tmp_path / "wide", family)
     model.float().save_pretrained(tmp_path / "wide")
     settings = VerifierSettings(int8=int8)
-    passage = build_passage("a film", [{"title": "", "text": TEXTS[1]}], None, [0], settings)
-    narrow, wide = (
-        Verifier(Checkpoint.resolve(str(tmp_path / name)), None, settings).encoder_logits([passage])
+    encoders = (
+        shared_encoder(Checkpoint.resolve(str(tmp_path / name)), settings, logits_only=True)
         for name in ("narrow", "wide")
     )
+    narrow, wide = (encoder(encoder.pieces([Case("a film", TEXTS[1])])) for encoder in encoders)
     torch.testing.assert_close(narrow, wide, atol=1e-5, rtol=0)

@@ -4,7 +4,7 @@ from dream.screening.stages import screen
 
 
 def read(claim, question=None, part=None, context=None):
-    return screen(claim, context, question, part, is_fever=False)
+    return screen(claim, context, question, part, is_bare=False)
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ PART = st.sampled_from([None, "sentence", "item", "table row"])
 
 @given(st.lists(st.tuples(st.text() | WORDS | st.just("He is."), CELL, CELL, PART), max_size=3))
 def test_the_stage_gives_a_row_for_any_row(rows):
-    stage = Screen(is_fever=False)
+    stage = Screen(is_bare=False)
     schema = pa.schema([(name, pa.string()) for name in stage.reads])
     table = pa.Table.from_pylist([dict(zip(stage.reads, r, strict=True)) for r in rows], schema)
     result = stage(table)

@@ -5,10 +5,10 @@ import sys
 import pyarrow as pa
 import pytest
 
-from dream.config import load_settings
+from dream.config import load_settings, with_overrides
 from dream.config.structure import SrlSettings
 from dream.errors import InputError
-from dream.pipeline.steps import judging_stages
+from dream.pipeline.steps import build_stages
 from dream.srl.stages import MAX_CHARACTERS, FindPredicates, ParseStage
 from dream.tables import EVIDENCE
 from tests.tiny_tagger import tiny_tagger
@@ -85,7 +85,8 @@ def test_a_tagger_on_a_gpu_leaves_spacy_to_a_cpu_stage_and_finds_the_same_roles(
     tagger, monkeypatch
 ):
     settings = load_settings(overrides={"srl.engine": "bert", "srl.model": str(tagger)})
-    first, second = judging_stages(settings)[:2]
+    settings = with_overrides(settings, {"claims.evidence_column": "source"})
+    first, second = build_stages(settings, None, "parse")[-2:]
     assert isinstance(first, FindPredicates) and not first.wants_gpu and second.wants_gpu
     table = claims(("Ada is a poet.", "Zoë  was born and died."), ("No verb", "Ada is a poet."))
     alone = ready(engine="bert", model=str(tagger))(table)

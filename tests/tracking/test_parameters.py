@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.config import load_settings
-from dream.config.loading import flatten
 from dream.runtime.location import Location
 from dream.store.models import PART_SETTINGS
 from dream.tracking.job import Job
@@ -81,12 +80,9 @@ def test_what_only_looks_like_a_secret_stays():
     assert redacted(plain) == plain
 
 
-@pytest.mark.parametrize("used", ["calibration", "passage_calibration"])
+@pytest.mark.parametrize("used", ["ours", "its own"])
 def test_a_finished_job_has_only_the_calibration_that_it_used(used):
     job, _ = parameters(checks=True)
-    models = flatten(job.settings)
-    summary = {"stages": {"verify": {"calibrated_on": models[f"verifier.{used}.fitted_on"]}}}
-    groups = {
-        key.split(".")[1] for key in finished_parameters(job, summary, models) if key.count(".") > 1
-    }
-    assert groups == {used}
+    models = {"verifier.calibration.fitted_on": "ours", "verifier.calibration.bias": [0, 0, 1]}
+    found = finished_parameters(job, {"stages": {"verify": {"calibrated_on": used}}}, models)
+    assert ("verifier.calibration.bias" in found) == (used == "ours")

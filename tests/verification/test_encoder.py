@@ -30,7 +30,7 @@ def encoder(request, checkpoints):
 
 def library_output(encoder, passages):
     model = AutoModelForSequenceClassification.from_pretrained(encoder.classifier.name_or_path)
-    texts = [[passage[side] for passage in passages] for side in ("evidence", "claim")]
+    texts = [case.passage for case in passages], [case.claim for case in passages]
     inputs = encoder.tokenizer(*texts, padding=True, return_tensors="pt")
     return model, model(**inputs).logits[:, TO_LABELS]
 
@@ -100,7 +100,7 @@ def test_nodes_keep_their_words_through_reordering_and_truncation(
     [pieces] = to_pieces(encoder.tokenizer, [passage_of(row)], max_tokens)
     tokens = [token.strip("#▁Ġ") for token in encoder.tokenizer.convert_ids_to_tokens(pieces.ids)]
     assert len(pieces) <= max_tokens
-    assert pieces.sentences_read() == order[: len(pieces.sentences_read())]
+    assert (pieces.cut_at is not None) == pieces.truncated
     for side, graph in (("claim", pieces.claim_graph()), ("evidence", pieces.evidence_graph())):
         nodes = row["graph"][side]["nodes"]
         assert pieces.truncated or len(graph.nodes) == len(nodes)

@@ -3,25 +3,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dream.config import Settings
-from dream.config.verifier import VerifierSettings
+from dream.config import Settings, load_settings
 from dream.formats.gold import gold_marks
+from dream.judge import Judgement, Mark
+from dream.judges.passage import published_marks
+from dream.judges.stage import Verify
 from dream.text.spans import words
-from dream.verification.judge import Judgement
-from dream.verification.marks import Mark, find_marks, published_marks
-from dream.verification.windows import read_passages
+from dream.verification.marks import find_marks
 from dream.workflows.train.examples import labelled_claims
-from tests.claim_rows import claim_row, passage_of
+from tests.claim_rows import RuleJudge, claim_row, table_of, window_of
 from tests.runs import write_jsonl
 
 
 def marked(statement, sentences, chances, alike=(), claim=None):
     row = claim_row(statement, sentences)
-    passage = passage_of(row)
-    own, other = words(statement), words(passage["evidence"])
+    window = window_of(row)
+    own, other = words(statement), words(passage := window.case.passage)
     likeness = np.array([[0.9 * ((a.folded, b.folded) in alike) for b in other] for a in own])
     chances = np.array([chances.get(word.folded, 0.01) for word in own])
     marks = find_marks(passage, own, other, chances, likeness.reshape(len(own), len(other)), 0.4)
+    marks = window.reading(Judgement(0, wrong=marks)).marks
     return list(published_marks(marks, row | {"claim": claim or statement}))
 
 
@@ -40,19 +41,18 @@ def test_a_wrong_word_is_held_against_the_one_in_its_place():
     }
 
 
-@pytest.mark.parametrize(("is_refuted", "against"), [(True, 0), (False, None)])
+@pytest.mark.parametrize(("is_refuted", "against"), [(True, (0, 4)), (False, None)])
 def test_a_faint_likeness_counts_only_in_a_refuted_claim(is_refuted, against):
-    passage = passage_of(claim_row("1920", ["1818"], title=""))
-    sides = words("1920"), words(passage["evidence"])
-    [mark] = find_marks(passage, *sides, np.ones(1), np.full((1, 1), 0.3), 0.3, is_refuted)
-    assert mark.evidence == against
+    sides = words("1920"), words("1818")
+    [mark] = find_marks("1818", *sides, np.ones(1), np.full((1, 1), 0.3), 0.3, is_refuted)
+    assert mark.instead == against
 
 
 def test_neighbours_make_one_span_and_so_do_the_words_in_their_place():
     alike = [("bank", "royal"), ("england", "mint"), ("bank", "owns")]
     chances = {"bank": 0.5, "england": 0.7, "cheaply": 0.6}
     found = marked("Bank of England owns it all cheaply", ["Royal Mint owns it."], chances, alike)
-    assert [(m["text"], m["against"]) for m in found] == [
+    assert [(m["text"], m.get("against")) for m in found] == [
         ("Bank of England", "Royal Mint"),
         ("cheaply", None),
     ]
@@ -60,7 +60,7 @@ def test_neighbours_make_one_span_and_so_do_the_words_in_their_place():
 
 def test_the_likeliest_word_is_marked_if_none_is_likely():
     [mark] = marked("Oslo is warm", ["Oslo is a city."], {"warm": 0.1})
-    assert (mark["text"], mark["probability"], mark["evidence"]) == ("warm", 0.1, None)
+    assert (mark["text"], mark["probability"], mark.get("evidence")) == ("warm", 0.1, None)
     assert marked("?!", ["Oslo is a city."], {}) == []
 
 
@@ -86,17 +86,15 @@ def test_spans_are_in_order_and_lie_in_the_claim(statement, claim, random):
 
 
 def test_the_parts_of_a_long_claim_keep_their_marks_in_place():
-    def judge(cases):
-        for row, positions in cases:
-            at, there = row["statement"].find("red"), row["evidence"][0]["text"].find("blue")
-            instead = (0, there, there + 4) if there >= 0 else ()
-            logits = [0.0, 4.0, 0.0] if at >= 0 else [4.0, 0.0, 0.0]
-            yield Judgement(logits, positions, False, marks=[Mark(at, at + 3, 0.9, *instead)])
+    def rule(case):
+        at, there = case.claim.find("red"), case.passage.find("blue")
+        mark = Mark(at, at + 3, 0.9, (there, there + 4))
+        return Judgement(0, 1, [mark]) if at >= 0 else Judgement(1, 0)
 
     statement = "The door is red. The hall is wide and long. The gate is red."
     row = claim_row(statement, ["Birds sing; " * 12 + "door and gate are blue."])
-    [judgement] = read_passages(judge, [row], VerifierSettings(max_tokens=32))
-    found = list(published_marks(judgement.marks, row | {"claim": statement}))
+    verify = Verify(RuleJudge(rule, 32), load_settings(None, ["claims.kind=other"]))
+    [found] = verify(table_of([row]))["unsupported"].to_pylist()
     assert [(m["start"], m["text"], m["against"]) for m in found] == [
         (12, "red", "blue"),
         (56, "red", "blue"),

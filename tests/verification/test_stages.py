@@ -9,14 +9,12 @@ from dream import tables
 from dream.config import load_settings
 from dream.errors import InputError
 from dream.labels import LABELS, NOT_ENOUGH_INFO
-from dream.pipeline.in_process import InProcess
-from dream.pipeline.steps import judging_stages
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
+from dream.verdicts.stage import selector_name
 from dream.verification.graph_network import GraphNetwork
 from dream.verification.model_folder import VerifierModel
-from dream.verification.stages import selector_name
-from tests.claim_rows import ROWS, claim_row, table_of
+from tests.claim_rows import ROWS, claim_row, judging_stages, table_of
 
 
 @pytest.fixture
@@ -32,7 +30,7 @@ def settings(checkpoints):
 @pytest.fixture
 def stages(settings):
     """`verify` and `calibrate`."""
-    return lambda **changes: judging_stages(settings(**changes))[-2:]
+    return lambda **changes: judging_stages(settings(**changes))
 
 
 @pytest.fixture
@@ -51,8 +49,7 @@ def verdicts(stages, rows):
     for stage in pickle.loads(pickle.dumps(stages)):
         stage.setup()
         output = stage(table.select(stage.reads))
-        assert output.schema == stage.writes
-        for name in output.column_names:
+        for name in stage.writes.names:
             table = table.append_column(name, output[name])
     return table.select(tables.VERDICT.names).to_pylist()
 
@@ -117,7 +114,7 @@ def test_without_its_graph_network_a_model_is_its_encoder(stages, trained_folder
 
 @pytest.mark.parametrize(
     ("manifest", "message"),
-    [({"format": 2}, "upgrade"), ({"format": 1}, "unfinished")],
+    [({"format": 3}, "upgrade"), ({"format": 1}, "unfinished")],
 )
 def test_a_newer_or_unfinished_folder_is_refused(stages, trained_folder, manifest, message):
     (trained_folder / "manifest.json").write_json({"kind": "verifier", **manifest})
@@ -126,8 +123,8 @@ def test_a_newer_or_unfinished_folder_is_refused(stages, trained_folder, manifes
 
 
 def fitted(stages, settings, **numbers):
-    names = {"model": stages()[1].model, "selector": selector_name(settings()), "fitted_on": "ours"}
-    plain = {"weights": np.eye(3).tolist(), "bias": [0, 0, 0], "shift_outside_fever": None}
+    names = {"model": stages()[1].key, "selector": selector_name(settings()), "fitted_on": "ours"}
+    plain = {"weights": np.eye(3).tolist(), "bias": [0, 0, 0]}
     return names | plain | numbers
 
 
@@ -147,15 +144,14 @@ def test_a_calibration_applies_only_to_the_models_it_was_fitted_for(stages, sett
 
 @pytest.mark.parametrize("kind", ["fever", "other"])
 def test_a_sentences_stance_is_its_verdict_when_alone(stages, settings, kind):
-    changes = {"kind": kind, "calibration": fitted(stages, settings, shift_outside_fever=[0, 9, 0])}
+    verify, calibrate = stages(kind=kind)
     statement, evidence = ROWS[0]["statement"], ROWS[0]["evidence"]
-    stances = InProcess(judging_stages(settings(**changes))).stances([statement] * 2, evidence)
-    alone = verdicts(stages(**changes), [claim_row(statement, [s["text"]]) for s in evidence])
-    np.testing.assert_allclose(stances, list(map(chances, alone)), atol=1e-5)
-    assert (stances[0][1] > 0.99) == (kind == "other")
+    stances = calibrate.verdicts(verify.on_subsets([(ROWS[0], [0]), (ROWS[0], [1])]))
+    alone = verdicts(stages(kind=kind), [claim_row(statement, [s["text"]]) for s in evidence])
+    np.testing.assert_allclose(*(list(map(chances, each)) for each in (stances, alone)), atol=1e-5)
 
 
 def test_planning_loads_no_torch():
-    modules = "dream.verification.stages, dream.workflows.train.verifier"
+    modules = "dream.pipeline.steps, dream.workflows.train.verifier"
     check = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

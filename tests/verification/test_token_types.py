@@ -17,7 +17,7 @@ from tests.claim_rows import ROWS, passage_of
 from tests.tiny_models import tiny_checkpoint
 
 PASSAGE = passage_of(ROWS[0])
-PAIR = PASSAGE["evidence"], PASSAGE["claim"]
+PAIR = PASSAGE.passage, PASSAGE.claim
 
 
 @pytest.fixture

@@ -10,13 +10,14 @@ from dream.config.verifier import VerifierSettings
 from dream.errors import InputError
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
-from dream.store.models import FIRST_RELEASE
 from dream.verification import model_folder
 from dream.verification.judge import Dream
-from dream.verification.verifier import Verifier
+from dream.verification.model_folder import VerifierModel
 from dream.verification.word_head import WordHead
 from tests.claim_rows import ROWS, claim_row, passage_of
 from tests.tiny_models import FAMILIES
+
+READINGS = ("fever", "passages", "sentences")
 
 
 @pytest.fixture(scope="module")
@@ -30,15 +31,16 @@ def head(tmp_path_factory):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_reading_does_not_depend_on_its_batch(checkpoints, head, family):
     encoder = Checkpoint.resolve(checkpoints[family])
-    verifier = Verifier(encoder, head, VerifierSettings(max_tokens=48), words=True)
+    judge = Dream(VerifierModel(encoder, head, ("words",)), VerifierSettings(max_tokens=48))
+    judge.setup()
     odd = [claim_row("?!", ["..."]), claim_row("It is " * 40, ["A river " * 40])]
     passages = list(map(passage_of, ROWS + odd))
-    for passage, together in zip(passages, verifier.read(passages), strict=True):
-        [alone] = verifier.read([passage])
+    for passage, together in zip(passages, judge(passages), strict=True):
+        [alone] = judge([passage])
         assert alone.logits == pytest.approx(together.logits, abs=1e-4)
-        assert [mark[:2] for mark in alone.marks] == [mark[:2] for mark in together.marks]
-        assert alone.attention.weights == pytest.approx(together.attention.weights, abs=1e-4)
-    assert verifier.read(passages[:1])[0].attention.weights.sum(axis=1) == pytest.approx(1)
+        assert [mark[:2] for mark in alone.wrong] == [mark[:2] for mark in together.wrong]
+        assert alone.attention[2] == pytest.approx(together.attention[2], abs=1e-4)
+    assert judge(passages[:1])[0].attention[2].sum(axis=1) == pytest.approx(1)
 
 
 def test_the_package_holds_at_most_5_mb_of_models_each_with_a_card():
@@ -56,22 +58,23 @@ def test_a_preset_s_encoder_has_a_calibrated_head(preset, hidden_size):
     revisions = re.findall(r"\b[0-9a-f]{40}\b", card)
     [model] = filter(None, (model_folder.with_shipped_head(Checkpoint(name, r)) for r in revisions))
     assert WordHead.load(model.graph.path()).shape["hidden_size"] == hidden_size
-    assert {model.own_calibration(kind).model for kind in ("fever", "other")} == {model.name}
+    assert {model.calibration(way).model for way in READINGS} == {model.name}
 
 
-def test_the_head_is_for_its_own_encoder_and_calibration_alone(checkpoints):
+def test_the_head_is_for_its_own_encoder_and_no_calibration_turns_it_off(checkpoints):
     def chosen(changes):
-        judge = Dream(load_settings(overrides=changes).verifier)
-        return judge.model.trained, judge.notes().get("word_head_left_out", "")
+        model = VerifierModel.of(load_settings(overrides=changes).verifier)
+        return model.trained, model.left_out or ""
 
-    model = Dream(VerifierSettings()).model
-    assert chosen({}) == chosen({"verifier.calibration.model": model.name}) == (("words",), "")
-    assert {model.own_calibration(kind).model for kind in ("fever", "other")} == {model.name}
-    assert chosen(FIRST_RELEASE) == chosen({"verifier.graph_network": False}) == ((), "")
-    assert chosen({"verifier.calibration.bias": [1, 0, 0]}) == (
-        (),
-        "verifier.calibration was not fitted with it",
+    model = VerifierModel.of(VerifierSettings())
+    assert chosen({}) == chosen({"verifier.calibration.model": "another"}) == (("words",), "")
+    assert {model.calibration(way).model for way in READINGS} == {model.name}
+    assert (
+        chosen({"verifier.word_head": False})
+        == chosen({"verifier.graph_network": False})
+        == ((), "")
     )
+    assert all(model.bare().calibration(way).model == model.encoder.name for way in READINGS)
     trained, reason = chosen({"verifier.model": checkpoints["deberta"]})
     assert not trained and checkpoints["deberta"] in reason
     assert not model_folder.with_shipped_head(Checkpoint(model.encoder.name, "0" * 40))
@@ -79,7 +82,7 @@ def test_the_head_is_for_its_own_encoder_and_calibration_alone(checkpoints):
 
 
 def test_a_new_commit_on_the_hub_does_not_cost_the_head(tmp_path, monkeypatch):
-    usual = Dream(VerifierSettings()).model
+    usual = VerifierModel.of(VerifierSettings())
     files, newer = usual.encoder.path(), "1" * 40
     cached = tmp_path / files.parents[1].name
     Location.of(cached / "refs" / "main").write_bytes(newer.encode())
@@ -89,7 +92,7 @@ def test_a_new_commit_on_the_hub_does_not_cost_the_head(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
 
     def chosen(**changes):
-        model = Dream(VerifierSettings(**changes)).model
+        model = VerifierModel.of(VerifierSettings(**changes))
         return model.encoder.revision, model.marks_words
 
     assert chosen() == (newer, False)

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.config.verifier import VerifierSettings
-from dream.verification.passage import sentences_to_read
+from dream.judges.passage import sentences_to_read
 from dream.workflows.train.gold_mixing import mixed_evidence
 
 SETTINGS = VerifierSettings(sentences=3, score_margin=4)

@@ -5,12 +5,11 @@ import pytest
 from dream.cli.main import main
 from dream.config import load_settings
 from dream.formats.claim import Reject
-from dream.pipeline.in_process import InProcess
-from dream.pipeline.steps import judging_stages, verify_stage
+from dream.judges.stage import Verify
 from dream.runtime.location import Location
 from dream.store.run import RunFolder
-from dream.verification.stages import Verify
 from dream.workflows.review.report import write_report
+from tests.claim_rows import claim_row, judging_stages
 from tests.made_runs import made_run, page_data, verdict
 from tests.tiny_models import tiny_checkpoint
 
@@ -25,9 +24,8 @@ def settings(tmp_path):
 
 @pytest.fixture
 def run(tmp_path, settings):
-    return made_run(
-        tmp_path / "run", ROWS, settings=settings, verifier=verify_stage(settings).fingerprint
-    )
+    models = judging_stages(settings)[0].revisions()
+    return made_run(tmp_path / "run", ROWS, settings=settings, models=models)
 
 
 def has_stance(run):
@@ -41,20 +39,20 @@ def test_a_job_pays_for_few_stances_and_the_command_for_the_rest_once(run, setti
     assert main(["report", str(run)]) == 0
     assert has_stance(run) == [[True] * 3] * 4
 
-    [alone] = InProcess(judging_stages(settings)).stances(
-        [ROWS[3]["claim"]], [ROWS[3]["evidence"][2] | {"score": 0}]
-    )
+    verify, calibrate = judging_stages(settings)
+    row = claim_row(ROWS[3]["claim"], [ROWS[3]["evidence"][2]["text"]])
+    [alone] = calibrate.verdicts(verify.on_subsets([(row, [0])]))
     stance = page_data(run / "report.html")["claims"][3]["evidence"][2]["stance"]
-    assert stance["confidence"] == pytest.approx(max(alone), abs=1e-4)
+    assert stance["confidence"] == pytest.approx(alone["confidence"], abs=1e-4)
 
     monkeypatch.delattr(Verify, "setup")
-    monkeypatch.setattr(Verify, "identity", None)
+    monkeypatch.setattr(Verify, "revisions", None)
     page = (run / "report.html").read_bytes()
     assert write_report(run, run.summary(), settings).read_bytes() == page
 
 
 def test_a_job_that_computed_nothing_loads_no_model(run, settings, monkeypatch):
-    monkeypatch.setattr(Verify, "identity", None)
+    monkeypatch.setattr(Verify, "revisions", None)
     summary = run.summary()
     summary["stages"]["verify"]["rows_computed"] = 0
     write_report(run, summary, settings)

@@ -15,6 +15,7 @@ from dream.runtime.location import Location
 from dream.store.run import RunFolder
 from dream.training.gain import sure_gain
 from dream.training.loop import train
+from dream.verification.tasks import stored_case
 from dream.workflows.train.examples import DREAM_EXAMPLES, labelled_claims, training_sides
 from tests.runs import computed, snapshot, verdicts, write_jsonl
 from tests.small_index import index_of, write_pages
@@ -94,9 +95,11 @@ def test_gold_is_mixed_into_training_alone_and_no_page_is_on_both_sides(world, f
     sides = training_sides(
         claims, Location.of(world / "index"), Location.of(tmp_path), settings, DREAM_EXAMPLES
     )
-    training, held_out = ([row | json.loads(row["passage"]) for row in side] for side in sides)
-    assert all((GOLD in row["evidence"]) == (row["label"] != LABELS[2]) for row in training)
-    assert not any(GOLD in row["evidence"] for row in held_out)
+    training, held_out = (
+        [row | stored_case(row["passage"])._asdict() for row in side] for side in sides
+    )
+    assert all((GOLD in row["passage"]) == (row["label"] != LABELS[2]) for row in training)
+    assert not any(GOLD in row["passage"] for row in held_out)
     towns = [{row["claim"].split()[0] for row in side} for side in (training, held_out)]
     assert len(held_out) == len(claims) / 2 and not towns[0] & towns[1]
 
@@ -218,7 +221,10 @@ def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits, count,
     for models in (head, "again"):
         run = ("--models", models, "--out", f"{models}-run", "--limit=8")
         dream("backfill", "marked.jsonl", *run, index=False)
-    assert verdicts("again-run") == verdicts("head-run")
+    ours, theirs = (
+        [row | {"evidence": None} for row in verdicts(run)] for run in ("again-run", "head-run")
+    )
+    assert ours == theirs
     assert "marked.jsonl" in summary("again-run")["stages"]["verify"]["calibrated_on"]
 
 

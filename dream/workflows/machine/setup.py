@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dream.baselines.model_folder import BaselineModel, is_baseline
+from dream.baselines.judge import Baseline
 from dream.config import Settings
-from dream.config.verifier import VerifierSettings
+from dream.judge import Judge
+from dream.judges.checkers import HubJudge
+from dream.judges.loading import load_judge
 from dream.runtime.cache import cache_root
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.java import java_home
@@ -22,7 +24,7 @@ def fetch(
     yield "Java", java_home()
     yield "spaCy", spacy_model_path()
     yield "Selector", Checkpoint.resolve(settings.selector.model).path()
-    yield from _verifier(settings.verifier)
+    yield from _judge(load_judge(settings))
     if settings.index.dense:
         yield "Embedder", Checkpoint.resolve(settings.index.dense).with_modules()
     if settings.retrieval.nsmn:
@@ -43,16 +45,17 @@ def _tagger(source: ModelSource) -> Iterator[tuple[str, Path]]:
     yield "Its vocabulary", TaggerFiles.read(source.folder(), source.name).vocabulary.file
 
 
-def _verifier(settings: VerifierSettings) -> Iterator[tuple[str, Path]]:
-    if not is_baseline(settings.model):
-        yield from (("Verifier", part.path()) for part in Dream(settings).model.parts)
-        return
-    baseline = BaselineModel.resolve(settings.model)
-    yield "Verifier", baseline.files.path()
-    if baseline.encoder:
-        yield "Encoder", baseline.encoder.path()
-    if baseline.vectors and baseline.vectors.spacy_model:
-        yield "Word vectors", spacy_model_path(baseline.vectors.spacy_model)
+def _judge(judge: Judge) -> Iterator[tuple[str, Path]]:
+    if isinstance(judge, Dream):
+        yield from (("Verifier", part.path()) for part in judge.model.parts)
+    elif isinstance(judge, HubJudge):
+        yield "Judge", judge.checkpoint.path()
+    elif isinstance(judge, Baseline):
+        yield "Verifier", judge.model.files.path()
+        if encoder := judge.model.encoder:
+            yield "Encoder", encoder.path()
+        if (vectors := judge.model.vectors) and vectors.spacy_model:
+            yield "Word vectors", spacy_model_path(vectors.spacy_model)
 
 
 def cache_folders() -> list[Path]:

@@ -3,22 +3,25 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dream.judges.stage import Verify
 from dream.report import stances
 from dream.report.page import render
 from dream.report.story import Story
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.runtime.own_files import replacing
+from dream.verdicts.stage import Calibrate
 from dream.workflows.checker import Checker
 from dream.workflows.review.report import story_of
 
 
 def explain(checker: Checker, row: Mapping[str, Any]) -> Story:
     """`row` is one of `checker`'s results, and has a verdict."""
-    story = story_of(row, checker.settings.claims.kind)
-    if stances.has_stances(checker.runner):
-        questions = stances.questions([story])
-        stances.settle(questions, stances.ask(checker.runner, questions))
+    story = story_of(row, checker.settings)
+    verify, calibrate = map(checker.runner.stages.get, ("verify", "calibrate"))
+    if isinstance(verify, Verify) and verify.judge.is_free and isinstance(calibrate, Calibrate):
+        questions = stances.questions([story], [row])
+        stances.settle(questions, stances.ask(verify, calibrate, questions))
     return story
 
 

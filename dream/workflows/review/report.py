@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dream.config import Settings, with_overrides
@@ -10,8 +10,8 @@ from dream.config.filters import Filter
 from dream.config.inputs import ClaimSettings
 from dream.errors import DreamError, InputError
 from dream.formats.columns import Role
-from dream.pipeline.in_process import InProcess
-from dream.pipeline.steps import judging_stages
+from dream.judges.loading import load_judge
+from dream.judges.stage import Verify
 from dream.pipeline.verdict_rows import PUBLISHED
 from dream.report import stances
 from dream.report.overview import describe, last_name, overview
@@ -26,6 +26,7 @@ from dream.runtime.places import lasting
 from dream.runtime.progress import Progress
 from dream.store.run import REPORT, RunFolder
 from dream.tables import REJECT
+from dream.verdicts.stage import Calibrate
 from dream.workflows.models import with_models
 from dream.workflows.outputs import Sources, output_file, searched
 
@@ -34,15 +35,8 @@ logger = logging.getLogger(__name__)
 _QUESTIONS_A_STEP = 64
 
 
-def story_of(row: Mapping[str, Any], kind: str) -> Story:
-    return tell(row, (*PUBLISHED, REJECT), is_fever=kind == "fever")
-
-
-def _claim_kind(summary: Mapping[str, Any], rows: Iterable[Mapping[str, Any]]) -> str:
-    """The first release did not record it, but gave a source to every page that was not FEVER's."""
-    found = (sentence for row in rows for sentence in row.get("evidence") or [])
-    is_fever = summary["settings"]["data"]["index"] and not any(s["source"] for s in found)
-    return summary.get("claim_kind") or ("fever" if is_fever else "other")
+def story_of(row: Mapping[str, Any], settings: Settings) -> Story:
+    return tell(row, (*PUBLISHED, REJECT), settings.kind.site)
 
 
 def _scope(row: Mapping[str, Any], claims: ClaimSettings) -> dict[str, Any]:
@@ -65,15 +59,16 @@ class _Report:
         where: str | None,
         ids: Sequence[str],
     ) -> None:
+        self._kind = {"claims.kind": summary.get("claim_kind", "auto")}
+        settings = with_overrides(settings, self._kind)
         self._run, self._summary, self._settings = run, summary, settings
         is_split = settings.claims.split == "sentences"
         selection = select(run, settings.report.claims, where, ids, is_split)
         self._overview = overview(run, summary, selection)
         self._selection = describe(selection, where, ids)
         is_part = selection.chosen < selection.matching
-        self._kind = _claim_kind(summary, (claim.row for claim in selection.claims))
         self.stories = [
-            story_of(row, self._kind)
+            story_of(row, settings)
             | {"number": number, "sampled": is_part and "sample" in groups}
             | {"scope": _scope(row, settings.claims)}
             for row, number, groups in selection.claims
@@ -83,29 +78,26 @@ class _Report:
         judging = [summary["stages"].get(n, {}) for n in ("parse", "graph", "verify", "calibrate")]
         codes = [stage.get("fingerprint") for stage in judging]
         self._kept = stances.KeptAnswers(run.work, fingerprint(codes))
-        is_theirs = any("class" in stage for stage in judging)
-        self._questions = [] if is_theirs else stances.questions(self.stories)
-        if "calibrate" not in summary["stages"]:  # as in the first release, which kept them so
-            kept = stances.KeptAnswers(run.work, self._verify.get("fingerprint", ""))
-            self._questions = stances.settle(self._questions, kept.answers)
+        can_ask = self._verify.get("is_free") and not any("class" in stage for stage in judging)
+        rows = [claim.row for claim in selection.claims]
+        self._questions = stances.questions(self.stories, rows) if can_ask else []
 
     def open_questions(self, most: int | None) -> list[stances.Question]:
         """Those of the first `most` questions that no earlier report has answered."""
         return [q for q in self._questions[:most] if q.key not in self._kept.answers]
 
     def answer(self, questions: Sequence[stances.Question], settings: Settings) -> None:
-        """A verifier that is gone or has changed costs the stances, not the report."""
+        """A judge that is gone or has changed costs the stances, not the report."""
         try:
-            runner = InProcess(
-                judging_stages(with_overrides(settings, {"claims.kind": self._kind}))
-            )
-            verify = runner.stages["verify"]
-            if self._verify["fingerprint"] != verify.fingerprint:
-                raise InputError(f"{settings.verifier.model} has changed since the run")
+            settings = with_overrides(settings, self._kind)
+            verify = Verify(load_judge(settings), settings)
+            calibrate = Calibrate(verify, settings)
+            if not set(verify.revisions().values()) <= set(self._summary["models"].values()):
+                raise InputError(f"the judge {verify.judge_name} has changed since the run")
             with Progress("Sentence stances", len(questions), "sentences") as progress:
                 for start in range(0, len(questions), _QUESTIONS_A_STEP):
                     asked = questions[start : start + _QUESTIONS_A_STEP]
-                    self._kept.add(stances.ask(runner, asked))
+                    self._kept.add(stances.ask(verify, calibrate, asked))
                     progress.advance(len(asked))
         except (DreamError, MemoryError) as error:
             logger.warning("Some sentences in the report have no stance: %s", error)

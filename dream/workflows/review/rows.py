@@ -15,8 +15,8 @@ from dream.evaluation.shares import row_counts
 from dream.formats.fever import same_page_key
 from dream.formats.values import DATE, extents
 from dream.labels import NOT_ENOUGH_INFO
-from dream.pipeline.paragraphs import Row, by_input_row, submitted_evidence
 from dream.store.run import RunFolder
+from dream.verdicts.answers import Row, by_input_row, submitted_evidence
 
 _COLUMNS = ("id", "claim", "verdict", "confidence", "gold_label", "gold_evidence")
 _EVIDENCE_COLUMNS = ("evidence", "pages")

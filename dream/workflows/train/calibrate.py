@@ -1,4 +1,4 @@
-"""Fits the verifier's calibration to labelled claims."""
+"""Fits a judge's calibration to labelled claims."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -11,13 +11,13 @@ from dream.errors import InputError
 from dream.formats.claim import Claim
 from dream.labels import SUPPORTS
 from dream.pipeline.intake import ClaimRows
-from dream.pipeline.paragraphs import Row, by_input_row
 from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.runtime.location import Location
 from dream.store.run import CALIBRATION, RunFolder
 from dream.tables import NO_CLAIM
-from dream.verification.calibration import MIN_CLAIMS
-from dream.verification.stages import Calibrate, selector_name
+from dream.verdicts.answers import Row, by_input_row
+from dream.verdicts.calibration import MIN_CLAIMS
+from dream.verdicts.stage import Calibrate, selector_name
 from dream.workflows.backfill import backfill
 from dream.workflows.runs import open_run
 from dream.workflows.train.choosing import Labelled, Target, choose
@@ -61,14 +61,13 @@ def calibrate(
         data = Labelled.of(labelled, with_kind(settings, index))
         new, before, after = choose(data, stage.calibration or Calibration(), target)
         names = {
-            "model": stage.model,
+            "model": stage.key,
             "selector": selector_name(settings),
             "fitted_on": name or f"{len(labelled):,} claims of {Location.of(claims).name}",
-            "for_passages": bool(data.settings.passage_words),
-            "shift_outside_fever": None,
+            "for_passages": bool(data.settings.reader.passage_words),
         }
         calibration = new.model_copy(update=names) if new else settings.verifier.calibration
-        changes = {"verifier": {"calibration": calibration.model_dump(mode="json")}}
+        changes = {"verifier": {"calibration": calibration and calibration.model_dump(mode="json")}}
         text = yaml.safe_dump(changes, sort_keys=False, default_flow_style=None, allow_unicode=True)
         (run.folder / CALIBRATION).write_bytes(text.encode())
         run.settings = with_overrides(settings, changes)

@@ -13,9 +13,9 @@ from dream.config.verifier import Calibration
 from dream.evaluation.calibration import confidence_summary
 from dream.evaluation.labels import label_scores
 from dream.labels import LABELS, SUPPORTS, agrees
-from dream.pipeline.paragraphs import Row, judged
 from dream.tables import NO_CLAIM
-from dream.verification.calibration import best_score, fit_calibration, probabilities, word_signs
+from dream.verdicts.answers import Row, judged
+from dream.verdicts.calibration import best_score, fit_calibration, probabilities, word_signs
 
 # These were chosen by judgement.
 _FOLDS = 5
@@ -52,7 +52,7 @@ class Labelled:
     @classmethod
     def of(cls, rows: Sequence[tuple[str, Sequence[Row]]], settings: Settings) -> "Labelled":
         sentences = [sentence for _, group in rows for sentence in group]
-        signs = [word_signs(s) if settings.passage_words else [0, 0, 0] for s in sentences]
+        signs = [word_signs(s) if settings.reader.passage_words else [0, 0, 0] for s in sentences]
         return cls(
             settings,
             np.array([label for label, _ in rows]),

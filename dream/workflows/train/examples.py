@@ -4,14 +4,14 @@ import json
 import logging
 import math
 import random
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from dream.baselines.pairs import Pair, titled_sentences
-from dream.baselines.passages import head_passages
+from dream.baselines.passages import head_cases
 from dream.config import Settings, with_overrides
 from dream.config.training import TrainSettings
 from dream.config.verifier import VerifierSettings
@@ -21,6 +21,8 @@ from dream.formats.claim import Claim
 from dream.formats.claims import WRONG
 from dream.formats.columns import as_text
 from dream.formats.fever import same_page_key
+from dream.judge import Case
+from dream.judges.windows import first_window
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, UNSUPPORTED, as_verdict
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.steps import build_stages, with_kind
@@ -32,13 +34,7 @@ from dream.tables import GOLD_EVIDENCE, REJECT, is_given
 from dream.text.spans import moved
 from dream.training.examples import Example, Examples, write_examples
 from dream.training.split import validation_rows
-from dream.verification.calibration import best_score
-from dream.verification.passage import (
-    Passage,
-    Row,
-    build_passage,
-    reading_settings,
-)
+from dream.verdicts.calibration import best_score
 from dream.verification.tasks import (
     ENCODED,
     ENCODER_EXAMPLES,
@@ -48,12 +44,11 @@ from dream.verification.tasks import (
     Encode,
     EncodeWords,
 )
-from dream.verification.windows import first_window
 from dream.workflows.train.gold_mixing import WANTED, with_gold_mixing
 
 logger = logging.getLogger(__name__)
 
-# `row` is the claim's place in its input. `passages` are Passages as JSON.
+# `row` is the claim's place in its input. `passages` are Cases as JSON.
 _FOR_HEADS = [("row", pa.int32()), ("label", pa.string()), ("length", pa.int32())]
 SEVERAL_PASSAGES = pa.schema([*_FOR_HEADS, ("passages", pa.list_(pa.string()))])
 _SEVERAL_STATES = pa.schema([*_FOR_HEADS, ("encoded", pa.list_(ENCODED))])
@@ -65,23 +60,25 @@ _FEWEST_DOCUMENTS = 20
 
 class ExampleKind(NamedTuple):
     schema: pa.Schema
-    # What the encoder reads, of a row of the pipeline and the positions of its chosen sentences.
-    passages: Callable[[Row, Sequence[int], VerifierSettings], list[Passage]]
+    # The baseline that they are for, if not for DREAM.
+    head: str | None = None
+
+    def cases(self, row: Example, settings: VerifierSettings) -> list[Case]:
+        """What the encoder reads of a pipeline's row. Only DREAM reads in the graph's order."""
+        row = row | {"graph": None} if self.head else row
+        if not (window := first_window(row, settings, settings.max_tokens)):
+            return []
+        case = window.case
+        return (
+            head_cases(self.head, Pair(case.claim, titled_sentences(case))) if self.head else [case]
+        )
 
 
-DREAM_EXAMPLES = ExampleKind(
-    ENCODER_EXAMPLES,
-    lambda row, *how: [build_passage(row["statement"], row["evidence"], row["graph"], *how)],
-)
-MARKED = DREAM_EXAMPLES._replace(schema=MARKED_EXAMPLES)
+DREAM_EXAMPLES, MARKED = ExampleKind(ENCODER_EXAMPLES), ExampleKind(MARKED_EXAMPLES)
 
 
 def head_examples(head: str) -> ExampleKind:
-    def passages(row: Row, positions: Sequence[int], settings: VerifierSettings) -> list[Passage]:
-        sentences = titled_sentences(row["evidence"], positions, settings)
-        return head_passages(head, Pair(row["statement"], sentences))
-
-    return ExampleKind(SEVERAL_PASSAGES, passages)
+    return ExampleKind(SEVERAL_PASSAGES, head)
 
 
 def unsplit(settings: Settings) -> Settings:
@@ -164,16 +161,15 @@ def examples_of(
     marks: Sequence[list[list[int]] | None] = (),
 ) -> Examples:
     """Of `rows`, those that have evidence: no other claim reaches a model."""
-    reading = reading_settings(settings)
+    reading = settings.reader
 
     def examples() -> Iterator[Example]:
         columns = ["id", "claim", "statement", "evidence", "graph", "label", REJECT]
         for row, record in enumerate(_records(tables, columns)):
             if row not in rows or record[REJECT]:
                 continue
-            if case := first_window(record, reading):
-                passages = kind.passages(*case, reading)
-                texts, score = list(map(json.dumps, passages)), best_score(record["evidence"])
+            if cases := kind.cases(record, reading):
+                texts, score = list(map(json.dumps, cases)), best_score(record["evidence"])
                 marked = (marks and marks[row]) or []
                 wrong = moved(marked, record["claim"], record["statement"])
                 yield {
@@ -182,7 +178,7 @@ def examples_of(
                     "gold": record["label"],
                     "wrong": [] if record["label"] == SUPPORTS else wrong or None,
                     "label": as_verdict(record["label"]),
-                    "length": len(record["statement"]) + sum(len(p["evidence"]) for p in passages),
+                    "length": len(record["statement"]) + sum(len(case.passage) for case in cases),
                     "score": None if math.isnan(score) else score,
                     "passage": texts[0],
                     "passages": texts,

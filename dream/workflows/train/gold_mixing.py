@@ -14,11 +14,11 @@ from dream import tables
 from dream.config import Settings
 from dream.config.verifier import VerifierSettings
 from dream.formats.fever import same_page_key, sentences
+from dream.judges.passage import sentences_to_read
 from dream.retrieval.generation import Generation
 from dream.retrieval.search import open_index
 from dream.runtime.location import Location
 from dream.stage import Stage
-from dream.verification.passage import reading_settings, sentences_to_read
 
 # A copy of `gold_evidence`, for those claims whose evidence is to be completed.
 WANTED = "wanted_evidence"
@@ -29,7 +29,7 @@ Sentence = dict[str, Any]
 def with_gold_mixing(stages: Sequence[Stage], index: Location, settings: Settings) -> list[Stage]:
     """`stages`, with the mixing right after the one that settles the evidence."""
     at = next(number for number, stage in enumerate(stages) if "evidence" in stage.writes.names)
-    mixing = MixGold(Generation.open(index), reading_settings(settings))
+    mixing = MixGold(Generation.open(index), settings.reader)
     return [*stages[: at + 1], mixing, *stages[at + 1 :]]
 
 

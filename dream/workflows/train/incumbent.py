@@ -13,7 +13,8 @@ from dream.labels import LABELS, agrees
 from dream.runtime.location import Location
 from dream.training.examples import Examples
 from dream.training.gain import sure_gain
-from dream.verification.calibration import class_weights, probabilities
+from dream.verdicts.calibration import class_weights, probabilities
+from dream.verification.judge import Dream
 from dream.verification.model_folder import VerifierModel
 from dream.verification.tasks import Read
 
@@ -29,7 +30,7 @@ def beats(
     settings: Settings,
 ) -> bool:
     """Whether the `outcomes` on the `validation` claims are right more often, beyond chance."""
-    stages = [Read(incumbent, settings.verifier)]
+    stages = [Read(Dream(incumbent, settings.verifier))]
     tables = (validation.table(n).select(["passage"]) for n in range(len(validation.shards)))
     with run_stages(stages, tables, work / "before", settings.engine, title="passages") as read:
         logits = [row for table in read.tables() for row in table["logits"].to_pylist()]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,11 @@ from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, claim_folder
 from dream.store.run import RunFolder
 from dream.training.examples import Examples
-from dream.training.job import OUTCOMES, Job, TrainingResult, stored_result
+from dream.training.job import OUTCOMES, Job, TrainingResult
 from dream.training.task import Task
-from dream.verification.calibration import MIN_CLAIMS, class_weights, fit_calibration
-from dream.verification.judge import Dream
-from dream.verification.model_folder import ENCODER, FORMAT, GRAPH, KIND, WORDS, VerifierModel
-from dream.verification.stages import calibration_for, selector_name
+from dream.verdicts.calibration import MIN_CLAIMS, class_weights, fit_calibration
+from dream.verdicts.stage import calibration_for, selector_name
+from dream.verification.model_folder import ANY, ENCODER, FORMAT, GRAPH, KIND, WORDS, VerifierModel
 from dream.verification.tasks import EncoderTask, GraphTask
 from dream.verification.word_task import WordTask
 from dream.workflows.train.examples import (
@@ -55,9 +54,9 @@ def train_verifier(
     With `share_encoder`, the trained encoder stays in `work` too, for calls with another `out`.
     Evidence that the runs `reuse` found, for checking or for training, is not found again.
     """
-    start = Dream(settings.verifier).model
+    start = VerifierModel.of(settings.verifier)
     if settings.train.new_head and start.graph:
-        start = start.bare().calibrated(None, None)
+        start = start.bare().calibrated({})
     if start.encoder.folder in (out, out / ENCODER):
         raise InputError(f"{out} is the model to start from; name another folder for the new one")
     labelled, settings = labelled_claims(claims, settings), with_kind(settings, index)
@@ -69,10 +68,10 @@ def train_verifier(
     if trains_network and not (is_for_words or settings.graph.enabled):
         raise InputError("the graph network learns from graphs; leave graph.enabled on")
     # A calibrated model is one that works, and only a model that is surely better replaces it.
-    proven = calibration_for(start.name, start.own_calibration(settings.claims.kind), settings)
+    proven = calibration_for(start.name, start.calibration(settings.reading), settings)
     claim_folder(out, KIND, FORMAT)
     results: dict[str, TrainingResult] = {}
-    written: set[str] = set()
+    outcomes: dict[str, Location] = {}
     with ray_session(settings.engine):
         kind = MARKED if is_for_words or proven else DREAM_EXAMPLES
         sides = training_sides(labelled, index, work, settings, kind, reuse)
@@ -90,54 +89,56 @@ def train_verifier(
                 len(sides[1]),
                 MIN_CLAIMS,
             )
-        if settings.train.encoder.enabled and not is_too_few:
-            task = EncoderTask(
-                model.encoder, *sides, settings.verifier, settings.train.encoder.balance
+
+        def step(part: str, task: Task, in_place: bool = False) -> Location:
+            """Trains in `work`, where a model that is turned down stays."""
+            loop = getattr(settings.train, part)
+            name = Job(task, loop, settings.train, work).fingerprint
+            folder = out / part if in_place else work / f"{part}s" / name
+            results[part], outcomes[part] = (
+                fit(task, loop, settings, folder, work),
+                folder / OUTCOMES,
             )
-            folder = out / ENCODER
-            if share_encoder or proven:
-                job = Job(task, settings.train.encoder, settings.train, work)
-                folder = work / "encoders" / job.fingerprint
-            result = results[ENCODER] = fit(task, settings.train.encoder, settings, folder, work)
-            if proven and result["helped"]:
-                outcomes = (folder / OUTCOMES).read_json()
-                result["helped"] = beats(outcomes, start, proven, sides[1], work, settings)
-            if result["helped"] or not proven:
-                model = _with_encoder(model, folder, result, out, trains_network)
-                written.add(ENCODER)
+            return folder
+
+        if settings.train.encoder.enabled and not is_too_few:
+            balance = settings.train.encoder.balance
+            task = EncoderTask(model.encoder, *sides, settings.verifier, balance)
+            folder = step(ENCODER, task, in_place=not (share_encoder or proven))
+            if proven and results[ENCODER]["helped"]:
+                found = outcomes[ENCODER].read_json()
+                results[ENCODER]["helped"] = beats(found, start, proven, sides[1], work, settings)
+            if results[ENCODER]["helped"]:
+                # A network fits only the encoder that it learnt from. A word head stays to be
+                # fitted to the new one, since few users have the marked words to make another.
+                head = model.graph if model.marks_words and trains_network else None
+                model = VerifierModel(_part(folder), head, (ENCODER, *[WORDS] * bool(head)))
+            elif not proven:  # it may have been given a head
+                model = dataclasses.replace(model, encoder=_part(folder))
         if trains_network and (is_for_words or not is_too_few):
-            second = _second_task(model, sides, is_for_words, work, settings)
-            results[GRAPH] = fit(second, settings.train.graph, settings, out / GRAPH, work)
-            written.add(GRAPH)
-            if results[GRAPH]["helped"] or model.graph:
+            folder = step(GRAPH, _second_task(model, sides, is_for_words, work, settings))
+            if results[GRAPH]["helped"]:
                 trained = tuple(dict.fromkeys((*model.trained, WORDS if is_for_words else GRAPH)))
-                model = VerifierModel(model.encoder, Checkpoint.resolve(str(out / GRAPH)), trained)
-    model = _calibrated(start, model, proven, results, out, claims, settings)
-    _gather(model, written, out)
-    model.write_manifest(out)
-    calibration = model.own_calibration(settings.claims.kind)
+                model = VerifierModel(model.encoder, _part(folder), trained)
+    helped = [part for part, result in results.items() if result["helped"]]
+    if helped:
+        # A word head's logits are a mere step from those that it began with.
+        last = GRAPH if model.marks_words else helped[-1]
+        model = _calibrated(start, model, proven, last, outcomes[last], claims, settings)
+    elif proven:
+        model = model.calibrated({**start.calibrations, settings.reading: proven})
+    _write(model, out)
+    calibration = model.calibration(settings.reading)
     return {
         **results,
+        "kept": bool(proven) and not helped,
         "trained": list(model.trained),
         "calibrated_on": calibration and calibration.fitted_on,
     }
 
 
-def _with_encoder(
-    model: VerifierModel, folder: Location, result: TrainingResult, out: Location, goes_on: bool
-) -> VerifierModel:
-    """A network fits only the encoder that it learnt from. If training `goes_on`, a word head stays
-    to be fitted to the new one, since few users have the marked words to make another."""
-    own = out / ENCODER
-    if not (stored_result(own) == result and len(own.files()) == len(folder.files())):
-        own.remove()
-        folder.copy_to(own)
-    encoder = Checkpoint.resolve(str(own))
-    if not result["helped"]:
-        return dataclasses.replace(model, encoder=encoder)
-    if model.marks_words and goes_on:
-        return VerifierModel(encoder, model.graph, (ENCODER, WORDS))
-    return VerifierModel(encoder, trained=(ENCODER,))
+def _part(folder: Location) -> Checkpoint:
+    return Checkpoint.resolve(str(folder))
 
 
 def _second_task(
@@ -159,51 +160,40 @@ def _calibrated(
     start: VerifierModel,
     model: VerifierModel,
     before: Calibration | None,
-    results: dict[str, TrainingResult],
-    out: Location,
+    last: str,
+    file: Location,
     claims: str,
     settings: Settings,
 ) -> VerifierModel:
-    """Fitted on the last step that changed the model. If none did, the starting one still holds."""
-    own = before
-    if helped := [part for part, result in results.items() if result["helped"]]:
-        # A word head's logits are a mere step from those that it began with.
-        last = GRAPH if model.marks_words else helped[-1]
-        outcomes, own = (out / last / OUTCOMES).read_json(), before if start.marks_words else None
-        if not settings.train.calibrate:
-            return model.calibrated(None, None)
-        if len(outcomes) >= MIN_CLAIMS:
-            own = _fitted(outcomes, getattr(settings.train, last).balance, claims, settings)
-        elif not own:
-            logger.info(
-                "The verifier stays uncalibrated: that takes %d validation claims, not %d",
-                MIN_CLAIMS,
-                len(outcomes),
-            )
-    if not (start.fever_calibration and model.marks_words):
-        return model.calibrated(own, None)
-    if settings.claims.kind == "fever":
-        return model.calibrated(start.calibration, own)
-    return model.calibrated(own, start.fever_calibration)
+    """Fitted on the outcomes in the `file` of the `last` step that changed the model."""
+    if not settings.train.calibrate:
+        return model.calibrated({})
+    own, outcomes = before if start.marks_words else None, file.read_json()
+    if len(outcomes) >= MIN_CLAIMS:
+        labels, balance = (
+            [outcome["label"] for outcome in outcomes],
+            getattr(settings.train, last).balance,
+        )
+        own = fit_calibration(
+            np.array([outcome["logits"] for outcome in outcomes]),
+            np.array([outcome["score"] for outcome in outcomes], dtype=float),
+            [outcome.get("gold", outcome["label"]) for outcome in outcomes],
+            weights=class_weights(labels) if balance else None,
+            selector=selector_name(settings),
+            fitted_on=f"{len(outcomes):,} claims held out from {Location.of(claims).name}",
+        )
+    elif not own:
+        logger.info("The verifier stays uncalibrated: that takes %d validation claims", MIN_CLAIMS)
+    # A word head keeps its calibrations for the other ways to read.
+    kept = start.calibrations if model.marks_words else {}
+    return model.calibrated({ANY: own, **kept, settings.reading: own} if own else kept)
 
 
-def _fitted(
-    outcomes: Sequence[dict[str, Any]], balance: bool, claims: str, settings: Settings
-) -> Calibration:
-    return fit_calibration(
-        np.array([outcome["logits"] for outcome in outcomes]),
-        np.array([outcome["score"] for outcome in outcomes], dtype=float),
-        [outcome.get("gold", outcome["label"]) for outcome in outcomes],
-        weights=class_weights([outcome["label"] for outcome in outcomes]) if balance else None,
-        selector=selector_name(settings),
-        fitted_on=f"{len(outcomes):,} claims held out from {Location.of(claims).name}",
-    )
-
-
-def _gather(model: VerifierModel, written: Collection[str], out: Location) -> None:
-    """Copy in the parts that no step wrote, so that `out` stands on its own."""
+def _write(model: VerifierModel, out: Location) -> None:
+    """With a copy of each part that lies elsewhere, so that `out` stands on its own."""
     for name, part in ((ENCODER, model.encoder), (GRAPH, model.graph)):
-        if name not in written:
+        if not (part and part.folder == out / name):
             (out / name).remove()
             if part and part.folder:
                 part.folder.copy_to(out / name)
+    model.write_manifest(out)

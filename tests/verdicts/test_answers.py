@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from dream.config import load_settings
 from dream.pipeline.intake import ClaimRows
-from dream.pipeline.paragraphs import judged, roll_up
+from dream.verdicts.answers import judged, roll_up
 
 
 def test_a_paragraph_is_split_with_what_each_sentence_needs():

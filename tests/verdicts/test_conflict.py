@@ -1,34 +1,19 @@
-from types import SimpleNamespace
-
 import pytest
 
 from dream.config import load_settings
+from dream.judge import Judgement
 from dream.report.story import tell
-from dream.verification.conflict import Conflict, Weigh
-from dream.verification.judge import Judgement
-from dream.verification.stages import Calibrate, Verify
-from tests.claim_rows import claim_row, table_of
+from dream.verdicts.conflict import Conflict, Weigh
+from tests.claim_rows import RuleJudge, claim_row, judging_stages, table_of
 
 CLAIM = "Plan Gold costs 49 dollars."
 
 
-class PriceJudge:
+def first_price(case):
     """Takes the first sentence's word for it."""
-
-    structure, wants_gpu, model = "graph", False, SimpleNamespace(parts=[], marks_words=False)
-    loads = cases = 0
-
-    def load(self):
-        self.loads += 1
-
-    def __call__(self, cases):
-        self.cases += len(cases)
-        texts = (row["evidence"][positions[0]]["text"] for row, positions in cases)
-        sides = (0 if "49" in text else 1 if "dollars" in text else 2 for text in texts)
-        return [
-            Judgement([5.0 * (n == side) for n in range(3)], positions, False)
-            for side, (_, positions) in zip(sides, cases, strict=True)
-        ]
+    text = case.passage[slice(*case.sentences[0])]
+    side = 0 if "49" in text else 1 if "dollars" in text else 2
+    return Judgement.of_logits([5.0 * (n == side) for n in range(3)])
 
 
 def checked(*sentences):
@@ -36,14 +21,13 @@ def checked(*sentences):
     row = claim_row(CLAIM, sentences, scores=[13.0, 9.0, 7.0], title="")
     for number, sentence in enumerate(row["evidence"]):
         sentence.update(page="prices", line=0, index=f"index {number}")
-    settings, judge = load_settings(None, ["claims.kind=other"]), PriceJudge()
-    verify, calibrate = Verify(judge, settings), Calibrate("", None, settings)
+    settings, judge = load_settings(None, ["claims.kind=other"]), RuleJudge(first_price, 256)
+    verify, calibrate = judging_stages(settings, judge)
     table = table_of([row])
     for stage in (verify, calibrate, Weigh(verify, calibrate, 3), Conflict(calibrate)):
         stage.setup()
         output = stage(table.select(stage.reads))
-        assert output.schema == stage.writes
-        for name in output.column_names:
+        for name in stage.writes.names:
             table = table.append_column(name, output[name])
     return table.to_pylist()[0], judge
 
@@ -71,4 +55,4 @@ def test_sources_that_disagree_are_both_cited():
 )
 def test_nothing_else_is_a_conflict_and_only_rivals_are_asked(others, cases):
     row, judge = checked(CLAIM, *others)
-    assert (row["conflict"], row["conflict_flags"], judge.cases) == ([], [], cases)
+    assert (row["conflict"], row["conflict_flags"], len(judge.cases)) == ([], [], cases)

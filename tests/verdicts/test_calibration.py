@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from dream.config import load_settings
 from dream.evaluation.calibration import confidence_summary
-from dream.labels import LABELS
-from dream.verification.calibration import fit_calibration, outside_fever, probabilities
+from dream.labels import LABELS, NEVER
+from dream.verdicts.calibration import fit_calibration, probabilities
 
 
 def simulated(count, seed):
@@ -44,10 +43,10 @@ def test_balance_takes_the_labels_shares_out_of_the_fit():
         assert probabilities(*blind, calibration)[0, 0] == pytest.approx(share, abs=0.01)
 
 
-def test_the_preset_s_calibration_shifts_outside_fever_and_a_user_s_does_not():
-    preset = load_settings().verifier.calibration
-    shifted = outside_fever(preset)
-    assert shifted.bias[2] < preset.bias[2]
-    assert not any(shifted.score_weights)
-    own = preset.model_copy(update={"shift_outside_fever": None})
-    assert outside_fever(own) == own
+def test_a_two_way_judge_is_calibrated_and_still_never_refutes():
+    logits, scores, labels = simulated(600, seed=0)
+    logits[:, 2], logits[:, 1] = np.logaddexp(logits[:, 1], logits[:, 2]), NEVER
+    chances = probabilities(logits, scores, fit_calibration(logits, scores, labels))
+    assert not chances[:, 1].any()
+    assert chances[:, 0].mean() == pytest.approx(np.mean(labels == LABELS[0]), abs=0.02)
+    assert error(chances, np.where(labels == LABELS[0], labels, LABELS[2])) < 0.06

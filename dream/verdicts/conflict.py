@@ -1,4 +1,4 @@
-"""The stages `weigh`, which asks the verifier about each source alone, and `conflict`.
+"""The stages `weigh`, which asks the judge about each source alone, and `conflict`.
 
 The numbers here were chosen by judgement.
 """
@@ -10,13 +10,14 @@ from typing import Any
 import pyarrow as pa
 
 from dream import tables
+from dream.judges.stage import Verify
 from dream.labels import REFUTES, SUPPORTS
 from dream.runtime.location import Location
 from dream.stage import Stage
+from dream.tables import Row
 from dream.text.cover import Terms, sentence_terms, terms
 from dream.text.evidence import document_key
-from dream.verification.passage import Row
-from dream.verification.stages import Calibrate, Verify
+from dream.verdicts.stage import Calibrate
 
 # A source must be this sure of its stance to be in conflict with another.
 CONFLICT_CONFIDENCE = 0.6
@@ -31,7 +32,7 @@ _CAPITALISED = re.compile(r"(?:\b[A-Z]\w*(?: (?=[A-Z]))?)+")
 def rivals(statement: str, evidence: Sequence[Row], most: int) -> list[list[int]]:
     """For each source that speaks of the claim, its positions in `evidence`. A lone one has none.
 
-    The verifier often takes a sentence about something else for a contradiction, so a source must
+    A model often takes a sentence about something else for a contradiction, so a source must
     name the claim's subject if the best one does.
     """
     sources: dict[tuple[str, str], list[int]] = {}
@@ -94,27 +95,19 @@ class Weigh(Stage):
         return {"sources_asked": self._asked}
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        rows = table.select(["statement", "evidence", "evidence_read"]).to_pylist()
+        rows = table.select(self.reads).to_pylist()
         judgements: list[list[Row]] = [[] for _ in rows]
-        numbers, alone = [], []
-        for number, row in enumerate(rows):
+        lists, asked = [], []
+        for row, found in zip(rows, judgements, strict=True):
             for own in rivals(row["statement"], row["evidence"], self.most):
                 if row["evidence_read"] and set(row["evidence_read"]) <= set(own):
-                    judgements[number] += table.slice(number, 1).to_pylist()
-                    continue
-                # A blank sentence is not read, and the others keep their places in the graph.
-                blanked = (
-                    s if p in own else s | {"text": ""} for p, s in enumerate(row["evidence"])
-                )
-                numbers.append(number)
-                alone.append(list(blanked))
-        if numbers:
-            self.verify.setup()
-            self._asked += len(numbers)
-            asked = table.select(self.verify.reads).take(numbers).drop_columns("evidence")
-            answers = self.verify(asked.append_column("evidence", pa.array(alone, tables.EVIDENCE)))
-            for number, answer in zip(numbers, answers.to_pylist(), strict=True):
-                judgements[number].append(answer)
+                    found.append(row)
+                else:
+                    lists.append(found)
+                    asked.append((row, own))
+        self._asked += len(asked)
+        for found, answer in zip(lists, self.verify.on_subsets(asked), strict=True):
+            found.append(answer)
         return pa.table([judgements], schema=self.writes)
 
 
@@ -132,15 +125,14 @@ class Conflict(Stage):
         return {"calibrate": self.calibrate.fingerprint}
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        schema = table.select(self.calibrate.reads).schema
         found = []
         for number, judgements in enumerate(table["source_judgements"].to_pylist()):
             [row] = table.slice(number, 1).to_pylist() if judgements else [{}]
             alone = [row | judgement for judgement in judgements if judgement["evidence_read"]]
-            stances = self.calibrate(pa.Table.from_pylist(alone, schema)) if alone else pa.table({})
+            stances = self.calibrate.verdicts(alone) if alone else []
             sides = [
                 _side(source, stance)
-                for source, stance in zip(alone, stances.to_pylist(), strict=True)
+                for source, stance in zip(alone, stances, strict=True)
                 if stance["verdict"] in (SUPPORTS, REFUTES)
                 and stance["confidence"] >= CONFLICT_CONFIDENCE
             ]

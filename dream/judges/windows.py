@@ -1,7 +1,7 @@
-"""Reads a passage in windows that fit the verifier, so that no claim or clause is cut.
+"""Reads a passage in windows that fit the judge, so that no claim or clause is cut.
 
 A long claim is read in parts, and its worst part decides. Of a part's windows, the most decided
-one does. The numbers here were chosen by judgement.
+one does. A judge that may charge gets one window a part. The numbers were chosen by judgement.
 """
 
 import re
@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dream.config.verifier import VerifierSettings
+from dream.judge import Judge, Span
+from dream.judges.passage import Excerpt, Reading, Window, lone_sentences
 from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
-from dream.tables import is_given
+from dream.tables import Row, is_given
 from dream.text.cover import Terms, covering, sentence_terms, terms, word_count
 from dream.text.evidence import document_key
-from dream.verification.judge import Case, Judge, Judgement
-from dream.verification.passage import Row, sentences_to_read
 
 # About as many as a tokenizer makes. Where it makes more, the claim is read again in less room.
 _TOKEN = re.compile(r"[A-Za-z]{1,9}|\d{1,3}|\S")
@@ -35,8 +35,6 @@ _EXCEPTION = re.compile(
     r"\b(?:except|unless|provided|notwithstanding|however|but)\b", re.IGNORECASE
 )
 
-Span = tuple[int, int]
-
 
 class _Piece(NamedTuple):
     """A sentence of the evidence, or as much of it as fits a window."""
@@ -48,87 +46,69 @@ class _Piece(NamedTuple):
     tokens: int
 
 
-def read_passages(
-    judge: Judge, rows: Sequence[Row], settings: VerifierSettings
-) -> list[Judgement | None]:
-    """None for a row with nothing to read. Each round of windows goes to the judge as one batch."""
-    results: list[Judgement | None] = [None] * len(rows)
-    readers = {number: _read(row, settings) for number, row in enumerate(rows)}
-    answers: dict[int, Any] = dict.fromkeys(readers)
-    while True:
-        asked = {}
-        for number, answer in answers.items():
-            try:
-                asked[number] = readers[number].send(answer)
-            except StopIteration as finished:
-                results[number] = finished.value
-        if not asked:
-            return results
-        answers = dict(zip(asked, judge(list(asked.values())), strict=True))
+def first_window(row: Row, settings: VerifierSettings, max_tokens: int) -> Window | None:
+    """What a judge reads first, with the claim whole: an example to train on."""
+    whole, room = (0, len(row["statement"])), int(max_tokens * _SHRINKING[0])
+    if settings.passage_words:
+        windows = _windows(row, whole, room, settings.score_margin, settings.passage_words)
+        excerpts = _in_order(row, windows[0]) if windows else []
+    else:
+        excerpts = lone_sentences(row, settings) if row["statement"] else []
+    return Window(row, whole, excerpts, settings.titles) if excerpts else None
 
 
-def first_window(row: Row, settings: VerifierSettings) -> Case | None:
-    """What the verifier reads first, with the claim whole: an example to train on."""
+def read(
+    row: Row, settings: VerifierSettings, judge: Judge
+) -> Generator[Window, Reading, Reading | None]:
+    """Yields each window that it wants judged. Returns None for a row with nothing to read."""
     if not settings.passage_words:
-        positions = sentences_to_read(row["evidence"], settings)
-        return (row, positions) if positions else None
-    whole, room = (0, len(row["statement"])), int(settings.max_tokens * _SHRINKING[0])
-    windows = _windows(row, whole, room, settings)
-    return _as_case(row, whole, windows[0]) if windows else None
-
-
-def _read(row: Row, settings: VerifierSettings) -> Generator[Case, Judgement, Judgement | None]:
+        window = first_window(row, settings, judge.max_tokens)
+        return (yield window) if window else None
     statement = row["statement"]
-    for share in _SHRINKING:
-        room = int(settings.max_tokens * share)
+    words = settings.passage_words if judge.is_free else judge.max_tokens
+    for share in _SHRINKING if judge.is_free else _SHRINKING[:1]:
+        room = int(judge.max_tokens * share)
         parts = list(_cut(statement, (0, len(statement)), max(1, int(room * _CLAIM_SHARE))))
-        read, deciding, is_cut, is_partial = [], [], False, len(parts) > _MOST_PARTS
+        seen, deciding, is_cut, is_partial = [], [], False, len(parts) > _MOST_PARTS
         for part in parts[:_MOST_PARTS]:
-            judged: list[Judgement] = []
-            windows, claim = _windows(row, part, room, settings), terms(statement[slice(*part)])
-            for window in windows:
-                if judged and not _may_change(min(judged, key=_doubt), window, claim, row):
+            judged: list[Reading] = []
+            claim = terms(statement[slice(*part)])
+            for pieces in _windows(row, part, room, settings.score_margin, words):
+                if judged and not _may_change(min(judged, key=_doubt), pieces, claim, row):
                     continue
-                if len(judged) == _MOST_WINDOWS:
-                    is_partial = is_partial or _is_rest_of_clause(window[0], row)
+                if len(judged) == (_MOST_WINDOWS if judge.is_free else 1):
+                    is_partial = is_partial or _is_rest_of_clause(pieces[0], row)
                     continue
-                judged.append(_in_place((yield _as_case(row, part, window)), part, window))
+                judged.append((yield Window(row, part, _in_order(row, pieces), settings.titles)))
             if not judged:
                 return None
             deciding.append(min(judged, key=_doubt))
-            read += [p for each in (deciding[-1], *judged) for p in each.evidence_read]
+            seen += [p for each in (deciding[-1], *judged) for p in each.evidence_read]
             is_cut = is_cut or any(each.truncated for each in judged)
         if not is_cut:
             break
-    worst = min(deciding, key=lambda judgement: _chance(judgement, SUPPORTS))
+    worst = min(deciding, key=lambda reading: _chance(reading, SUPPORTS))
     failing = [each for each in deciding if each is worst or _verdict(each) != SUPPORTS]
     return worst._replace(
-        evidence_read=list(dict.fromkeys(read)),
+        evidence_read=list(dict.fromkeys(seen)),
         truncated=is_cut or is_partial,
         marks=[mark for each in failing for mark in each.marks],
     )
 
 
-def _in_place(judgement: Judgement, part: Span, window: Sequence[_Piece]) -> Judgement:
-    """With its marks counted in the whole statement and in whole sentences."""
-    starts: dict[int | None, int] = {piece.position: piece.span[0] for piece in window}
-    marks = [mark.shifted(part[0], starts.get(mark.evidence, 0)) for mark in judgement.marks]
-    return judgement._replace(marks=marks)
+def _verdict(reading: Reading) -> str:
+    return LABELS[int(np.argmax(reading.logits))]
 
 
-def _verdict(judgement: Judgement) -> str:
-    return LABELS[int(np.argmax(judgement.logits))]
+def _chance(reading: Reading, label: str) -> float:
+    return reading.logits[LABELS.index(label)] - np.logaddexp.reduce(reading.logits)
 
 
-def _chance(judgement: Judgement, label: str) -> float:
-    return judgement.logits[LABELS.index(label)] - np.logaddexp.reduce(judgement.logits)
+def _doubt(reading: Reading) -> float:
+    return _chance(reading, NOT_ENOUGH_INFO)
 
 
-def _doubt(judgement: Judgement) -> float:
-    return _chance(judgement, NOT_ENOUGH_INFO)
-
-
-def _may_change(so_far: Judgement, window: Sequence[_Piece], claim: Terms, row: Row) -> bool:
+def _may_change(so_far: Reading, window: Sequence[_Piece], claim: Terms, row: Row) -> bool:
     if _verdict(so_far) == NOT_ENOUGH_INFO:
         return True
     lead = window[0]
@@ -142,13 +122,15 @@ def _is_rest_of_clause(piece: _Piece, row: Row) -> bool:
     return piece.text != row["evidence"][piece.position]["text"] or piece.text[0].islower()
 
 
-def _windows(row: Row, part: Span, room: int, settings: VerifierSettings) -> list[list[_Piece]]:
+def _windows(
+    row: Row, part: Span, room: int, margin: float | None, words: int
+) -> list[list[_Piece]]:
     """The passage as far as it fits; then, for what is left and matters, further windows."""
     text, evidence = row["statement"][slice(*part)], row["evidence"]
     claim, room = terms(text), max(room - _tokens(text) - _SPECIAL_TOKENS, room // 4)
     pieces = [
         piece
-        for position in _usable(evidence, settings.score_margin)
+        for position in _usable(evidence, margin)
         for piece in sorted(_pieces(evidence, position, room), key=lambda p: -len(p.terms & claim))
     ]
     if not (pieces and text):
@@ -160,7 +142,7 @@ def _windows(row: Row, part: Span, room: int, settings: VerifierSettings) -> lis
     windows: list[list[_Piece]] = []
     unread = claim
     while pieces and len(windows) <= 2 * _MOST_WINDOWS:
-        windows.append(window := _fill(pieces, claim, room, settings.passage_words or 0))
+        windows.append(window := _fill(pieces, claim, room, words))
         unread = unread.difference(*(piece.terms for piece in window))
         begun = {piece.position for window in windows for piece in window}
         pieces = [
@@ -240,14 +222,14 @@ def _cut(text: str, span: Span, room: int, level: int = 0) -> Iterator[Span]:
         yield from _cut(text, (start, end), room, level + 1)
 
 
-def _as_case(row: Row, part: Span, window: Sequence[_Piece]) -> Case:
-    """The row as if it held no more than this, in the documents' order, each heading said once."""
-    evidence = list(row["evidence"])
+def _in_order(row: Row, window: Sequence[_Piece]) -> list[Excerpt]:
+    """In the documents' order, with each title and heading said once."""
+    evidence = row["evidence"]
     pages = list(dict.fromkeys(document_key(evidence[piece.position]) for piece in window))
     ordered = sorted(
         window, key=lambda p: (pages.index(document_key(s := evidence[p.position])), s["line"])
     )
-    previous: Row = {}
+    excerpts, previous = [], dict[str, Any]()
     for piece in ordered:
         sentence = evidence[piece.position]
         is_new_page = not previous or document_key(sentence) != document_key(previous)
@@ -257,29 +239,6 @@ def _as_case(row: Row, part: Span, window: Sequence[_Piece]) -> Case:
         )
         above = [sentence["title"] if is_new_page else None, None if is_said else heading]
         title = ", ".join(dict.fromkeys(filter(None, above)))
-        evidence[piece.position], previous = (
-            {**sentence, "title": title, "text": piece.text},
-            sentence,
-        )
-    order, spans = [p.position for p in ordered], {p.position: p.span for p in ordered}
-    case = {**row, "statement": row["statement"][slice(*part)], "evidence": evidence}
-    if graph := row.get("graph"):
-        claim, found = _within(graph["claim"], {0: part}), _within(graph["evidence"], spans)
-        case["graph"] = {"claim": claim, "evidence": found, "order": order}
-    if roles := row.get("roles"):
-        case["roles"] = [[moved for role in roles[0] if (moved := _moved(role, part))]]
-    return case, order
-
-
-def _within(graph: Row, spans: dict[int, Span]) -> Row:
-    """Nodes keep their numbers. One that lies outside the spans belongs to no sentence."""
-    nodes = [
-        _moved(node, spans.get(node["sentence"], (0, 0))) or {**node, "sentence": -1}
-        for node in graph["nodes"]
-    ]
-    return {**graph, "nodes": nodes}
-
-
-def _moved(element: Row, span: Span) -> Row | None:
-    start, end = max(element["start"], span[0]), min(element["end"], span[1])
-    return {**element, "start": start - span[0], "end": end - span[0]} if start < end else None
+        excerpts.append(Excerpt(piece.position, piece.span, title))
+        previous = sentence
+    return excerpts

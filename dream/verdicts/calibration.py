@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dream.config.verifier import Calibration
-from dream.labels import LABELS, agrees
+from dream.labels import LABELS, NEVER, agrees
 from dream.tables import is_given
 from dream.text.cover import exact_terms, sentence_terms, terms
 
@@ -27,7 +27,7 @@ _USUAL_TERMS = 10
 
 def best_score(evidence: Sequence[Mapping[str, Any]]) -> float:
     """NaN where there is none to go by: nobody searched for evidence that came with the claim."""
-    return max((s["score"] for s in evidence if not is_given(s)), default=np.nan)
+    return max((s["score"] for s in evidence if s["text"] and not is_given(s)), default=np.nan)
 
 
 def word_signs(row: Mapping[str, Any]) -> list[float]:
@@ -43,14 +43,6 @@ def word_signs(row: Mapping[str, Any]) -> list[float]:
     ]
 
 
-def outside_fever(calibration: Calibration) -> Calibration:
-    """`calibration` as it applies to claims that are not FEVER's."""
-    if not calibration.shift_outside_fever:
-        return calibration
-    bias = tuple(np.add(calibration.bias, calibration.shift_outside_fever))
-    return calibration.model_copy(update={"bias": bias, "score_weights": (0.0, 0.0, 0.0)})
-
-
 def probabilities(
     logits: np.ndarray,
     scores: np.ndarray,
@@ -62,12 +54,15 @@ def probabilities(
     if calibration:
         strength = _strength(scores, calibration.score_center, calibration.score_scale)
         log_probabilities = _log_softmax(
-            log_probabilities @ np.array(calibration.weights).T
+            _features(logits) @ np.array(calibration.weights).T
             + calibration.bias
             + np.outer(strength, calibration.score_weights)
             + (0 if signs is None else signs @ np.array(calibration.word_weights).T)
         )
-    return np.exp(log_probabilities)
+    chances, is_two_way = np.exp(log_probabilities), _is_two_way(logits)
+    chances[is_two_way, 2] += chances[is_two_way, 1]
+    chances[is_two_way, 1] = 0
+    return chances
 
 
 def fit_calibration(
@@ -93,9 +88,10 @@ def fit_calibration(
     signs = np.zeros_like(logits) if signs is None else signs
     # (claims, 8)
     features = np.column_stack(
-        [_log_softmax(logits), np.ones(len(logits)), _strength(scores, center, scale), signs]
+        [_features(logits), np.ones(len(logits)), _strength(scores, center, scale), signs]
     )
     is_right = np.array([[agrees(label, verdict) for verdict in LABELS] for label in labels])
+    is_right[_is_two_way(logits), 1:] = ~is_right[_is_two_way(logits), :1]
     if weights is None:
         weights = class_weights(labels) if balance else np.ones(len(labels))
     identity = np.eye(3, 8)
@@ -133,6 +129,17 @@ def class_weights(labels: Sequence[str]) -> np.ndarray:
     """A weight for each claim, of 1 on average, by which every label counts the same."""
     _, kinds, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return len(labels) / len(counts) / counts[kinds]
+
+
+def _is_two_way(logits: np.ndarray) -> np.ndarray:
+    return logits[:, 1] == NEVER
+
+
+def _features(logits: np.ndarray) -> np.ndarray:
+    """Log-probabilities. A two-way judge's failure counts half for each of the two verdicts."""
+    found, is_two_way = _log_softmax(logits), _is_two_way(logits)
+    found[is_two_way, 1:] = found[is_two_way, 2:] - np.log(2)
+    return found
 
 
 def _strength(scores: np.ndarray, center: float, scale: float) -> np.ndarray:

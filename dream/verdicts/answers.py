@@ -3,7 +3,7 @@
 Its label is the paragraph's, and says nothing about any one sentence.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -15,9 +15,7 @@ from dream.config.verifier import RollUp
 from dream.evaluation.fever import MAX_EVIDENCE, SentenceId
 from dream.formats.fever import same_page_key
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS
-from dream.tables import NO_CLAIM, NO_EVIDENCE, STRINGS
-
-Row = Mapping[str, Any]
+from dream.tables import NO_CLAIM, NO_EVIDENCE, NOT_JUDGED, STRINGS, Row
 
 # What each sentence is told of its paragraph, with the prefix `parent_`.
 PARENT = pa.schema(
@@ -42,6 +40,7 @@ _WORST = {
 }
 _READ = ("parent_id", "verdict", "confidence", "p_supports", "flags", *_WORST.values())
 _UNCHECKED = (NOT_ENOUGH_INFO, 0.0)
+_UNREAD = {NO_EVIDENCE, NOT_JUDGED}
 _SURE = 1e-4
 
 
@@ -90,8 +89,8 @@ def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
     pairs = [(s["verdict"], s["confidence"]) if s["verdict"] else _UNCHECKED for s in checked]
     verdict, confidence = decision = roll_up(pairs)
     worst = checked[pairs.index(decision)]
-    chances = [None if NO_EVIDENCE in s["flags"] else s.get("p_supports") for s in checked]
-    if settings.passage_words and all(chance is not None for chance in chances):
+    chances = [None if _UNREAD.intersection(s["flags"]) else s.get("p_supports") for s in checked]
+    if settings.reader.passage_words and all(chance is not None for chance in chances):
         rule = settings.verifier.roll_up
         support = answer_support(np.array(chances), rule)
         if verdict == SUPPORTS:

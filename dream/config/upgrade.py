@@ -1,0 +1,91 @@
+"""What earlier releases stored, as today's code reads it. Nothing else knows of them.
+
+There were two, and both wrote format 1. The first had no word head, and read lone sentences.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from dream.config.base import flatten
+from dream.runtime.hashing import fingerprint
+from dream.runtime.location import Location
+
+_FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
+_CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibration"
+# Format 1 gave this key to every calibration.
+_SHIFT = "shift_outside_fever"
+# The bare encoder's two calibrations, which stood in all settings and are now its own.
+_DEFAULTS = {"777916473be0a0a6e298fa25e593552c", "7291bb1a59cd3baa04ffdcd99ddad5b7"}
+
+
+def calibration(stored: Mapping[str, Any]) -> dict[str, Any] | None:
+    """None for one that was only a default."""
+    if fingerprint([stored.get(name) for name in ("weights", "bias")]) in _DEFAULTS:
+        return None
+    return {name: value for name, value in stored.items() if name != _SHIFT}
+
+
+def settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """By dotted key. What a calibration once switched off in silence is now said outright."""
+    flat = flatten(stored)
+    if not any(key.endswith(_SHIFT) or key.startswith(_SECOND_SLOT) for key in flat):
+        return flat
+    fitted = None
+    for slot in (_SECOND_SLOT, _CALIBRATION):
+        keys = [key for key in flat if key.startswith(f"{slot}.")]
+        fitted = calibration({key[len(slot) + 1 :]: flat.pop(key) for key in keys}) or fitted
+    if fitted and not fitted.get("for_passages"):
+        flat["verifier.passage_words"] = None
+    if fitted and "/" in (fitted.get("model") or ""):  # a hub name, so a bare encoder
+        flat["verifier.word_head"] = False
+    return flatten(flat | {_CALIBRATION: fitted})
+
+
+def models_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a run's `models` folder."""
+    stored = manifest["settings"]
+    return settings(_FIRST_RELEASE | stored) if manifest["format"] == 1 else stored
+
+
+def verifier_manifest(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    if stored["format"] > 1:
+        return stored
+    slots = {"any": stored.get("calibration"), "fever": stored.get("fever_calibration")}
+    found = {name: calibration(numbers) for name, numbers in slots.items() if numbers}
+    return {**stored, "calibrations": {name: own for name, own in found.items() if own}}
+
+
+def settings_for_verifier(reference: str) -> Mapping[str, Any]:
+    """A verifier's folder that names no version of dream was trained on lone sentences."""
+    with suppress(OSError, ValueError, TypeError):  # loading it reports the damage
+        manifest = (Location.of(reference) / "manifest.json").read_json()
+        if "trained" in manifest and "dream" not in manifest:
+            return _FIRST_RELEASE
+    return {}
+
+
+def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's summary. Where the first release searched an index, `claim_kind` stays unknown."""
+    found, tree = dict(stored), stored.get("settings")
+    if not tree or "judge" in tree:
+        return found
+    verifier = _nested(settings(_FIRST_RELEASE | flatten({"verifier": tree["verifier"]})))
+    found["settings"] = {**tree, **verifier, "judge": {"use": "dream"}}
+    if verify := stored.get("stages", {}).get("verify"):
+        notes = {"judge": verify.get("class", "dream"), "is_free": "class" not in verify}
+        found["stages"] = {**stored["stages"], "verify": notes | verify}
+    if "stages" in stored and not tree["data"]["index"]:
+        found.setdefault("claim_kind", "other")
+    return found
+
+
+def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for key, value in flat.items():
+        *sections, leaf = key.split(".")
+        node = tree
+        for name in sections:
+            node = node.setdefault(name, {})
+        node[leaf] = value
+    return tree

@@ -1,0 +1,1 @@
+"""From a judge's logits to verdicts: calibration, conflict, and one verdict an answer."""

@@ -1,0 +1,85 @@
+"""The `calibrate` stage, which makes verdicts of a judge's logits."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dream import tables
+from dream.config import Settings
+from dream.config.verifier import Calibration
+from dream.judges.stage import Verify
+from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
+from dream.runtime.checkpoints import Checkpoint
+from dream.stage import Stage
+from dream.tables import Row
+from dream.verdicts.calibration import best_score, probabilities, word_signs
+
+logger = logging.getLogger(__name__)
+
+
+class Calibrate(Stage):
+    name = "calibrate"
+    version = 2
+    is_cheap = True
+    reads = ("logits", "evidence", "evidence_read", "statement")
+    writes = tables.PROBABILITIES
+
+    def __init__(self, scorer: Stage, settings: Settings) -> None:
+        """`scorer` wrote the logits. A calibration names it, or its judge, by `key`."""
+        self.judge, self.key, own = scorer.name, scorer.fingerprint, None
+        if isinstance(scorer, Verify):
+            self.judge, self.key = scorer.judge_name, scorer.judge.calibration_key
+            own = scorer.judge.calibration(settings.reading)
+        self.calibration = calibration_for(self.key, own, settings)
+        self.nothing_found_is_sure = settings.kind.nothing_found_is_sure
+
+    def identity(self) -> Mapping[str, Any]:
+        numbers = self.calibration and self.calibration.model_dump()
+        return {"judge": self.judge, "calibration": numbers, "sure": self.nothing_found_is_sure}
+
+    def notes(self) -> Mapping[str, Any]:
+        return {"calibrated_on": self.calibration and self.calibration.fitted_on}
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        rows = table.select(self.reads).to_pylist()
+        return pa.Table.from_pylist(self.verdicts(rows), self.writes)
+
+    def verdicts(self, rows: Sequence[Row]) -> list[dict[str, Any]]:
+        logits = np.array([row["logits"] for row in rows], float).reshape(len(rows), len(LABELS))
+        scores = np.array([best_score(row["evidence"]) for row in rows], float)
+        has_words = self.calibration and np.any(self.calibration.word_weights)
+        signs = np.array(list(map(word_signs, rows))).reshape(-1, 3) if has_words else None
+        chances = probabilities(logits, scores, self.calibration, signs).tolist()
+        return list(map(self._verdict, rows, chances))
+
+    def _verdict(self, row: Row, chances: list[float]) -> dict[str, Any]:
+        verdict, judged_by = LABELS[int(np.argmax(chances))], self.judge
+        if row["statement"] == "":
+            verdict, judged_by, chances = SUPPORTS, tables.NO_CLAIM, [1, 0, 0]
+        elif row["evidence_read"] == []:
+            is_empty = not any(sentence["text"].strip() for sentence in row["evidence"])
+            chances = [0, 0, 1] if is_empty and self.nothing_found_is_sure else [1 / 3] * 3
+            judged_by = tables.NO_EVIDENCE if is_empty else tables.NOT_JUDGED
+            verdict = NOT_ENOUGH_INFO
+        found = dict(zip(tables.PROBABILITY_COLUMNS, chances, strict=True))
+        return found | {"verdict": verdict, "confidence": max(chances), "judged_by": judged_by}
+
+
+def selector_name(settings: Settings) -> str:
+    return Checkpoint.resolve(settings.selector.model).portable_name
+
+
+def calibration_for(key: str, own: Calibration | None, settings: Settings) -> Calibration | None:
+    """The one in the settings, if it was fitted for this judge and reading; else its own."""
+    named, reads_passages = settings.verifier.calibration, bool(settings.reader.passage_words)
+    if named and (named.model, named.for_passages) != (key, reads_passages):
+        other = "another judge" if named.model != key else "another kind of claims or passages"
+        logger.warning("verifier.calibration was fitted for %s, so it is not applied", other)
+        named = None
+    chosen = named or own
+    if chosen and any(chosen.score_weights) and chosen.selector != selector_name(settings):
+        return chosen.model_copy(update={"score_weights": (0.0, 0.0, 0.0)})
+    return chosen
