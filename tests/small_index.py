@@ -55,9 +55,10 @@ def actors_in_process(mapper=map):
         yield
 
 
-def index_of(corpus, folder, *overrides, update=False, mapper=map):
+def index_of(corpus, folder, *overrides, mapper=map, **options):
     with actors_in_process(mapper):
-        return build_index(str(corpus), Location.of(folder), load_settings(None, overrides), update)
+        settings = load_settings(None, overrides)
+        return build_index(str(corpus), Location.of(folder), settings, **options)
 
 
 def through(stages, *statements, **columns):

@@ -44,6 +44,8 @@ class ClaimSettings(Section):
     filters: Filters = ()
     """Conditions on the documents that may give evidence, such as `customer=client` or
     `published<date`: a field that the index keeps, a comparison, and a column of the claims."""
+    open_indexes: Annotated[tuple[str, ...], one_or_many] = ()
+    """The indexes, by folder name, that are searched whole where they lack a filter's field."""
     kind: Literal["auto", "fever", "other"] = "auto"
     """Whether these are FEVER's claims, each written from a page's introduction. Others get more
     evidence. `auto` is `fever` where most of the index's pages have FEVER's layout."""

@@ -31,8 +31,8 @@ class Generation:
     corpus: str
     # A fingerprint of the corpus's files and of the settings, to tell that nothing changed.
     inputs: str
-    # The number of the last generation that was built afresh. Its shards serve the updates.
-    base: int
+    # Stands for the last build from scratch. Its shards serve the updates.
+    base: int | str
     pages: int
     sentences: int
     skipped: int
@@ -47,10 +47,17 @@ class Generation:
     dense: dict[str, Any] | None = field(default=None, hash=False)
     # For each field that it keeps: how many `documents` have it, and how many an `ordered` one.
     kept: dict[str, dict[str, int]] = field(default_factory=dict, hash=False)
+    corpus_files: int = 0
+
+    @property
+    def skipped_file(self) -> Location:
+        """It lists each skipped file or row with the reason."""
+        return self.content.folder / SKIPPED
 
     @classmethod
-    def current(cls, index: Location) -> Generation | None:
-        stored = read_manifest(index, KIND, FORMAT).get("current")
+    def current(cls, index: Location, which: str = "current") -> Generation | None:
+        """`which` may also be "previous"."""
+        stored = read_manifest(index, KIND, FORMAT).get(which)
         if stored is None:
             return None
         try:
@@ -60,11 +67,11 @@ class Generation:
             raise InputError(f"{index / MANIFEST} is damaged; index into a new folder") from None
 
     @classmethod
-    def open(cls, index: Location) -> Generation:
-        """The current generation, checked for damage."""
+    def open(cls, index: Location, which: str = "current") -> Generation:
+        """Likewise, checked for damage."""
         if not index.exists():
             raise InputError(f"{index}: no such index; build one with `dream index`")
-        generation = cls.current(index)
+        generation = cls.current(index, which)
         if generation is None:
             raise InputError(f"{index} is not finished; run `dream index` again to finish it")
         generation.content.check()
@@ -88,9 +95,9 @@ def publish(index: Location, generation: Generation, keep_hours: float) -> None:
     current: dict[str, Any] = {name: getattr(generation, name) for name in _PLAIN_FIELDS}
     current["folder"] = generation.content.folder.relative_to(index)
     current["files"] = generation.content.files
-    (index / MANIFEST).write_json(
-        {"kind": KIND, "format": FORMAT, "current": current, "replaced": replaced}
-    )
+    replaced.pop(current["folder"], None)
+    generations = {"current": current, "previous": previous, "replaced": replaced}
+    (index / MANIFEST).write_json({"kind": KIND, "format": FORMAT, **generations})
     link(index, generation)
     for folder in (index / GENERATIONS).children():
         if folder.relative_to(index) not in (current["folder"], *replaced):

@@ -21,6 +21,8 @@ NO_DOCUMENT_NAMED = "no_document_named"
 UNFILTERED = "unfiltered"
 NO_DOCUMENT_MATCHES = "no_document_matches"
 
+# A cell with this alone asks for every document. So does "all", unless some document is called so.
+_EVERY = "*"
 _SHOWN_CHARACTERS = 80
 # Each date or number is a few of the 1,024 clauses that Lucene allows a query.
 _MOST_RANGES = 50
@@ -36,15 +38,15 @@ class View(NamedTuple):
 
 
 class Scope:
-    """A filter applies to the indexes that keep its field, and leaves the others open."""
+    """Filters apply to every index, except to an open one that lacks their field."""
 
     def __init__(self, sources: Sequence[Source], claims: ClaimSettings) -> None:
-        self.sources, self.within = list(sources), bool(claims.within_column)
+        self.sources, self.within = list(sources), claims.within_column
         self.filters = [Filter.of(text) for text in claims.filters]
         for wanted in self.filters:
-            _check(wanted, self.sources)
+            _check(wanted, self.sources, claims.open_indexes)
         has_cells = any(wanted.column for wanted in self.filters)
-        self.reads = ("within_ids",) * self.within + ("filter_cells",) * has_cells
+        self.reads = ("within_ids",) * bool(self.within) + ("filter_cells",) * has_cells
 
     @classmethod
     def whole(cls, generation: Generation) -> Self:
@@ -52,16 +54,12 @@ class Scope:
 
     @property
     def is_limited(self) -> bool:
-        return self.within or bool(self.filters)
+        return bool(self.within or self.filters)
 
     def identity(self) -> Mapping[str, Any]:
         found = {source.name: source.generation.identity for source in self.sources}
         filters = [[plain_name(f.field), f.comparison, f.constant] for f in self.filters]
-        return {
-            "index": found.get(None) or list(found.items()),
-            **({"within": True} if self.within else {}),
-            **({"filters": filters} if filters else {}),
-        }
+        return {"index": list(found.items()), "within": bool(self.within), "filters": filters}
 
     def notes(self) -> Mapping[str, Any]:
         named = {source.name: str(source.place) for source in self.sources if source.name}
@@ -70,9 +68,8 @@ class Scope:
     def warnings(self) -> Iterator[str]:
         for source, wanted in itertools.product(self.sources, self.filters):
             place, field = source.place, wanted.field
-            if not (tally := _tally(source, field)):
-                yield f"{place} keeps no field {field!r}, so that filter leaves it open"
-            elif wanted.is_ordering and (others := tally["documents"] - tally["ordered"]):
+            tally = _tally(source, field) if wanted.is_ordering else None
+            if tally and (others := tally["documents"] - tally["ordered"]):
                 yield (
                     f"In {others:,} of the documents of {place}, {field!r} is neither a number nor "
                     "a date such as 2024-03-31, so they never meet that filter"
@@ -83,7 +80,7 @@ class Scope:
         self._named = NamedDocuments(self._indexes)
 
     def views(self, row: Mapping[str, Any]) -> list[View]:
-        named = self._named.ids(row.get("within_ids") or [])
+        named = self._named.ids(self._within(row))
         compared = [(f, values) for f, values in self._compared(row) if values]
         views = []
         for source, index, ids in zip(self.sources, self._indexes, named, strict=True):
@@ -97,14 +94,29 @@ class Scope:
     def flags(self, row: Mapping[str, Any], empty_handed: Sequence[View]) -> list[str]:
         """`empty_handed` are the views in which nothing was found."""
         return [
-            *[NO_DOCUMENT_NAMED] * (self.within and not row["within_ids"]),
+            *[NO_DOCUMENT_NAMED] * bool(self.within and not self._within(row)),
             *[UNFILTERED] * any(not values for _, values in self._compared(row)),
             *[NO_DOCUMENT_MATCHES] * any(view.seen.is_empty() for view in empty_handed),
         ]
 
+    def _within(self, row: Mapping[str, Any]) -> Sequence[str]:
+        return self._asked(row["within_ids"], self.within, fields.ID) if self.within else []
+
     def _compared(self, row: Mapping[str, Any]) -> list[tuple[Filter, Sequence[str]]]:
         cells = iter(row.get("filter_cells") or ())
-        return [(f, [f.constant] if f.constant else next(cells, [])) for f in self.filters]
+        return [
+            (f, [f.constant] if f.constant else self._asked(next(cells, None), f.column, f.field))
+            for f in self.filters
+        ]
+
+    def _asked(self, cell: Sequence[str] | None, column: str | None, field: str) -> Sequence[str]:
+        """The values in a cell, or none if it asks for every document."""
+        if not cell or not separate_ids(cell, lambda _: False):
+            raise RowError(f'the column {column!r} is empty; to search every document, write "all"')
+        is_all = cell[0].casefold() == "all" and not any(
+            _is_one_value(index, field, cell[0]) for index in self._indexes
+        )
+        return [] if len(cell) == 1 and (is_all or cell[0] == _EVERY) else cell
 
 
 def _tally(source: Source, field: str) -> Mapping[str, int] | None:
@@ -112,7 +124,7 @@ def _tally(source: Source, field: str) -> Mapping[str, int] | None:
     return ({fields.ID: {"ordered": 0}} | kept).get(plain_name(field))
 
 
-def _check(wanted: Filter, sources: Sequence[Source]) -> None:
+def _check(wanted: Filter, sources: Sequence[Source], open_indexes: Sequence[str]) -> None:
     tallies = [tally for source in sources if (tally := _tally(source, wanted.field))]
     if not tallies:
         names = dict.fromkeys([fields.ID, *(name for s in sources for name in s.generation.kept)])
@@ -120,6 +132,13 @@ def _check(wanted: Filter, sources: Sequence[Source]) -> None:
             f"--filter: no index keeps a field {wanted.field!r} (kept: {', '.join(names)}); "
             "add it with `dream index CORPUS --field NAME`"
         )
+    for source in sources:
+        if not _tally(source, wanted.field) and source.name not in open_indexes:
+            raise InputError(
+                f"--filter: {source.place} keeps no field {wanted.field!r}; add it with "
+                "`dream index CORPUS --field NAME`, or let all of that index be searched with "
+                f"--set claims.open_indexes={source.name}"
+            )
     if wanted.is_ordering and not all(tally["ordered"] for tally in tallies):
         raise InputError(
             f"--filter: {wanted.comparison} needs numbers or dates such as 2024-03-31, and the "

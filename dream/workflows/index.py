@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import json
 import logging
@@ -9,7 +10,6 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ from dream.engine.resources import require_visible
 from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.formats.corpus import READER_VERSION, corpus_parts
-from dream.retrieval import ledger
+from dream.retrieval import ledger, losses
 from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.chunks import CHUNKS, chunk_characters
 from dream.retrieval.dense.cost import estimate
@@ -67,68 +67,54 @@ _LIGHT_BYTES = 100_000_000
 _EMBEDDING_COST = 200
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class IndexSummary:
     index: Location
-    generation: int
-    pages: int
-    sentences: int
-    skipped: int
-    # Lists each skipped file or row with the reason.
-    skipped_file: Location
-    bytes: int
+    generation: Generation
     seconds: float
     shards_built: int
     shards_reused: int
     # Against the generation before; None for the first one.
     changes: Changes | None
-    redirects: int = 0
-    # As the generation has them.
-    dense: dict[str, Any] | None = None
-    kept: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def build_index(
-    corpus: str, index: str | Location, settings: Settings, update: bool = False
+    corpus: str,
+    index: str | Location,
+    settings: Settings,
+    update: bool = False,
+    *,
+    replace: bool = False,
 ) -> IndexSummary:
     """Make `index` hold exactly `corpus`. The index stays usable meanwhile, and a rerun resumes.
 
-    With `update`, the parts of the corpus that have not changed are not read again.
+    With `update`, the parts of the corpus that have not changed are not read again. Only with
+    `replace` may the index take another corpus, or lose most of its documents.
     """
     started = time.monotonic()
     index = Location.of(index)
     settings = _as_before(settings, index)
     parts = corpus_parts(corpus, settings.documents)
     card = Card.of(settings.index.dense) if settings.index.dense else None
-    if index.uri.startswith(f"{Location.of(corpus)}/"):
+    if losses.real(index).startswith(f"{losses.real(corpus)}/"):
         raise InputError(f"{index} lies inside the corpus; name another place with --index")
     claim_folder(index, KIND, FORMAT)
     with locked(index), ray_session(settings.engine):
-        previous = Generation.current(index)
-        build = _Build(index, settings, previous, update, card)
-        usable = previous if previous and previous.content.is_whole() else None
-        changes: Changes | None
-        if usable and usable.inputs == build.inputs(parts):
-            generation, changes = usable, Changes(0, 0, 0)
-            link(index, generation)
-        else:
-            generation, changes = build.run(corpus, parts, usable)
-    return IndexSummary(
-        index=index,
-        generation=generation.number,
-        pages=generation.pages,
-        sentences=generation.sentences,
-        skipped=generation.skipped,
-        skipped_file=generation.content.folder / SKIPPED,
-        bytes=generation.content.size,
-        seconds=time.monotonic() - started,
-        shards_built=len(build.parts_read),
-        shards_reused=len(parts) - len(build.parts_read),
-        changes=changes,
-        redirects=generation.redirects,
-        dense=generation.dense,
-        kept=generation.kept,
-    )
+        build = _Build(index, corpus, settings, card, update)
+        generation, changes = build.run(parts, replace)
+    built = len(build.parts_read)
+    seconds = time.monotonic() - started
+    return IndexSummary(index, generation, seconds, built, len(parts) - built, changes)
+
+
+def restore_index(index: Location, settings: Settings) -> Generation:
+    """Put back the generation that the current one replaced. Doing so again undoes it."""
+    if not Generation.current(index, "previous"):
+        raise InputError(f"{index} has no earlier generation on record")
+    with locked(index):
+        earlier = Generation.open(index, "previous")
+        publish(index, earlier, settings.index.keep_hours)
+    return earlier
 
 
 def _as_before(settings: Settings, index: Location) -> Settings:
@@ -144,19 +130,19 @@ def _as_before(settings: Settings, index: Location) -> Settings:
 
 class _Build:
     def __init__(
-        self,
-        index: Location,
-        settings: Settings,
-        previous: Generation | None,
-        update: bool,
-        card: Card | None,
+        self, index: Location, corpus: str, settings: Settings, card: Card | None, update: bool
     ) -> None:
-        self.index, self.settings, self.card = index, settings, card
-        self.number = previous.number + 1 if previous else 1
-        self.base = previous.base if previous and update else self.number
-        self.chunk_characters = chunk_characters(card.max_tokens) if card else None
+        self.index, self.corpus, self.settings, self.card = index, corpus, settings, card
+        known = [Generation.current(index, which) for which in ("current", "previous")]
+        self.previous = previous = known[0]
+        self.number = 1 + max(each.number if each else 0 for each in known)
+        # Files are known by their names, sizes and times, which another corpus may share.
+        self.own = previous if previous and losses.is_from(previous, corpus) else None
+        fresh = fingerprint(self.number, losses.real(corpus))
+        self.base = self.own.base if self.own and update else fresh
         dense = (_DENSE_VERSION, card.checkpoint.identity) if card else ()
         self.method = (_VERSION, settings.index.passage_characters, *dense)
+        self.chunk_characters = chunk_characters(card.max_tokens) if card else None
         self.parts_read: set[str] = set()
         self._shards = index / "shards"
         self._kept: set[Location] = set()
@@ -165,9 +151,13 @@ class _Build:
         model = [self.card.checkpoint.name] if self.card else []
         return fingerprint(self.method, [part.fingerprint for part in parts], *model)
 
-    def run(
-        self, corpus: str, parts: Sequence[CorpusPart], previous: Generation | None
-    ) -> tuple[Generation, Changes | None]:
+    def run(self, parts: Sequence[CorpusPart], is_told: bool) -> tuple[Generation, Changes | None]:
+        corpus, previous = self.corpus, self.previous
+        if self.own and self.own.inputs == self.inputs(parts) and self.own.content.is_whole():
+            link(self.index, self.own)
+            return self.own, Changes(0, 0, 0)
+        if previous and not is_told:
+            losses.refuse_another_corpus(self.index, previous, corpus)
         shards = self._shards_without_repeats(parts)
         skipped = b"".join((s.content.folder / SKIPPED).read_bytes() for s in shards if s.skipped)
         filled = [shard.content for shard in shards if shard.pages]
@@ -175,6 +165,10 @@ class _Build:
         if sum(shard.pages for shard in shards) == redirects:
             raise InputError(f"{corpus} holds no usable document{_first_reason(skipped)}")
         documents = np.concatenate([ledger.read_ledger(shard.folder) for shard in filled])
+        files = len({file for part in parts for file in part.locations()})
+        changes = _changes(previous, documents) if previous else None
+        if previous and changes and not is_told:
+            losses.refuse_losing_most(self.index, previous, corpus, files, changes)
         counts = [shard.fever_pages for shard in shards]
         kept = _kept_fields(shards, self.settings.documents.fields or (), corpus)
         vectors, dense = self._embedded(filled, self.card) if self.card else ([], None)
@@ -194,12 +188,12 @@ class _Build:
             reader=READER_VERSION,
             dense=dense,
             kept=kept,
+            corpus_files=files,
         )
-        before = ledger.read_ledger(previous.content.folder) if previous else None
         publish(self.index, generation, self.settings.index.keep_hours)
         for leftover in set(self._shards.children()) - self._kept:
             leftover.remove()
-        return generation, None if before is None else ledger.changes(before, documents)
+        return generation, changes
 
     def _shards_without_repeats(self, parts: Sequence[CorpusPart]) -> list[Shard]:
         """Only all shards together show a repeated id. A shard with one is built again without."""
@@ -211,7 +205,9 @@ class _Build:
         shards = self._complete(jobs, "Indexing")
         repeats = ledger.repeats([ledger.read_ledger(shard.content.folder) for shard in shards])
         again = {
-            position: replace(job, marker=self._marker(job.marker.name, rows), repeats=rows)
+            position: dataclasses.replace(
+                job, marker=self._marker(job.marker.name, rows), repeats=rows
+            )
             for position, (job, rows) in enumerate(zip(jobs, repeats, strict=True))
             if rows
         }
@@ -302,6 +298,13 @@ class _Build:
             if not isinstance(job, MergeJob):
                 self._kept |= {job.marker, done[job.marker].content.folder}
         return [done[job.marker] for job in jobs]
+
+
+def _changes(previous: Generation, documents: np.ndarray) -> Changes:
+    if previous.content.is_whole():
+        return ledger.changes(ledger.read_ledger(previous.content.folder), documents)
+    more = len(documents) - previous.pages - previous.redirects
+    return Changes(max(0, more), 0, max(0, -more))
 
 
 def _groups(shards: list[SealedFolder], least: float) -> list[tuple[SealedFolder, ...]]:

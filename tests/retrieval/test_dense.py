@@ -69,7 +69,7 @@ def test_a_paraphrase_is_found_beside_what_words_find(build, model, caplog):
     assert retrieve(build().index)["pages"] == ["other"]
     with caplog.at_level(logging.INFO):
         summary = build(f"index.dense={model}", "documents.fields=ward")
-    assert summary.dense["chunks"] == 32
+    assert summary.generation.dense["chunks"] == 32
     assert "32 chunks" in caplog.text and "on one core" in caplog.text
     found = retrieve(summary.index, "retrieval.pages=2")
     assert sorted(found["pages"]) == ["other", "wanted"]

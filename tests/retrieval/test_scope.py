@@ -60,11 +60,29 @@ def test_a_filter_admits_the_documents_that_meet_it(contracts, wanted, cell, pag
     assert found["retrieve_flags"] == ([] if pages else ["no_document_matches"])
 
 
-def test_all_filters_count_and_an_empty_cell_is_flagged(contracts, caplog):
+def test_all_filters_count_and_a_cell_may_ask_for_all(contracts, caplog):
     filters = "client=c", 'signed>"2022"', "seats>s"
-    found = retrieve(contracts, *filters, cells=[["Acme, Inc."], []])
+    found = retrieve(contracts, *filters, cells=[["Acme, Inc."], ["All"]])
     assert (found["pages"], found["retrieve_flags"]) == (["new"], ["unfiltered"])
     assert "In 1 of the documents" in caplog.text
+
+
+@pytest.mark.parametrize("cell", [None, [], [""], [" ; ,"]])
+def test_an_empty_cell_rejects_its_row(contracts, cell):
+    for wanted in ("client=c", "client!=c", "signed<c"):
+        with pytest.raises(RowError, match="the column 'c' is empty"):
+            retrieve(contracts, wanted, cells=[cell])
+    stages = retrieval_stages(load_settings(None, {"claims.within_column": "in"}), contracts)
+    with pytest.raises(RowError, match="the column 'in' is empty"):
+        through(stages, CLAIM, within_ids=pa.array([cell], pa.list_(pa.string())))
+
+
+def test_a_client_that_is_called_all_gets_its_own_documents(tmp_path):
+    rows = [{"id": name, "text": CLAIM, "client": name} for name in ("ALL", "Acme")]
+    corpus = write_jsonl(tmp_path / "all.jsonl", rows)
+    index = index_of(corpus, tmp_path / "index", "documents.fields=client").index
+    assert retrieve(index, "client=c", cells=[["all"]])["pages"] == ["ALL"]
+    assert len(retrieve(index, "client=c", cells=[["*"]])["pages"]) == 2
 
 
 def test_a_filter_that_cannot_be_met_says_why(contracts):
@@ -110,8 +128,10 @@ def test_each_index_gives_its_own_page_of_an_id_and_its_own_links(index, contrac
     assert linked("Lil_Wayne", "contracts") == set()
 
 
-def test_a_filter_leaves_open_an_index_without_its_field(index, contracts, caplog):
+def test_an_index_without_a_filters_field_is_searched_only_if_called_open(index, contracts):
     more, claim = {"data.more_indexes": [str(contracts)]}, "Hummingbirds give notice."
+    with pytest.raises(InputError, match=r"keeps no field 'client'.*claims.open_indexes=index"):
+        retrieve(index, 'client="Globex"', claim=claim, **more)
+    more["claims.open_indexes"] = ["index", "contracts"]
     found = retrieve(index, 'client="Globex"', claim=claim, **more)
     assert found["pages"] == ["Hummingbird", "joint"]
-    assert "keeps no field 'client'" in caplog.text

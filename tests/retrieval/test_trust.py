@@ -77,7 +77,7 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
 
 
 def test_a_documents_own_weight_can_shut_it_out(sourced):
-    assert (sourced.pages, sourced.skipped) == (17, 1)
+    assert (sourced.generation.pages, sourced.generation.skipped) == (17, 1)
     pages = retrieve(sourced.index, "retrieval.pages=50")["pages"]
     assert len(pages) == 16 and "banned" not in pages
 

@@ -27,7 +27,7 @@ def built(tmp_path_factory):
 
 
 def test_a_redirect_names_its_page_and_evidence_names_its_heading(built):
-    assert (built.pages, built.redirects) == (3, 3) and built.shards_built > 1
+    assert (built.generation.pages, built.generation.redirects) == (3, 3) and built.shards_built > 1
     stages = retrieval_stages(load_settings(), built.index)
     found, nowhere = through(stages, "Old Smoky exists.", "Nowhere exists.")
     assert (found["pages"], nowhere["pages"]) == (["Ridge Kiln"], [])

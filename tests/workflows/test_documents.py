@@ -13,7 +13,7 @@ import dream
 from dream.cli.main import main
 from dream.retrieval.staleness import warn_if_stale
 from dream.runtime.location import Location
-from tests.runs import verdicts, write_jsonl
+from tests.runs import read_jsonl, verdicts, write_jsonl
 from tests.small_index import index_of
 from tests.tiny_models import tiny_checkpoint
 
@@ -93,7 +93,7 @@ def test_each_answer_gets_a_row_and_each_sentence_its_place(command, tmp_path):
 
 
 def test_a_claim_is_checked_within_the_documents_that_it_names(command, contracts, tmp_path):
-    named = ["globex.md", "acme.md, initech.md", "globx", ""]
+    named = ["globex.md", "acme.md, initech.md", "globx", "all", ""]
     write_jsonl(tmp_path / "list.jsonl", [{"claim": "Notice is 30 days.", "in": n} for n in named])
     flags = f"--index {contracts / 'index'} --within-column in --set=engine.max_reject_share=1"
     assert command(f"backfill list.jsonl {flags} --out run") == 0
@@ -102,8 +102,9 @@ def test_a_claim_is_checked_within_the_documents_that_it_names(command, contract
     assert {s["page"] for s in two["evidence"]} == {"acme.md", "initech.md"}
     assert "Ending" in {s["heading"] for s in one["evidence"]}
     assert anywhere["flags"] == ["no_document_named"] and not one["flags"]
-    reason = json.loads((tmp_path / "run" / "rejects.jsonl").read_text())["reason"]
-    assert reason == "the index has no document 'globx'; the nearest is 'globex.md'"
+    unknown, empty = (row["reason"] for row in read_jsonl(tmp_path / "run" / "rejects.jsonl"))
+    assert unknown == "the index has no document 'globx'; the nearest is 'globex.md'"
+    assert empty.startswith("the column 'in' is empty")
 
 
 def test_several_indexes_and_a_filter_from_the_shell(command, contracts, tmp_path, without_ray):
@@ -113,6 +114,7 @@ def test_several_indexes_and_a_filter_from_the_shell(command, contracts, tmp_pat
     claims = [{"claim": "Notice is 7 days.", "for": name} for name in ("b", {"name": "a"})]
     write_jsonl(tmp_path / "list.jsonl", claims)
     flags = f"--index {contracts / 'index'} --index letters --set=engine.max_reject_share=1"
+    flags += " --set=claims.open_indexes=index"
     assert command(f"backfill list.jsonl {flags} --filter client=for --out run --export x.csv") == 0
     [row] = verdicts("run")
     assert [s["text"] for s in row["evidence"] if s["index"] == "letters"] == ["Notice is 8 days."]

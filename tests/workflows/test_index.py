@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -56,7 +57,11 @@ def test_an_index_depends_on_its_documents_alone(build, tmp_path, monkeypatch):
     single = index_of(backwards, tmp_path / "single")
     monkeypatch.setattr(workflow, "_SEGMENT_BYTES", 12_000)
     sharded = build()
-    assert (sharded.pages, sharded.sentences, sharded.shards_built) == (13, 16, 4)
+    assert (sharded.generation.pages, sharded.generation.sentences, sharded.shards_built) == (
+        13,
+        16,
+        4,
+    )
     assert len(list((sharded.index.path / "lucene").glob("*.si"))) > 1
     assert behaviour(sharded.index) == behaviour(single.index)
 
@@ -64,7 +69,7 @@ def test_an_index_depends_on_its_documents_alone(build, tmp_path, monkeypatch):
 def test_an_unchanged_corpus_needs_no_actor(build):
     build()
     again = build(mapper=None)
-    assert (again.generation, again.shards_built, again.changes) == (1, 0, (0, 0, 0))
+    assert (again.generation.number, again.shards_built, again.changes) == (1, 0, (0, 0, 0))
 
 
 def test_an_update_reads_what_changed_and_equals_a_fresh_build(build, corpus, tmp_path):
@@ -73,7 +78,7 @@ def test_an_update_reads_what_changed_and_equals_a_fresh_build(build, corpus, tm
     del pages["The_Beatles"]
     write_pages(corpus / "1.jsonl", pages | {"Lil_Wayne": ["He sings ."], "Chess": ["A game ."]})
     updated = build(update=True)
-    assert (updated.generation, updated.shards_built, updated.shards_reused) == (2, 1, 3)
+    assert (updated.generation.number, updated.shards_built, updated.shards_reused) == (2, 1, 3)
     assert updated.changes == (1, 1, 1)
     assert behaviour(updated.index) == behaviour(index_of(corpus, tmp_path / "fresh").index)
 
@@ -85,7 +90,7 @@ def test_a_failed_rebuild_leaves_the_old_index_and_then_resumes(build, corpus):
         build(mapper=stopping_after(3))
     assert behaviour(Location.of(corpus.parent / "index")) == before
     finished = build()
-    assert (finished.shards_built, finished.shards_reused, finished.pages) == (2, 3, 14)
+    assert (finished.shards_built, finished.shards_reused, finished.generation.pages) == (2, 3, 14)
 
 
 def test_a_truncated_shard_is_built_again(build, tmp_path):
@@ -137,15 +142,93 @@ def test_a_newer_format_and_others_files_are_refused_untouched(build, corpus):
         index_of(corpus, corpus)
     with pytest.raises(InputError, match="inside the corpus"):
         index_of(corpus, corpus / "index")
+    (link := corpus.parent / "link").symlink_to(corpus)
+    with pytest.raises(InputError, match="inside the corpus"):
+        index_of(corpus, link / "index")
+    link.unlink()
     assert snapshot(corpus.parent) == before
+
+
+def test_the_last_join_merges_no_segments(tmp_path, monkeypatch):
+    for number, (page, lines) in enumerate(PAGES.items()):
+        write_pages(tmp_path / "corpus" / f"{number}.jsonl", {page: lines})
+    monkeypatch.setattr(workflow, "_SEGMENT_BYTES", 1)
+    index = index_of(tmp_path / "corpus", tmp_path / "index", A_SHARD_A_FILE).index
+    assert len(list((index.path / "lucene").glob("*.si"))) == len(PAGES) > 10
+
+
+@pytest.mark.parametrize("update", [False, True])
+def test_most_documents_go_only_when_told_and_can_be_restored(build, corpus, update, capsys):
+    index = build().index
+    restore = ["index", "--index", str(index), "--restore"]
+    assert main(restore) == 2 and "no earlier generation" in capsys.readouterr().err
+    whole = behaviour(index)
+    for number in (1, 2, 3):
+        (corpus / f"{number}.jsonl").unlink()
+    with pytest.raises(InputError, match=r"would lose 9 of the 13 documents.*--replace"):
+        build(update=update)
+    assert behaviour(index) == whole
+    assert build("index.keep_hours=0", update=update, replace=True).changes == (0, 0, 9)
+    emptied = behaviour(index)
+    for expected in (whole, emptied, whole):
+        assert main([*restore, "--set=index.keep_hours=0"]) == 0
+        assert behaviour(index) == expected
+    assert build(update=update, replace=True).generation.number == 3
+
+
+def test_most_files_are_missed_though_one_holds_most_documents(build, corpus):
+    write_pages(corpus / "large.jsonl", {f"Page_{n}": ["A page ."] for n in range(30)})
+    build()
+    for number in range(4):
+        (corpus / f"{number}.jsonl").unlink()
+    with pytest.raises(InputError, match="would lose 13 of the 43"):
+        build(update=True)
+
+
+@pytest.fixture
+def twins(tmp_path, monkeypatch):
+    """Two corpora whose files agree in name, size and time."""
+    monkeypatch.chdir(tmp_path)
+    for client, days in (("acme", 30), ("globex", 60)):
+        (file := tmp_path / client / "docs" / "terms.txt").parent.mkdir(parents=True)
+        file.write_text(f"Notice is {days} days.")
+        os.utime(file, (0, 0))
+
+    def notice():
+        stages = retrieval_stages(load_settings(), Location.of("indexes/docs"))
+        return through(stages, "Notice")[0]["candidates"][0]["text"].split()[2]
+
+    return notice
+
+
+@pytest.mark.parametrize("flags", [[], ["--update"]])
+def test_another_corpus_of_the_same_name_is_taken_only_when_told(twins, flags, without_ray, capsys):
+    assert main(["index", "acme/docs"]) == 0
+    before = snapshot("indexes")
+    assert main(["index", "globex/docs", *flags]) == 2
+    assert "acme/docs, and is left as it is" in capsys.readouterr().err
+    assert snapshot("indexes") == before
+    assert main(["index", "globex/docs", "--replace", *flags]) == 0 and twins() == "60"
+    assert main(["index", "acme/docs", "--restore"]) == 0 and twins() == "30"
+
+
+def test_a_corpus_may_move_but_another_does_not_pass_for_it(twins):
+    with pytest.raises(OSError, match="No space"):
+        index_of("globex/docs", "indexes/docs", mapper=stopping_after(1))
+    index_of("acme/docs", "indexes/docs")
+    shutil.move("acme", "moved")
+    with pytest.raises(InputError, match="would lose 1 of the 1 documents"):
+        index_of("globex/docs", "indexes/docs", update=True)
+    assert index_of("moved/docs", "indexes/docs", update=True).changes == (0, 0, 0)
+    assert twins() == "30"
 
 
 def test_bad_rows_and_repeated_ids_are_listed(build, corpus):
     file = write_pages(corpus / "4.jsonl", {"NaN": ["A flat bread ."], "Empty": [""]})
     file.write_text(file.read_text() + "{broken\n")
     summary = build()
-    reasons = [row["reason"] for row in read_jsonl(summary.skipped_file.path)]
-    assert (summary.pages, summary.skipped, len(reasons)) == (13, 3, 3)
+    reasons = [row["reason"] for row in read_jsonl(summary.generation.skipped_file.path)]
+    assert (summary.generation.pages, summary.generation.skipped, len(reasons)) == (13, 3, 3)
     assert "'NaN' repeats" in reasons[0]
     [found] = through(retrieval_stages(load_settings(), summary.index), "NaN")
     assert [c["text"] for c in found["candidates"]] == ["It is a value that is not a number."]

@@ -29,14 +29,14 @@ _TEXT_FIELD = (
 
 
 @contextmanager
-def _index_writer(folder: Path) -> Iterator[Any]:
+def _index_writer(folder: Path, *, merges: bool = True) -> Iterator[Any]:
     with in_java(folder):
         config = lucene_class("index.IndexWriterConfig")(english_analyzer())
         config.setRAMBufferSizeMB(_BUFFER_MEGABYTES)
         config.setUseCompoundFile(False)
         in_order = lucene_class("index.LogByteSizeMergePolicy")()  # joins neighbours only
         in_order.setNoCFSRatio(0.0)
-        config.setMergePolicy(in_order)
+        config.setMergePolicy(in_order if merges else lucene_class("index.NoMergePolicy").INSTANCE)
         config.setMergeScheduler(lucene_class("index.SerialMergeScheduler")())
         writer = lucene_class("index.IndexWriter")(open_directory(folder), config)
         try:
@@ -133,8 +133,11 @@ def _blank_document() -> tuple[Any, list[Any], Any]:
 
 
 def merge(sources: Sequence[Path], folder: Path, *, rewrite: bool) -> None:
-    """Join indexes. `rewrite` makes one segment of them, which is slower but faster to search."""
-    with _index_writer(folder) as writer:
+    """Join indexes. `rewrite` makes one segment of them, which is slower but faster to search.
+
+    Without it nothing is merged, since a merge holds the graph of all its vectors in the heap.
+    """
+    with _index_writer(folder, merges=rewrite) as writer:
         if not rewrite:
             directories = [open_directory(source) for source in sources]
             overload(writer, "addIndexes", "([Lorg/apache/lucene/store/Directory;)J")(directories)
