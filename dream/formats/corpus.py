@@ -20,6 +20,7 @@ from dream.formats.documents import (
     documents_from_records,
 )
 from dream.formats.files import InputFile, UnreadableFile, decoded, find_files
+from dream.formats.own_outputs import is_own_file, outside_own_folders
 from dream.formats.prose import EXTRA_MODULES, PROSE_SUFFIXES
 from dream.formats.records import TABLE_SUFFIXES, Record, read_records
 from dream.formats.records.formats import (
@@ -119,7 +120,7 @@ class CorpusPart:
 
 def corpus_parts(source: str, settings: DocumentSettings) -> list[CorpusPart]:
     """The parts of a file, folder, zip, glob or S3 URI. Only large files are looked into."""
-    files = find_files(source)
+    files = outside_own_folders(find_files(source))
     if any(_FEVER_FILE.fullmatch(file.name) for file in files):
         files = [file for file in files if not _BESIDE_FEVER.fullmatch(file.name)]
     files = [file for file in files if not _BESIDE_A_WIKI.fullmatch(file.name)]
@@ -205,6 +206,8 @@ def _grouped(pieces: Iterable[_Piece], part_size: int) -> Iterator[tuple[_Piece,
 
 def _read_piece(piece: _Piece, settings: DocumentSettings) -> Iterator[Document | Skipped]:
     file, reading = piece.file, document_reading(settings)
+    if is_own_file(file):
+        raise UnreadableFile(file, "dream wrote it, so it is no evidence")
     records: Iterator[Record]
     is_unnamed = not file.suffix or _is_xml(file)
     head = read_head(file, settings.encoding) if is_unnamed else ""

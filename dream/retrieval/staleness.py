@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from dream.errors import InputError
 from dream.formats.files import find_files
+from dream.formats.own_outputs import outside_own_folders
 from dream.retrieval.generation import LINK, Generation
 from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
@@ -23,7 +24,7 @@ def warn_if_stale(index: Location) -> None:
         built = max(
             p.lstat().st_mtime for p in (index.path / MANIFEST, index.path / LINK) if p.exists()
         )
-        files = {file.location.path for file in find_files(generation.corpus)}
+        files = {file.location.path for file in outside_own_folders(find_files(generation.corpus))}
         # A folder's own time shows that a file was removed from it.
         folders = {corpus.path, *(file.parent for file in files)} if corpus.is_dir() else set()
         if newer := [p for p in (*sorted(files), *sorted(folders)) if p.stat().st_mtime > built]:

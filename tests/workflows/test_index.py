@@ -14,7 +14,9 @@ from dream.errors import DreamError, InputError
 from dream.retrieval.generation import Generation
 from dream.runtime.java import java_home
 from dream.runtime.location import Location
+from dream.runtime.own_files import replacing
 from dream.workflows import index as workflow
+from tests.made_runs import made_run, verdict
 from tests.namespace import kill_tree, wait_until
 from tests.runs import read_jsonl, snapshot
 from tests.small_index import PAGES, index_of, retrieval_stages, through, write_pages
@@ -221,6 +223,22 @@ def test_a_corpus_may_move_but_another_does_not_pass_for_it(twins):
         index_of("globex/docs", "indexes/docs", update=True)
     assert index_of("moved/docs", "indexes/docs", update=True).changes == (0, 0, 0)
     assert twins() == "30"
+
+
+def test_what_dream_wrote_is_never_evidence(build, corpus, tmp_path):
+    before = behaviour(build().index)
+    run = made_run(corpus / "runs" / "june", [verdict("1")])
+    assert main(["report", str(corpus / "runs" / "june")]) == 0
+    shutil.copy(run.location.path / "report.html", corpus / "copied.html")
+    with replacing(Location.of(corpus / "export.csv")) as stream:
+        stream.write(b"id,text\n1,Chess is a game.\n")
+    shutil.copytree(tmp_path / "index", corpus / "old index")
+    built = build(update=True)
+    assert behaviour(built.index) == before
+    skipped = read_jsonl(built.generation.skipped_file.path)
+    assert [Path(row["file"]).name for row in skipped] == ["copied.html", "export.csv"]
+    (corpus / "manifest.json").write_text('{"kind": "run", "text": "The cargo is tea."}')
+    assert build(update=True).changes == (1, 0, 0)
 
 
 def test_bad_rows_and_repeated_ids_are_listed(build, corpus):
