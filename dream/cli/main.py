@@ -15,6 +15,7 @@ from importlib import import_module
 import dream
 from dream.cli.printing import printable
 from dream.errors import DreamError
+from dream.runtime.redaction import redacted
 
 _COMMANDS = (
     *("run", "read", "index", "backfill", "check", "evaluate", "status", "diff", "report", "parse"),
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, exit_code: int) -> int:
-    print(f"dream: {printable(message)}", file=sys.stderr)
+    print(f"dream: {printable(redacted(message))}", file=sys.stderr)
     return exit_code
 
 

@@ -6,7 +6,9 @@ from typing import Any
 from dream.cli.printing import metric_rows, print_table
 from dream.config import Settings
 from dream.runtime.progress import duration
+from dream.runtime.redaction import redacted
 from dream.store.run import PREDICTIONS, REJECTS, REPORT, SUBMISSION, SUMMARY, RunFolder
+from dream.tracking.client import is_server, tracking_uri
 from dream.workflows.track import receipt
 
 Row = tuple[str, object]
@@ -87,4 +89,6 @@ def _places(run: RunFolder, summary: Mapping[str, Any], settings: Settings) -> I
     if summary.get("training"):
         yield "Models", " or ".join(f"--models {ref}" for ref in (run, logged.get("model")) if ref)
     if logged:
-        yield "MLflow", f"run {logged['run_id']}; open it with `dream ui`"
+        uri = tracking_uri(settings.tracking)
+        where = f" at {redacted(uri)}" if is_server(uri) else "; open it with `dream ui`"
+        yield "MLflow", f"run {logged['run_id']}{where}"

@@ -13,22 +13,23 @@ def register(commands: Commands) -> None:
 
 
 def _open(arguments: argparse.Namespace) -> None:
-    from dream.tracking.client import is_server, tracking_uri
-    from dream.tracking.redaction import redacted
-    from dream.tracking.ui import runs_page, serve
+    from dream.runtime.redaction import redacted
+    from dream.tracking.client import is_server, serve_interface, tracking_uri
+    from dream.tracking.entry import Experiment
 
     settings = settings_from(arguments).tracking
     if is_server(uri := tracking_uri(settings)):
         print(f"Runs go to a tracking server; open {redacted(uri)}")
         return
-    page = runs_page(settings, arguments.port)
+    page = f"http://127.0.0.1:{arguments.port}/#/experiments/{Experiment(settings).id}/runs"
     print(f"MLflow is starting at {page}\nCtrl-C stops it", flush=True)
-    serve(settings, arguments.port)
+    serve_interface(settings, arguments.port)
 
 
 def _track(arguments: argparse.Namespace) -> None:
     from dream.store.run import RunFolder
-    from dream.workflows.track import mirror_run
+    from dream.workflows.track import destination, mirror_run
 
-    logged = mirror_run(RunFolder.open(arguments.folder), settings_from(arguments).tracking)
-    print(f"MLflow run {logged['run_id']}")
+    settings = settings_from(arguments).tracking
+    logged = mirror_run(RunFolder.open(arguments.folder), settings)
+    print(f"MLflow run {logged['run_id']}\n{destination(settings)}")

@@ -10,6 +10,7 @@ from dream.errors import InputError
 from dream.runtime.cache import cached_folder, local_folder
 from dream.runtime.hashing import fingerprint, stream_checksum
 from dream.runtime.location import Location
+from dream.runtime.redaction import in_a_line, redacted
 from dream.srl import archive
 from dream.training.job import stored_result
 
@@ -88,13 +89,14 @@ def _unpacked(file: Location) -> Path:
 
 def _downloaded(url: str) -> Path:
     def fill(folder: Path) -> None:
-        logger.info("Downloading %s (once)", url)
+        logger.info("Downloading %s (once)", redacted(url))
         try:
             with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
-                archive.unpack(response, folder, url)
+                archive.unpack(response, folder, redacted(url))
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise InputError(
-                f"could not fetch {url} ({error}); download it and set srl.model to its path"
+                f"could not fetch {redacted(url)} ({in_a_line(error)}); "
+                "download it and set srl.model to its path"
             ) from None
         _store_digest(folder)
 

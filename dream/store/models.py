@@ -7,6 +7,7 @@ from dream.config import Settings, upgrade
 from dream.config.judge import is_code_or_service
 from dream.config.loading import flatten
 from dream.runtime.location import Location
+from dream.runtime.redaction import redacted
 from dream.store.manifest import MANIFEST, read_manifest
 
 MODELS_FORMAT = 2
@@ -43,7 +44,7 @@ def write_models(folder: Location, settings: Settings) -> None:
     inside = [part for part, key in PART_SETTINGS.items() if flat[key] == str(folder / part)]
     flat.update({PART_SETTINGS[part]: None for part in inside})
     (folder / MANIFEST).write_json(
-        {"kind": _KIND, "format": MODELS_FORMAT, "settings": flat, "parts": inside}
+        {"kind": _KIND, "format": MODELS_FORMAT, "settings": redacted(flat), "parts": inside}
     )
 
 

@@ -15,6 +15,7 @@ from dream import __version__
 from dream.config import upgrade
 from dream.errors import InputError
 from dream.runtime.location import PARTIAL_SUFFIX, Location
+from dream.runtime.redaction import redacted
 from dream.store.lock import locked
 from dream.store.manifest import check_format, claim_folder, read_manifest
 
@@ -110,7 +111,7 @@ class RunFolder:
         except ValueError:
             raise InputError(f"{self / SUMMARY} is damaged; run the job again") from None
         check_format(summary.get("format"), RUN_FORMAT, self / SUMMARY)
-        return upgrade.summary(summary)
+        return redacted(upgrade.summary(summary))
 
     @property
     def last_summary(self) -> Location:
@@ -132,7 +133,7 @@ class RunFolder:
         """Write the summary, last of all. From here on the run counts as finished."""
         finished = datetime.now(UTC).isoformat(timespec="seconds")
         (self / SUMMARY).write_json(
-            {"format": RUN_FORMAT, "dream": __version__, "finished": finished, **summary}
+            {"format": RUN_FORMAT, "dream": __version__, "finished": finished, **redacted(summary)}
         )
         (self.work / "last-summary.json").remove()
 

@@ -1,14 +1,16 @@
-"""Which MLflow store is meant, and a client for it that gives up soon on a dead server."""
+"""Which MLflow store is meant, what it may be sent, and a client that gives up soon on it."""
 
 import functools
 import logging
 import os
+import re
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NoReturn
 
 from filelock import FileLock
 
@@ -28,17 +30,30 @@ _DEFAULTS = {
 # How long a store that did not answer is left alone. Chosen by judgement.
 AWAY_SECONDS = 30
 
-
-def default_store() -> str:
-    return f"sqlite:///{data_home() / 'mlflow.db'}"
+_LOCAL = re.compile(r"sqlite|file:|(?!databricks)[^:]*$")
+_DATABASE = re.compile(r"(postgresql|mysql|mssql)[+:]")
+# By store, when it last failed to answer.
+_silent_at: dict[str, float] = {}
 
 
 def tracking_uri(settings: TrackingSettings) -> str:
-    return settings.uri or os.environ.get("MLFLOW_TRACKING_URI") or default_store()
+    named = settings.uri or os.environ.get("MLFLOW_TRACKING_URI")
+    return named or f"sqlite:///{data_home() / 'mlflow.db'}"
+
+
+def is_local(uri: str) -> bool:
+    return bool(_LOCAL.match(uri))
 
 
 def is_server(uri: str) -> bool:
-    return uri.startswith(("http://", "https://", "databricks"))
+    """Plug-ins bring schemes of their own, such as SageMaker's `arn:` and `azureml:`."""
+    return not (is_local(uri) or _DATABASE.match(uri))
+
+
+def sends_texts(settings: TrackingSettings) -> bool:
+    """On a shared machine, somebody else may have set the environment."""
+    is_chosen = bool(settings.uri) or is_local(tracking_uri(settings))
+    return is_chosen if settings.texts is None else settings.texts
 
 
 def load_mlflow() -> Any:
@@ -58,28 +73,18 @@ def connect(settings: TrackingSettings) -> Any:
     data_home().mkdir(parents=True, exist_ok=True)
     # Of two jobs that made the tables at once, one would fail.
     with FileLock(data_home() / ".mlflow.lock") if uri.startswith("sqlite") else nullcontext():
-        return mlflow.MlflowClient(tracking_uri=uri, registry_uri=uri)
+        return mlflow.MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
 
 
-def impatient_client(settings: TrackingSettings) -> Any:
-    """Like `connect`, but a call to a store elsewhere gets ten seconds, unless it moves files."""
-    uri = tracking_uri(settings)
-    if uri.startswith(("sqlite", "file:")) or not (is_server(uri) or "://" in uri):
-        return connect(settings)
-    return _Impatient(settings)
+class ImpatientClient:
+    """A call to a store elsewhere gets ten seconds, unless it moves files.
 
-
-class _Impatient:
-    """MLflow's own limits hold for each of several tries, and not at all for a database."""
-
-    # By store, when it last failed to answer.
-    _silent_at: dict[str, float] = {}  # noqa: RUF012 - it is meant to be shared
+    MLflow's own limits hold for each of several tries, and not at all for a database.
+    """
 
     def __init__(self, settings: TrackingSettings) -> None:
         load_mlflow()
         self._uri = tracking_uri(settings)
-        # An upload gets the whole of it, for each try.
-        self._seconds = float(os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"]) / 3
         self._client = self._call(connect, settings)
 
     def __getattr__(self, name: str) -> Any:
@@ -87,7 +92,10 @@ class _Impatient:
         return method if "artifact" in name else functools.partial(self._call, method)
 
     def _call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        if is_local(self._uri):
+            return function(*arguments, **keywords)
         answer: Future[Any] = Future()
+        seconds = float(os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"]) / 3
 
         def ask() -> None:
             try:
@@ -95,24 +103,18 @@ class _Impatient:
             except Exception as error:
                 answer.set_exception(error)
 
-        if time.monotonic() > self._silent_at.get(self._uri, -AWAY_SECONDS) + AWAY_SECONDS:
+        if time.monotonic() > _silent_at.get(self._uri, -AWAY_SECONDS) + AWAY_SECONDS:
             threading.Thread(target=ask, daemon=True).start()
-            if wait([answer], self._seconds).done:
+            if wait([answer], seconds).done:
                 return answer.result()
-            self._silent_at[self._uri] = time.monotonic()
-        raise TimeoutError(f"no answer within {self._seconds:g} s")
+            _silent_at[self._uri] = time.monotonic()
+        raise TimeoutError(f"no answer within {seconds:g} s")
 
 
-def experiment_id(client: Any, settings: TrackingSettings) -> str:
-    from mlflow.exceptions import MlflowException
-
-    if found := client.get_experiment_by_name(settings.experiment):
-        return found.experiment_id
-    # Without a server, MLflow would put artifacts below the current folder, which may not last.
-    artifacts = None if is_server(tracking_uri(settings)) else (data_home() / "artifacts").as_uri()
-    try:
-        return client.create_experiment(settings.experiment, artifact_location=artifacts)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
-        return client.get_experiment_by_name(settings.experiment).experiment_id
+def serve_interface(settings: TrackingSettings, port: int) -> NoReturn:
+    """Become MLflow's web server, on loopback only."""
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
+    command += ["--backend-store-uri", tracking_uri(settings), "--workers", "1"]
+    command += ["--artifacts-destination", str(data_home() / "artifacts")]
+    environment = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **os.environ}
+    os.execve(sys.executable, command, environment)

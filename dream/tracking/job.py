@@ -20,6 +20,7 @@ from dream.config import Settings
 from dream.errors import InputError
 from dream.retrieval.generation import Generation
 from dream.runtime.location import Location
+from dream.runtime.redaction import redacted
 from dream.store.run import RunFolder
 
 ABLATION = "ablation"
@@ -33,7 +34,7 @@ _GIT_SECONDS = 2
 @dataclass
 class Job:
     folder: str
-    # As JSON values.
+    # As JSON values, less secrets.
     settings: dict[str, Any]
     kind: str
     started: float
@@ -62,7 +63,7 @@ class Job:
         variant: str | None = None,
     ) -> Job:
         """A job that `trains` does so on the first of `reads`."""
-        tree, (commit, has_changes) = settings.model_dump(mode="json"), _commit()
+        tree, (commit, has_changes) = redacted(settings.model_dump(mode="json")), _commit()
         return cls(
             str(folder),
             tree,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -12,10 +11,9 @@ from dream.config.tracking import TrackingSettings
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST
-from dream.tracking.client import experiment_id, impatient_client
-from dream.tracking.datasets import Dataset, log_datasets, read_datasets, with_rows
-from dream.tracking.entry import FINISHED, KILLED, PARENT, RUNNING, Entry, Experiment
-from dream.tracking.job import ABLATION, CHECKED, Job, describe_index
+from dream.tracking.datasets import Dataset, log_datasets, read_datasets
+from dream.tracking.entry import FINISHED, KILLED, PARENT, RUNNING, Entry, Experiment, Table
+from dream.tracking.job import ABLATION, CHECKED, Job
 from dream.tracking.parameters import job_parameters, run_name, with_effect
 
 _PLACE, _JOB, _TRAINING = "dream.place", "dream.job", "dream.training"
@@ -24,11 +22,6 @@ _ATTEMPTS, _ERROR, _PROGRESS = "dream.attempts", "dream.error", "dream.progress"
 _SECONDS = "running_seconds"
 _HEARTBEAT_SECONDS = 60
 _ALL_STAGES = ("retrieve", "select", "parse", "graph", "verify")
-
-
-def open_experiment(settings: TrackingSettings) -> Experiment:
-    client = impatient_client(settings)
-    return Experiment(client, experiment_id(client, settings))
 
 
 def place_of(folder: Location) -> str:
@@ -56,30 +49,26 @@ def _end(experiment: Experiment, entry: Entry, status: str, at: float) -> None:
 class LiveRun:
     """`hear` what the job announces, and `update` MLflow now and then. Any update may fail."""
 
-    def __init__(
-        self,
-        job: Job,
-        settings: TrackingSettings,
-        parent: LiveRun | None = None,
-        *,
-        is_late: bool = False,
-    ) -> None:
-        self.job, self.settings, self.parent, self._is_late = job, settings, parent, is_late
+    def __init__(self, job: Job, settings: TrackingSettings, *, is_late: bool = False) -> None:
+        self.job, self.settings, self._is_late = job, settings, is_late
+        self.parent: LiveRun | None = None
+        # Its end is on its way, and it may turn out to need no run.
+        self.is_over = False
         self.folder = Location.of(job.folder)
         self._entry: Entry | None = None
         self._earlier_seconds, self._beat = 0.0, 0.0
-        self._count: Mapping[str, Any] | None = None
-        self._claims_checked: int | None = None
+        self._progress: str | None = None
+        self._counts: dict[str, float] = {}
         # By fingerprint: what was last heard of it, and when it was `first` and `last` heard of.
         self._trainings: dict[str, dict[str, Any]] = {}
         self._training_now: str | None = None
         self._children: dict[str, Entry] = {}
         self._plan: Mapping[str, Any] = {}
-        self._logged_inputs: object = None
+        self._has_datasets = False
 
     @cached_property
     def experiment(self) -> Experiment:
-        return open_experiment(self.settings)
+        return Experiment(self.settings)
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
@@ -102,7 +91,7 @@ class LiveRun:
 
     def _resumed_or_new(self) -> Entry:
         job, place = self.job, place_of(self.folder)
-        digests = {use: dataset.digest for use, dataset in self.datasets.items()}
+        digests = {use: digest for use, (_, digest, _) in self.datasets.items()}
         key = fingerprint(job.kind, with_effect(job.settings), digests)
         tags = {
             "mlflow.user": job.user,
@@ -116,6 +105,7 @@ class LiveRun:
             "dream.ray_job_id": job.ray_job_id,
             "dream.baseline": job.baseline,
             PARENT: self.parent and self.parent.entry.id,
+            **({} if job.settings["data"]["corpus"] else self.index_tags()),  # or it is yet to come
         }
         for entry in end_abandoned(self.experiment, place):
             # An ablation that has finished can still gain variants.
@@ -132,35 +122,26 @@ class LiveRun:
     def hear(self, kind: str, facts: Mapping[str, Any], at: float) -> None:
         if kind == "training":
             self._training_now = key = facts["fingerprint"]
-            self._trainings[key] = {
-                "first": at,
-                **self._trainings.get(key, {}),
-                **facts,
-                "last": at,
-            }
+            self._trainings.setdefault(key, {"first": at}).update(facts, last=at)
         elif kind == "plan":  # a later one is that of a run inside this one
             self._plan = self._plan or facts
         elif kind == "count":
-            self._count = facts
-            if facts["unit"] != "steps":
-                self._training_now = None
-            if facts["title"] == "Checking claims":
-                self._claims_checked = facts["done"]
+            title, done, total, unit = (facts[key] for key in ("title", "done", "total", "unit"))
+            self._progress = f"{title}: {done:,} of {total:,} {unit}" if total else title
+            self._counts |= {"progress": done / total} if total else {}
+            self._counts |= {"claims_checked": done} if title == "Checking claims" else {}
+            self._training_now = self._training_now if unit == "steps" else None
 
     def update(self, at: float) -> None:
-        entry, seconds = self.entry, self._seconds(at)
-        self._log_inputs()
-        metrics: dict[str, float] = {}
-        tags = {}
-        if count := self._count:
-            title, done, total, unit = (count[key] for key in ("title", "done", "total", "unit"))
-            tags[_PROGRESS] = f"{title}: {done:,} of {total:,} {unit}" if total else title
-            metrics |= {"progress": done / total} if total else {}
-        if self._claims_checked is not None:
-            metrics["claims_checked"] = self._claims_checked
+        entry, seconds, metrics = self.entry, self._seconds(at), dict(self._counts)
         if at - self._beat > _HEARTBEAT_SECONDS:
             metrics[_SECONDS], self._beat = seconds, at
-        entry.log(metrics, tags=tags, step=int(seconds), at=at)
+        # Which stages run, and on how many claims, is known once the claims have been read.
+        parameters = job_parameters(self.job, self._plan.get("stages", ()))
+        if not self._has_datasets and (self._plan or CHECKED not in self.datasets):
+            log_datasets(entry, self.datasets, self._plan.get("rows"))
+            self._has_datasets = True
+        entry.log(metrics, parameters, {_PROGRESS: self._progress}, int(seconds), at)
         for key, training in list(self._trainings.items()):
             child = self.training_run(training, training["first"])
             if key != self._training_now:
@@ -171,23 +152,11 @@ class LiveRun:
     def _seconds(self, at: float) -> float:
         return round(self._earlier_seconds + max(at - self.job.started, 0), 2)
 
-    def _log_inputs(self, *, is_last_chance: bool = False) -> None:
-        """Which stages run, and on how many claims, is known once the claims have been read."""
-        job, plan, index = self.job, self._plan, self.job.index
-        # Whether the calibration of the settings applies, only the summary tells.
-        stages = set(plan.get("stages", ())) - {"calibrate"}
-        if job.kind != ABLATION:  # its variants have them, each their own
-            self.entry.log(parameters=job_parameters(job, stages))
-        datasets = with_rows(self.datasets, plan["rows"]) if plan else dict(self.datasets)
-        # MLflow keeps the first size that it hears of a dataset.
-        if not (plan or is_last_chance) and job.kind in ("backfill", "run", ABLATION):
-            datasets.pop(CHECKED, None)
-        has_index = not job.settings["data"]["corpus"] or bool(plan or self._trainings)
-        if (known := (list(datasets), has_index)) != self._logged_inputs:
-            if index and job.settings["data"]["corpus"]:  # the job builds it first
-                index = describe_index(index["path"]) if has_index else None
-            log_datasets(self.entry, datasets, index)
-            self._logged_inputs = known
+    def index_tags(self) -> dict[str, object]:
+        """As tags: the list of runs shows only one dataset of each, which should be the claims."""
+        index = self.job.index or {}
+        names = {"path": "index", "identity": "index_identity", "pages": "index_pages"}
+        return {f"dream.{tag}": index.get(key) for key, tag in names.items()}
 
     def training_run(self, training: Mapping[str, Any], started: float) -> Entry:
         """The child run of one fit, with its curves so far. Variants that share a fit share it."""
@@ -203,20 +172,29 @@ class LiveRun:
         child.log_curve("validation", training.get("metric_curve", []))
         return child
 
-    def end(self, status: str, at: float | None = None, error: str | None = None) -> None:
-        at = at or time.time()
-        if status != FINISHED or self.job.kind == ABLATION:
+    def end(
+        self,
+        at: float,
+        status: str = FINISHED,
+        error: str | None = None,
+        tables: Mapping[str, Table] = {},
+    ) -> None:
+        """`error` is "KIND: message", and may quote a claim. `tables` are by file."""
+        entry, seconds = self.entry, self._seconds(at)
+        if status != FINISHED:
             self.update(at)
-            self._log_inputs(is_last_chance=True)
-        if status == FINISHED:
-            self.entry.untag(_PROGRESS)
-        seconds = self._seconds(at)
-        done = {"progress": 1.0} if status == FINISHED and "progress" in self.entry.metrics else {}
-        self.entry.log({_SECONDS: seconds, **done}, tags={_ERROR: error}, step=int(seconds), at=at)
-        _end(self.experiment, self.entry, status, at)
+        else:
+            entry.untag(_PROGRESS)
+        for file, rows in tables.items():
+            entry.log_table(file, rows)
+        log_datasets(entry, self.datasets)  # MLflow keeps the first size that it hears of each
+        done = {"progress": 1.0} if status == FINISHED and "progress" in entry.metrics else {}
+        tags = {_ERROR: error if entry.takes_texts else error and error.partition(":")[0]}
+        entry.log({_SECONDS: seconds, **done}, tags=tags, step=int(seconds), at=at)
+        _end(self.experiment, entry, status, at)
 
-    def discard(self) -> None:
+    def discard(self, at: float) -> None:
         """The job made nothing new, and the run of the one that it repeated stands for it."""
         if self._entry:
-            self.end(FINISHED)
+            self.end(at)
             self.entry.client.delete_run(self.entry.id)

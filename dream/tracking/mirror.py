@@ -2,88 +2,85 @@
 
 import json
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from dream.config.loading import flatten
 from dream.config.tracking import TrackingSettings
-from dream.evaluation.labels import label_scores
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
-from dream.store.models import parts_in, read_models
-from dream.store.run import (
-    PREDICTIONS,
-    REJECTS,
-    REPORT,
-    SUBMISSION,
-    SUMMARY,
-    RunFolder,
-    fresh_speed,
-)
+from dream.runtime.redaction import redacted
+from dream.store.manifest import MANIFEST
+from dream.store.models import parts_in
+from dream.store.run import RESULTS, SUMMARY, RunFolder, fresh_speed, seconds_per_claim
 from dream.tracking.charts import confusion_chart, reliability_chart
-from dream.tracking.datasets import Dataset, log_datasets, with_rows
-from dream.tracking.entry import FINISHED, Entry, numbers
+from dream.tracking.datasets import Dataset, log_datasets
+from dream.tracking.entry import FINISHED, Entry
 from dream.tracking.job import CHECKED, Job, finished_at
 from dream.tracking.live import LiveRun
-from dream.tracking.model import log_manifest, log_model
-from dream.tracking.parameters import CALIBRATIONS, finished_parameters, run_name, with_effect
-from dream.tracking.redaction import redacted
-from dream.tracking.verdicts import log_verdicts
+from dream.tracking.model import log_model
+from dream.tracking.parameters import finished_parameters, run_name, with_effect
 
 KEY_TAG = "dream.key"
 
-
-def parameters(summary: Mapping[str, Any]) -> dict[str, str]:
-    return with_effect(summary["settings"])
+# These explain a verdict, and are most of its bytes.
+_LEFT_OUT = ("graph", "attention", "logits", "statement", "evidence_read")
+_OF_EVIDENCE = {name: f"evidence_{name}" for name in ("precision", "recall", "f1")}
 
 
 def run_key(run: RunFolder, summary: Mapping[str, Any]) -> str:
     """The same for a job that was resumed or repeated; different once settings or data are."""
-    return fingerprint(
-        str(run), summary["fingerprint"], parameters(summary), summary.get("metrics")
-    )
+    settings = with_effect(summary["settings"])
+    return fingerprint(str(run), summary["fingerprint"], settings, summary.get("metrics"))
 
 
-def mirror(run: RunFolder, settings: TrackingSettings) -> dict[str, str]:
-    """Returns the MLflow run's id, and the URI of its registered model if it trained one."""
+def mirror(run: RunFolder, settings: TrackingSettings) -> dict[str, Any]:
     summary = run.summary()
     live = LiveRun(Job.of_finished(run, summary), settings, is_late=True)
     return complete(live, finished_at(summary))
 
 
-def complete(live: LiveRun, ended: float, *, may_be_there: bool = True) -> dict[str, str]:
-    """As `mirror`. If this result `may_be_there` already, that run is completed and no new one."""
+def complete(live: LiveRun, at: float, may_be_there: bool = True) -> dict[str, Any]:
+    """Returns what the run's receipt holds. If this result is there already, no run is added."""
     run = RunFolder(live.folder)
     summary = run.summary()
-    key, job = run_key(run, summary), Job.of_finished(run, summary)
+    key, live.job = run_key(run, summary), Job.of_finished(run, summary)
     if may_be_there and (found := live.experiment.find(KEY_TAG, key)):
         live.adopt(found[0])
-    entry = live.entry
-    is_new = entry.status != FINISHED
-    if is_new:
-        live.update(ended)
-    settings = finished_parameters(job, summary, read_models(run.models))
-    entry.log(_metrics(summary), settings, {KEY_TAG: key, **_tags(summary)})
-    entry.rename(run_name(job, {k: v for k, v in settings.items() if _was_given(k, job)}))
-    log_datasets(entry, _datasets(live, summary), job.index)
-    for result in training_results(summary.get("training")):
+    entry, job = live.entry, live.job
+    if is_new := entry.status != FINISHED:
+        live.update(at)
+    settings = finished_parameters(job, summary)
+    entry.log(_metrics(summary), settings, {KEY_TAG: key, **_tags(summary), **live.index_tags()})
+    entry.rename(run_name(job, settings))
+    # Claims from memory, or from a file that has changed, are known by what the stages read.
+    digest = summary.get("data_fingerprint", summary["fingerprint"])
+    checked: dict[str, Dataset] = (
+        {CHECKED: (summary["input"], digest, {})} if "claims" in summary else {}
+    )
+    log_datasets(entry, checked | live.datasets, summary.get("claims"))
+    for result in _fits(summary.get("training")):
         child = live.training_run(result, job.started)
-        child.log(numbers(result), tags={"dream.validation": result.get("metric_name")})
+        child.log(_numbers(result), tags={"dream.validation": result.get("metric_name")})
         if child.status != FINISHED:
-            child.end(FINISHED, min(ended, child.started + result.get("seconds", 0)))
+            child.end(FINISHED, min(at, child.started + result.get("seconds", 0)))
     _log_figures(entry, summary)
-    logged = {"run_id": entry.id, **_log_files(entry, run, summary, live.settings.model_name)}
+    logged = {"run_id": entry.id, "experiment": live.experiment.name, "texts": entry.takes_texts}
+    if entry.takes_texts:
+        _log_rows(entry, run)
+    is_trained = entry.takes_texts and summary.get("training")
+    if is_trained or not parts_in(run.models):
+        entry.write(f"models/{MANIFEST}", json.dumps(redacted((run.models / MANIFEST).read_json())))
+    if is_trained:
+        with _local(run.models) as path:
+            logged["model"] = log_model(entry, path, live.settings.model_name, bool(job.baseline))
     if is_new:
-        live.end(FINISHED, ended)
+        live.end(at)
     return logged
-
-
-def _was_given(key: str, job: Job) -> bool:
-    """A calibration that the job fitted is a result, and no part of its name."""
-    return not (job.trains and key.startswith(CALIBRATIONS))
 
 
 def _tags(summary: Mapping[str, Any]) -> dict[str, object]:
@@ -91,64 +88,61 @@ def _tags(summary: Mapping[str, Any]) -> dict[str, object]:
     return {
         "dream.version": summary["dream"],
         "dream.claim_kind": summary.get("claim_kind"),
+        "dream.calibrated_on": stages.get("verify", {}).get("calibrated_on"),
         "dream.data_fingerprint": summary.get("data_fingerprint", summary["fingerprint"]),
         "dream.code_fingerprint": fingerprint([stage["fingerprint"] for stage in stages.values()]),
         **{f"dream.model.{n}": f"{m}@{r}" for n, (m, r) in enumerate(models.items())},
     }
 
 
-def _datasets(live: LiveRun, summary: Mapping[str, Any]) -> dict[str, Dataset]:
-    if "claims" not in summary:
-        return live.datasets
-    # Claims from memory, or from a file that has changed, are known by what the stages read.
-    digest = summary.get("data_fingerprint", summary["fingerprint"])
-    return with_rows(
-        {CHECKED: Dataset(summary["input"], digest, {})} | live.datasets, summary["claims"]
-    )
+def with_plain_names(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """FEVER's scorer does not say that its precision, recall and F1 are the evidence's."""
+    return {_OF_EVIDENCE.get(name, name): value for name, value in metrics.items()}
 
 
 def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
-    counts = {name: summary.get(name) for name in ("claims", "verdicts", "rejects", "seconds")}
     stages, training = summary.get("stages", {}), summary.get("training", {})
-    verdicts = summary.get("parents", summary).get("verdict_counts", {})
-    total = sum(verdicts.values())
+    metrics, cost = summary.get("metrics", {}), seconds_per_claim(summary)
+    named = ("claims", "verdicts", "rejects", "confidence", "errors", "by_label")
     found = {
-        **counts,
+        **{name: summary.get(name) for name in named},
+        **(with_plain_names(metrics) if stages else metrics),
         "claims_per_second": fresh_speed(summary),
-        **summary.get("metrics", {}),
-        **{name: summary.get(name, {}) for name in ("confidence", "errors")},
-        **_label_scores(summary),
-        "share": {verdict: count / total for verdict, count in verdicts.items() if total},
-        "flags": summary.get("flag_counts", {}),
-        "stage_seconds": {name: stage["seconds"] for name, stage in stages.items()},
+        "seconds_per_claim": {"all": sum(cost.values()), **cost} if cost else None,
+        "flags": summary.get("flag_counts"),
         "stages": {
             name: {k: v for k, v in stage.items() if k not in ("seconds", "parameters")}
             for name, stage in stages.items()
         },
         "calibration": {k: v for k, v in training.get("calibration", {}).items() if k != "fitted"},
-        "dev": training.get("selector", {}).get("dev", {}),
-        "validation": {fit["name"]: fit.get("best_metric") for fit in training_results(training)},
+        "dev": with_plain_names(training.get("selector", {}).get("dev", {})),
+        "validation": {fit["name"]: fit.get("best_metric") for fit in _fits(training)},
     }
-    return numbers(flatten(found))
+    if not any(stage["rows_reused"] for stage in stages.values()):  # or they would flatter it
+        times = {name: stage["seconds"] for name, stage in stages.items()}
+        found |= {"seconds": summary.get("seconds"), "stage_seconds": times}
+    split = {"share_of_sentences": summary, "share_of_whole_rows": summary.get("parents")}
+    for name, counted in (split if "parents" in summary else {"share": summary}).items():
+        if total := sum((counts := (counted or {}).get("verdict_counts", {})).values()):
+            found[name] = {verdict: count / total for verdict, count in counts.items()}
+    return _numbers(found)
 
 
-def _label_scores(summary: Mapping[str, Any]) -> dict[str, Any]:
-    """From the matrix, which is all that the first release's summaries have."""
-    rows = summary.get("confusion", {}).items()
-    pairs = Counter({(label, verdict): n for label, row in rows for verdict, n in row.items()})
-    return label_scores(pairs) if pairs.total() else {}
+def _numbers(tree: Mapping[str, Any]) -> dict[str, float]:
+    return {k: float(v) for k, v in flatten(tree).items() if isinstance(v, int | float)}
 
 
-def training_results(tree: Any) -> Iterator[Mapping[str, Any]]:
+def _fits(tree: Any) -> Iterator[Mapping[str, Any]]:
     """Each fit's result, at whatever depth of a summary's `training`."""
     if isinstance(tree, Mapping) and "loss_curve" in tree:
         yield tree
     elif isinstance(tree, Mapping | list):
         for branch in tree.values() if isinstance(tree, Mapping) else tree:
-            yield from training_results(branch)
+            yield from _fits(branch)
 
 
 def _log_figures(entry: Entry, summary: Mapping[str, Any]) -> None:
+    entry.write(SUMMARY, json.dumps(summary, indent=2))
     if confusion := summary.get("confusion"):
         entry.write("confusion.json", json.dumps(confusion, indent=2))
         entry.write("confusion.svg", confusion_chart(confusion))
@@ -159,28 +153,23 @@ def _log_figures(entry: Entry, summary: Mapping[str, Any]) -> None:
         entry.write("reliability.svg", reliability_chart(series))
 
 
-def _log_files(
-    entry: Entry, run: RunFolder, summary: Mapping[str, Any], model_name: str
-) -> dict[str, str]:
-    entry.write(SUMMARY, json.dumps(redacted(summary), indent=2))
-    for name in (PREDICTIONS, REJECTS, REPORT, SUBMISSION):
-        if (run / name).exists():
-            with _local(run / name) as path:
-                entry.client.log_artifact(entry.id, str(path))
-    log_verdicts(entry, run)
-    if summary.get("training") or not parts_in(run.models):
-        log_manifest(entry, run.models)
-    if not summary.get("training"):
-        return {}
-    with _local(run.models) as path:
-        return {"model": log_model(entry, path, model_name, is_baseline="baseline" in summary)}
+def _log_rows(entry: Entry, run: RunFolder) -> None:
+    """With the verdicts, so that the run can be compared once its folder is gone."""
+    for file in filter(Location.exists, (run / name for name in RESULTS)):
+        with _local(file) as path:
+            entry.client.log_artifact(entry.id, str(path))
+    for file in run.verdict_files():
+        with file.open() as stream, tempfile.TemporaryDirectory() as folder:
+            parquet = pq.ParquetFile(stream)
+            names = [n for n in parquet.schema_arrow.names if n not in (*_LEFT_OUT, "evidence")]
+            names += [f"evidence.list.element.{field}" for field in ("page", "line")]
+            pq.write_table(parquet.read(names), f"{folder}/{file.name}", compression="zstd")
+            entry.client.log_artifacts(entry.id, folder, run.verdicts.name)
 
 
 @contextmanager
 def _local(location: Location) -> Iterator[Path]:
-    if not location.is_remote:
-        yield location.path
-        return
     with tempfile.TemporaryDirectory() as folder:
-        location.copy_to(Location.of(folder) / location.name)
-        yield Path(folder) / location.name
+        if location.is_remote:
+            location.copy_to(location := Location.of(folder) / location.name)
+        yield location.path

@@ -3,7 +3,6 @@
 The project's code travels inside the model: the name `dream` on PyPI is somebody else's.
 """
 
-import json
 import re
 import shutil
 import tempfile
@@ -13,11 +12,8 @@ from importlib import metadata
 from pathlib import Path
 
 import dream
-from dream.runtime.location import Location
-from dream.store.manifest import MANIFEST
 from dream.tables import PROBABILITY_COLUMNS
 from dream.tracking.entry import Entry
-from dream.tracking.redaction import redacted
 
 MODELS_ARTIFACT = "models"
 # Every logged model names this module, so it must keep its name.
@@ -33,12 +29,7 @@ _EXAMPLE = {
 }
 
 
-def log_manifest(entry: Entry, models: Location) -> None:
-    manifest = json.dumps(redacted((models / MANIFEST).read_json()), indent=2)
-    entry.write(f"{MODELS_ARTIFACT}/{MANIFEST}", manifest)
-
-
-def log_model(entry: Entry, models: Path, name: str, *, is_baseline: bool) -> str:
+def log_model(entry: Entry, models: Path, name: str, is_baseline: bool) -> str:
     """Beside the folder's own files, so that `--models` finds them as ever. Returns its URI."""
     for part in models.iterdir():
         if part.is_dir():

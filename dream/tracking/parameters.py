@@ -8,8 +8,7 @@ from typing import Any
 
 from dream.baselines.names import HEADS, PAIR_MODELS
 from dream.config.loading import flatten, load_settings, preset_names
-from dream.tracking.job import Job
-from dream.tracking.redaction import redacted
+from dream.tracking.job import ABLATION, Job
 
 CALIBRATIONS = ("verifier.calibration.",)
 
@@ -71,37 +70,28 @@ def with_effect(settings: Mapping[str, Any]) -> dict[str, str]:
 
 def job_parameters(job: Job, stages: Collection[str]) -> dict[str, str]:
     """For a job that runs these built-in `stages`. It may yet turn out to have run more."""
-    doings = _doings(job, stages)
+    if job.kind == ABLATION:  # its variants have them, each their own
+        return {}
+    doings = _doings(job, set(stages) - {"calibrate"})
 
     def counts(key: str, value: str) -> bool:
         start = max(filter(key.startswith, _NEEDS), key=len, default=None)
         is_unused = value == "[]" or (value == "null" and key.startswith(_NULL_IS_UNUSED))
         return _NEEDS.get(start or "", "run stages") in doings and not is_unused
 
-    return {k: v for k, v in with_effect(redacted(job.settings)).items() if counts(k, v)}
+    return {k: v for k, v in with_effect(job.settings).items() if counts(k, v)}
 
 
-def finished_parameters(
-    job: Job, summary: Mapping[str, Any], models: Mapping[str, Any]
-) -> dict[str, str]:
-    """With the stages of the user's own, and the calibration in `models` that was used or made."""
+def finished_parameters(job: Job, summary: Mapping[str, Any]) -> dict[str, str]:
+    """With the stages of the user's own, and the numbers of a calibration that it made."""
     stages = summary.get("stages", {})
     own = {name: stage for name, stage in stages.items() if "class" in stage}
-    found = job_parameters(job, stages.keys() - own.keys() - {"calibrate"})
-    told: dict[str, Any] = {
-        name: {"class": stage["class"], **stage.get("parameters", {})}
-        for name, stage in own.items()
-    }
-    found |= as_text(flatten(redacted(told), "stages."))
-    applied = stages.get("verify", {}).get("calibrated_on")
-    used = [
-        start for start in CALIBRATIONS if applied and applied == models.get(f"{start}fitted_on")
-    ]
-    if starts := CALIBRATIONS[:1] if "calibration" in job.trains else tuple(used[:1]):
-        found |= as_text(redacted({k: v for k, v in models.items() if k.startswith(starts)}))
-    elif applied:  # a trained verifier brought its own
-        found[f"{CALIBRATIONS[0]}fitted_on"] = applied
-    return found
+    told = {name: {"class": s["class"], **s.get("parameters", {})} for name, s in own.items()}
+    fitted = summary.get("training", {}).get("calibration", {}).get("fitted") or {}
+    numbers = {key: value for key, value in fitted.items() if not isinstance(value, str)}
+    made = as_text(flatten({"stages": told, "fitted": numbers}))
+    found = job_parameters(job, stages.keys() - own.keys())
+    return found | {key: value for key, value in made.items() if "." in key}
 
 
 def _doings(job: Job, stages: Collection[str]) -> set[str]:
@@ -140,7 +130,7 @@ def run_name(job: Job, parameters: Mapping[str, str]) -> str:
     named = {
         key: value
         for key, value in parameters.items()
-        if not key.startswith(("data.", "pipeline.", *CALIBRATIONS)) or key.endswith(".fitted_on")
+        if not key.startswith(("data.", "pipeline.", *CALIBRATIONS))
     }
     changes = {
         preset: [key for key, value in named.items() if value != theirs.get(key, value)]

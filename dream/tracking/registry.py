@@ -10,13 +10,13 @@ from dream.errors import InputError
 from dream.runtime.cache import cached_folder
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
+from dream.runtime.redaction import in_a_line
 from dream.store.manifest import MANIFEST
 from dream.store.models import PART_SETTINGS, parts_in
 from dream.store.run import SUMMARY, RunFolder
-from dream.tracking.client import impatient_client, load_mlflow
+from dream.tracking.client import ImpatientClient, load_mlflow
 from dream.tracking.mirror import KEY_TAG, run_key
 from dream.tracking.model import MODELS_ARTIFACT
-from dream.tracking.redaction import in_a_line
 
 SCHEMES = ("models:/", "runs:/")
 
@@ -49,6 +49,8 @@ def download_run(uri: str, settings: TrackingSettings) -> tuple[str, RunFolder]:
             if run_key(own, own.summary()) == run.data.tags[KEY_TAG]:
                 return run_id, own
         files = [SUMMARY, *(file.path for file in client.list_artifacts(run_id, "verdicts"))]
+        if not files[1:] and "verdicts" in run.data.metrics:
+            raise InputError(f"{uri}: its folder holds it no more, and MLflow got only its figures")
 
         def fill(folder: Path) -> None:
             for file in files:
@@ -70,7 +72,7 @@ def _asking(uri: str, settings: TrackingSettings) -> Iterator[Any]:
     from mlflow.exceptions import MlflowException
 
     try:
-        yield impatient_client(settings)
+        yield ImpatientClient(settings)
     except (MlflowException, TimeoutError) as error:
         raise InputError(f"{uri}: {in_a_line(error)}") from error
 

@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -10,16 +10,16 @@ from dream.config.tracking import TrackingSettings
 from dream.errors import DreamError, InputError
 from dream.runtime.hashing import fingerprint
 from dream.runtime.progress import listening
+from dream.runtime.redaction import in_a_line, redacted
 from dream.store.lock import holder
 from dream.store.run import RECEIPT, RunFolder
-from dream.tracking.client import tracking_uri
-from dream.tracking.entry import FAILED, KILLED
+from dream.tracking.client import is_local, sends_texts, tracking_uri
+from dream.tracking.entry import FAILED, KILLED, Experiment
 from dream.tracking.job import Job
 from dream.tracking.link import Link
-from dream.tracking.live import end_abandoned, open_experiment, place_of
-from dream.tracking.mirror import mirror, parameters, run_key
+from dream.tracking.live import LiveRun, end_abandoned, place_of
+from dream.tracking.mirror import complete, mirror, run_key
 from dream.tracking.parameters import with_effect
-from dream.tracking.redaction import in_a_line
 
 logger = logging.getLogger(__name__)
 
@@ -37,21 +37,32 @@ def _key(run: RunFolder, settings: TrackingSettings) -> str:
     return fingerprint(run_key(run, run.summary()), tracking_uri(settings), settings.experiment)
 
 
+def destination(settings: TrackingSettings) -> str:
+    store = f"MLflow at {redacted(tracking_uri(settings))}"
+    if sends_texts(settings):
+        return f"{store} gets figures, claims, evidence and trained models"
+    return f"{store} gets figures only; --set tracking.texts=true adds texts and trained models"
+
+
 @contextmanager
 def followed(job: Job, settings: TrackingSettings, parent: Link | None = None) -> Iterator[Link]:
     """The run ends as failed or killed if the block does. The caller finishes it."""
     link = Link(job, settings, parent)
+    if not (parent or is_local(tracking_uri(settings))):
+        # Somebody who did not name the server must hear of it, also from Python.
+        logger.log(logging.INFO if settings.uri else logging.WARNING, destination(settings))
     try:
         with listening(link.hear):
             yield link
     except Exception as error:
+        cause = f"{type(error).__name__}: {in_a_line(error)}"
         with warning_if_refused():
-            link.abort(FAILED, in_a_line(error))
+            link.close(LiveRun.end, status=FAILED, error=cause)
         raise
     except BaseException:
         if link.has_begun:
             with warning_if_refused():
-                link.abort(KILLED, None)
+                link.close(LiveRun.end, status=KILLED)
         raise
 
 
@@ -68,26 +79,28 @@ def tracked(
             with suppress(OSError):  # the end tries again, and warns
                 link.begin()
         yield
-    if receipt(run, settings):
-        with warning_if_refused():
-            link.discard()
-    else:
-        with warning_if_refused(_how_to_retry(run)):
-            _record(run, settings, link.finish)
+    logged, quoted = receipt(run, settings), shlex.quote(str(run))
+    with warning_if_refused(f". The results are whole; `dream track {quoted}` tries again"):
+        if not logged:
+            _record(run, settings, link.close(complete, may_be_there=not link.has_begun))
+            return
+        if link.has_begun:
+            link.close(LiveRun.discard)
+        if sends_texts(settings) and not logged.get("texts", True):
+            mirror_run(run, settings)
 
 
 def _is_repeat(run: RunFolder, job: Job) -> bool:
     try:
-        return parameters(run.summary()) == with_effect(job.settings)
+        return with_effect(run.summary()["settings"]) == with_effect(job.settings)
     except (InputError, KeyError):
         return False
 
 
-def _record(
-    run: RunFolder, settings: TrackingSettings, log: Callable[[], Mapping[str, str]]
-) -> dict[str, Any]:
-    logged = {"key": _key(run, settings), **log()}
-    (run / RECEIPT).write_json(logged)
+def _record(run: RunFolder, settings: TrackingSettings, logged: dict[str, Any]) -> dict[str, Any]:
+    if (name := logged["experiment"]) != settings.experiment:
+        logger.warning("MLflow's experiment was deleted, so the run is in a new one, %s", name)
+    (run / RECEIPT).write_json({"key": _key(run, settings), **logged})
     return logged
 
 
@@ -95,22 +108,12 @@ def mirror_run(run: RunFolder, settings: TrackingSettings) -> dict[str, Any]:
     """For a job that has ended. If it did not finish, a run that it left running is ended too."""
     try:
         if not run.is_finished and not holder(run.location):
-            end_abandoned(open_experiment(settings), place_of(run.location))
-        return _record(run, settings, lambda: mirror(run, settings))
+            end_abandoned(Experiment(settings), place_of(run.location))
+        return _record(run, settings, mirror(run, settings))
     except DreamError:
         raise
     except Exception as error:
         raise DreamError(f"MLflow did not take the run: {in_a_line(error)}") from error
-
-
-def track(run: RunFolder, settings: TrackingSettings) -> None:
-    if settings.enabled and not receipt(run, settings):
-        with warning_if_refused(_how_to_retry(run)):
-            _record(run, settings, lambda: mirror(run, settings))
-
-
-def _how_to_retry(run: RunFolder) -> str:
-    return f". The results are whole; `dream track {shlex.quote(str(run))}` tries again"
 
 
 @contextmanager

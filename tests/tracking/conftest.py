@@ -21,8 +21,8 @@ class Store:
     def runs(self):
         """The earliest first."""
         found = self.client.get_experiment_by_name(self.settings.tracking.experiment)
-        order = ["attributes.start_time"]
-        return self.client.search_runs([found.experiment_id], order_by=order) if found else []
+        runs = self.client.search_runs([found.experiment_id]) if found else []
+        return sorted(runs, key=lambda r: (r.info.start_time, "mlflow.parentRunId" in r.data.tags))
 
     def curve(self, run, metric):
         history = self.client.get_metric_history(run.info.run_id, metric)

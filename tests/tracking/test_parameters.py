@@ -1,13 +1,10 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dream.config import load_settings
 from dream.runtime.location import Location
 from dream.store.models import PART_SETTINGS
 from dream.tracking.job import Job
-from dream.tracking.parameters import finished_parameters, job_parameters, run_name
-from dream.tracking.redaction import redacted
+from dream.tracking.parameters import job_parameters, run_name
 
 STAGES = ("screen", "retrieve", "select", "hop", "rescore", "parse", "graph", "verify")
 
@@ -65,24 +62,3 @@ def test_a_job_has_the_settings_that_bear_on_it(job, present, absent):
 )
 def test_a_name_says_what_differs_from_the_nearest_preset(preset, overrides, name):
     assert run_name(*parameters(STAGES, preset, overrides, index="index", checks=True)) == name
-
-
-@given(st.text("aZ9:@%!$#?/", max_size=8))
-def test_no_password_survives_in_a_uri(more):
-    secret = f"hunter{more}2"
-    uris = [f"postgresql://me:{secret}@db/x", f"see https://host/m.tar.gz?X-Amz-Signature={secret}"]
-    hidden = redacted({"uris": uris, "inner": {"api_key": secret}})
-    assert "hunter" not in str(hidden) and "@db/x" in hidden["uris"][0]
-
-
-def test_what_only_looks_like_a_secret_stays():
-    plain = {"max_tokens": 9, "model": "org/name@main", "index": "s3://bucket/a@b", "key": "id"}
-    assert redacted(plain) == plain
-
-
-@pytest.mark.parametrize("used", ["ours", "its own"])
-def test_a_finished_job_has_only_the_calibration_that_it_used(used):
-    job, _ = parameters(checks=True)
-    models = {"verifier.calibration.fitted_on": "ours", "verifier.calibration.bias": [0, 0, 1]}
-    found = finished_parameters(job, {"stages": {"verify": {"calibrated_on": used}}}, models)
-    assert ("verifier.calibration.bias" in found) == (used == "ours")

@@ -13,16 +13,19 @@ import pytest
 
 import dream
 from dream.cli.main import main
-from dream.config import load_settings, with_overrides
+from dream.config import load_settings
 from dream.errors import InputError
 from dream.labels import LABELS
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.own_stages import OwnStage
+from dream.runtime.places import data_home
 from dream.runtime.progress import announce
 from dream.store.run import RunFolder
 from dream.tracking import link
+from dream.tracking.client import is_server, sends_texts
+from dream.tracking.entry import Experiment
 from dream.tracking.job import Job
-from dream.tracking.live import LiveRun, open_experiment
+from dream.tracking.live import LiveRun
 from dream.tracking.mirror import run_key
 from dream.workflows.backfill import check_into
 from dream.workflows.models import with_models
@@ -97,7 +100,7 @@ def test_a_job_is_one_run_that_says_what_it_did_on_what(store, backfill, tmp_pat
 def test_a_repeated_job_starts_nothing_and_a_changed_one_is_another_run(
     store, backfill, monkeypatch
 ):
-    backfill()
+    backfill(seconds_a_row=0.001)
     with monkeypatch.context() as patch:
         patch.setattr(link._Process, "running", lambda: pytest.fail("it had nothing to tell"))
         backfill()
@@ -105,8 +108,39 @@ def test_a_repeated_job_starts_nothing_and_a_changed_one_is_another_run(
     backfill()
     [first] = store.runs()
     assert json.loads(Path("out/mlflow.json").read_text())["run_id"] == first.info.run_id
-    backfill(verifier=1)
-    assert [run.info.status for run in store.runs()] == ["FINISHED"] * 2
+    backfill("claims.split=sentences", out="reused", reuse=["out"])
+    _, second = store.runs()
+    assert first.info.status == second.info.status == "FINISHED"
+    then, now = first.data.metrics, second.data.metrics
+    assert now["seconds_per_claim.all"] == then["seconds_per_claim.all"] > 0
+    assert {"seconds", "stage_seconds.verify", "share.REFUTES"} <= then.keys() - now.keys()
+    assert {"share_of_sentences.REFUTES", "share_of_whole_rows.REFUTES"} <= now.keys()
+
+
+def test_a_deleted_experiment_stays_deleted_and_runs_go_on(store, backfill, warnings):
+    store.client.delete_experiment(Experiment(store.settings.tracking).id)
+    backfill()
+    run = store.client.get_run(json.loads(Path("out/mlflow.json").read_text())["run_id"])
+    new = store.client.get_experiment(run.info.experiment_id)
+    assert new.name == f"{store.settings.tracking.experiment}-2" and new.name in warnings()[0]
+    assert new.tags["mlflow.experimentKind"] == "custom_model_development"
+
+
+@pytest.mark.parametrize(
+    ("uri", "server", "texts"),
+    [
+        ("arn:aws:sagemaker:eu-west-1:1:mlflow-tracking-server/ours", True, False),
+        ("azureml://example.invalid/mlflow/v1.0/ours", True, False),
+        ("databricks", True, False),
+        ("postgresql+psycopg2://example.invalid/ours", False, False),
+        ("sqlite:////data/mlflow.db", False, True),
+        ("/data/mlruns", False, True),
+    ],
+)
+def test_a_store_is_told_by_its_address(uri, server, texts, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    assert (is_server(uri), sends_texts(load_settings().tracking)) == (server, texts)
+    assert sends_texts(load_settings(None, [f"tracking.uri={uri}"]).tracking)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +153,9 @@ def test_a_job_that_ends_badly_says_so_and_the_next_try_goes_on(store, error, st
         raise error
     job, step = store.runs()
     assert (job.info.status, step.info.status) == (status, status)
-    assert job.data.tags.get("dream.error") == (str(error) or None)
+    assert job.data.tags.get("dream.error") == (
+        "InputError: no such column" if str(error) else None
+    )
     assert "train.selector.epochs" in job.data.params and "verifier.model" not in job.data.params
 
     with open_run("out", store.settings, trains=["selector"]) as run:
@@ -190,11 +226,11 @@ def test_a_calibration_has_the_new_numbers_and_both_sets_of_figures(store, tmp_p
         return {"ece": ece, "bins": [{"count": 9, "confidence": 0.8, "accuracy": 0.8 - ece}]}
 
     with open_run("out", store.settings, trains=["calibration"]) as job:
-        fitted = {"verifier.calibration": {"bias": [1, 2, 3], "fitted_on": "mine"}}
-        job.settings = with_overrides(job.settings, fitted)
+        fitted = {"bias": [1, 2, 3], "fitted_on": "mine"}
         job.trained["calibration"] = {"before": quality(0.3), "after": quality(0.1)}
+        job.trained["calibration"]["fitted"] = fitted
     [run] = store.runs()
-    assert run.data.params["verifier.calibration.bias"] == "[1.0, 2.0, 3.0]"
+    assert run.data.params["fitted.bias"] == "[1, 2, 3]" and "mine" not in str(run.data.params)
     assert [run.data.metrics[f"calibration.{when}.ece"] for when in ("before", "after")] == [
         0.3,
         0.1,
@@ -250,6 +286,7 @@ def test_runs_compare_by_id_after_their_folder_is_reused_or_gone(
     assert compared(first, second) == expected
 
     run = store.runs()[1]
+    assert "evidence_recall" in run.data.metrics and "recall" not in run.data.metrics
     rows = table(store, run, f"comparisons/against-{first[6:]}.json", tmp_path)
     assert rows == [*expected[1]["broken"], *expected[1]["fixed"], *expected[1]["changed"]]
     assert expected[1]["outcome"] in (line := run.data.tags["dream.comparison"])
@@ -272,7 +309,7 @@ def test_a_version_of_the_first_release_loads_and_dream_track_makes_it_servable(
     job.folder.finish(summary)
     # As that release logged it: the bare folder.
     tags = {"dream.key": run_key(job.folder, summary), "dream.folder": str(job.folder)}
-    old = open_experiment(store.settings.tracking).create("out", 0, tags)
+    old = Experiment(store.settings.tracking).create("out", 0, tags)
     store.client.log_artifacts(old.id, "out/models", "models")
     store.client.create_registered_model("old")
     store.client.create_model_version("old", f"{old.artifact_uri}/models", old.id)
@@ -280,6 +317,12 @@ def test_a_version_of_the_first_release_loads_and_dream_track_makes_it_servable(
 
     restored = with_models(store.settings, "models:/old/1")
     assert Path(restored.retrieval.nsmn, "weights").read_bytes() == b"learned"
+    shutil.copy(data_home() / "mlflow.db", "registry.db")
+    with monkeypatch.context() as patch:
+        patch.setenv("MLFLOW_REGISTRY_URI", f"sqlite:///{tmp_path / 'registry.db'}")
+        assert main(["track", "out", "--set=tracking.model_name=apart", *store.flags]) == 0
+        assert with_models(store.settings, "models:/apart/1").retrieval.nsmn
+    assert not store.client.search_registered_models("name = 'apart'")
     assert main(["track", "out", "--set=tracking.model_name=old", *store.flags]) == 0
     assert json.loads(Path("out/mlflow.json").read_text())["model"] == "models:/old/1"
     [run] = store.runs()

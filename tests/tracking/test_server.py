@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -15,12 +16,14 @@ import pytest
 import requests
 
 import dream
+from dream.cli.main import main
 from dream.config import load_settings
+from dream.runtime.places import data_home
 from dream.runtime.progress import announce
 from dream.workflows.models import with_models
 from dream.workflows.runs import open_run
 from dream.workflows.track import receipt
-from tests.runs import numbered_claims, write_jsonl
+from tests.runs import numbered_claims, snapshot, write_jsonl
 from tests.small_index import PAGES, index_of, write_pages
 from tests.tiny_models import tiny_checkpoint
 from tests.toy_stages import toy_backfill
@@ -127,10 +130,35 @@ def test_a_job_shows_live_ends_as_killed_and_resumes_its_run(store):
     assert killed.data.metrics["running_seconds"] < run.data.metrics["running_seconds"] <= lasted
 
 
+def test_a_server_that_only_the_environment_names_is_announced_and_gets_no_text(
+    store, server, capsys
+):
+    def held():
+        """All that the server has of the runs."""
+        runs = store.runs()
+        return f"{runs} {snapshot(data_home() / 'artifacts' / runs[0].info.experiment_id)}"
+
+    rows = [row | {"label": "SUPPORTS"} for row in numbered_claims(range(9))]
+    for out, verifier in (("a", 0), ("b", 1)):
+        toy_backfill(
+            write_jsonl("c.jsonl", rows), out, overrides=store.overrides, verifier=verifier
+        )
+    with pytest.raises(ValueError), open_run("c", store.settings, checks=True):
+        raise ValueError(rows[0]["claim"])
+    assert main(["compare", "a", "b", *store.flags]) == main(["track", "b", *store.flags]) == 0
+    assert f"{server} gets figures only" in capsys.readouterr().out
+    assert "label_accuracy" in (found := held()) and "summary.json" in found
+    assert not re.search(r"Page\d|report.html|\.parquet", found)
+
+    toy_backfill("c.jsonl", "a", overrides=[*store.overrides, "tracking.texts=true"])
+    assert "Page1 is claim 1." in held() and len(store.runs()) == 3
+
+
 def test_a_trained_model_shows_its_loss_live_and_is_served_without_the_project(store, tmp_path):
     index_of(write_pages(tmp_path / "wiki.jsonl", PAGES), tmp_path / "index")
     changes = [
         "retrieval.pages=3",
+        "tracking.texts=true",
         f"verifier.model={tiny_checkpoint(tmp_path / 'nli', 'deberta')}",
     ]
     settings = load_settings(None, [*store.overrides, *changes, "pipeline.stages=absent:Stage"])

@@ -16,6 +16,7 @@ from dream.errors import DreamError
 from dream.labels import LABELS
 from dream.retrieval.generation import Generation
 from dream.runtime.location import Location
+from dream.runtime.redaction import redacted
 from dream.store.manifest import MANIFEST
 from dream.tracking.client import connect, is_server, tracking_uri
 from dream.workflows.machine.findings import Finding, folder_finding, last_line, machine_findings
@@ -78,7 +79,7 @@ def _tracking(settings: Settings) -> Finding:
     if scheme == "sqlite":
         folder = Location.of(place.removeprefix("/")).parent
         return folder_finding("MLflow", folder, "set XDG_DATA_HOME or tracking.uri")
-    name = f"{scheme}://{place.rpartition('@')[2]}" if place else uri  # without the password
+    name = redacted(uri)
     if not is_server(uri):  # connecting would create the store
         return Finding("MLflow", f"{name} (not tried)")
     try:

@@ -12,7 +12,6 @@ from dream.errors import InputError
 from dream.evaluation.shares import Interval, share_of
 from dream.store.run import RunFolder, fresh_speed, seconds_per_claim
 from dream.tracking.parameters import with_effect
-from dream.tracking.redaction import redacted
 from dream.workflows.review.figures import Figures, Side, figures_of
 from dream.workflows.review.rows import NO_VALUES, read_runs
 from dream.workflows.review.status import searched_indexes
@@ -58,7 +57,7 @@ def compare(
     summaries = [side.summaries[0] for side in sides]
     # A setting that an earlier release lacks is no difference while it has its default.
     defaults = with_effect(Settings().model_dump(mode="json"))
-    settings = _differing([defaults | with_effect(redacted(s["settings"])) for s in summaries])
+    settings = _differing([defaults | with_effect(s["settings"]) for s in summaries])
     causes = _differing(list(map(_causes, summaries)))
     overall = figures_of(sides, metric, is_whole=not has_rejects)
     parts = _by_group(sides, metric) if by else {}

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from dream.config.tracking import TrackingSettings
 from dream.store.run import RunFolder
 from dream.tracking.charts import trend_chart
-from dream.tracking.client import impatient_client
+from dream.tracking.client import ImpatientClient
 from dream.tracking.entry import Entry, Table
+from dream.tracking.mirror import with_plain_names
 from dream.tracking.registry import SCHEMES, download_run
 from dream.workflows.review.compare import Column, Row, trend
 from dream.workflows.track import receipt, warning_if_refused
@@ -50,16 +51,15 @@ def log_comparison(
     if not (settings.enabled and known and (others or lines)):
         return
     with warning_if_refused(what="comparison"):
-        client = impatient_client(settings)
+        client = ImpatientClient(settings)
         for column in (column for column in others if column.outcome and column.name in known):
-            entry = Entry(client, client.get_run(known[column.name]))
-            if column.changes:
-                entry.log_table(file, _most_telling(column.changes, MAX_ROWS))
+            entry = Entry(client, client.get_run(known[column.name]), settings)
+            if column.changes and entry.log_table(file, _most_telling(column.changes, MAX_ROWS)):
                 yield f"MLflow lists what {column.name} changed in {file} of run {entry.id}"
             entry.describe(conclusions[column.name], "dream.comparison")
             entry.log(tags={"dream.compared_with": f"runs:/{theirs}" if theirs else first.name})
         if lines:
-            entry = Entry(client, client.get_run([*known.values()][-1]))
+            entry = Entry(client, client.get_run([*known.values()][-1]), settings)
             entry.write(_TREND, trend_chart(lines))
             yield f"MLflow has the trend in {_TREND} of run {entry.id}"
 
@@ -79,7 +79,8 @@ def ablation_tables(columns: Sequence[Column]) -> dict[str, Table]:
         if difference := column.difference:
             value, low, high = (round(100 * number, 2) + 0.0 for number in difference)
             row[f"{column.decided_by} difference"] = f"{value:+} [{low:+}, {high:+}]"
-        variants.append(row | {name: round(value, 4) for name, value in column.metrics.items()})
+        metrics = with_plain_names(column.metrics)
+        variants.append(row | {name: round(value, 4) for name, value in metrics.items()})
     changes = [
         {"variant": column.name, **row}
         for column in columns

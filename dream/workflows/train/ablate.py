@@ -20,6 +20,7 @@ from dream.store.models import PART_SETTINGS
 from dream.store.run import RunFolder
 from dream.tracking.job import ABLATION, Job
 from dream.tracking.link import Link
+from dream.tracking.live import LiveRun
 from dream.workflows.backfill import check_into
 from dream.workflows.outputs import output_folder, searched
 from dream.workflows.review.compare import compare
@@ -123,7 +124,7 @@ def _tracked(
     if link.has_begun:
         with warning_if_refused(". The results are whole; the same command tries again"):
             named = {_run_name(name, variants[name], None): runs[name] for name in runs}
-            link.finish(ablation_tables(compare(named)))
+            link.close(LiveRun.end, tables=ablation_tables(compare(named)))
 
 
 def _seeded(settings: Settings, seeds: int) -> list[Settings]:
