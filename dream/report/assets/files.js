@@ -16,6 +16,9 @@ import { button, byId, count, html, LABELS, plural, refill, report, say } from "
 
 const LARGEST_FILE_MB = 100;
 
+// As in MLflow's viewer, where a download fails in silence.
+const IS_SANDBOXED = window !== window.top && window.origin === "null";
+
 const claimsById = new Map(report.claims.map((claim) => [claim.id, claim]));
 
 // In FEVER's shape such a claim has no evidence. The browser keeps it, for a change of mind.
@@ -29,9 +32,20 @@ function saveFile() {
   const lines = keptRows()
     .sort((first, second) => first.id.localeCompare(second.id, "en", { numeric: true }))
     .map((row) => `${JSON.stringify(asSaved(row))}\n`);
+  if (IS_SANDBOXED) return offerAsText(lines.join(""));
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   html("a", { href, download: "corrections.jsonl" }).click();
-  markSaved();
+  return markSaved();
+}
+
+function offerAsText(text) {
+  const box = html("textarea", { readonly: "", rows: 3, "aria-label": "Corrections" }, text);
+  say(
+    "This frame allows no download. Copy these lines, and paste them into a file corrections.jsonl.",
+  );
+  byId("notice").append(box);
+  box.addEventListener("copy", markSaved);
+  box.select();
 }
 
 function areSpans(spans, text) {
