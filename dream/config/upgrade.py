@@ -5,6 +5,7 @@ There were two, and both wrote format 1. The first had no word head, and read lo
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from dream.config.base import flatten
@@ -68,6 +69,8 @@ def settings_for_verifier(reference: str) -> Mapping[str, Any]:
 def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A run's summary. Where the first release searched an index, `claim_kind` stays unknown."""
     found, tree = dict(stored), stored.get("settings")
+    if tree and "job" not in stored:
+        found["job"] = _job(stored)
     if not tree or "judge" in tree:
         return found
     verifier = _nested(settings(_FIRST_RELEASE | flatten({"verifier": tree["verifier"]})))
@@ -78,6 +81,23 @@ def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
     if "stages" in stored and not tree["data"]["index"]:
         found.setdefault("claim_kind", "other")
     return found
+
+
+def _job(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The first release kept no such account."""
+    data, trains = summary["settings"]["data"], list(summary.get("training", {}))
+    checked = summary.get("input") if "stages" in summary else None
+    inputs = {"training": data["train"], "evaluation": checked, "test": data["test"]}
+    finished = datetime.fromisoformat(summary["finished"]).timestamp()
+    return {
+        "kind": "backfill" if checked and not trains else "run",
+        "started": finished - summary.get("total_seconds", summary["seconds"]),
+        # A relative path would name another file from here.
+        "inputs": {use: s for use, s in inputs.items() if s and s.startswith(("/", "s3://"))},
+        "index": data["index"] and {"path": data["index"]},
+        "trains": trains,
+        "baseline": summary.get("baseline"),
+    }
 
 
 def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:

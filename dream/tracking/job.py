@@ -10,8 +10,7 @@ import subprocess
 import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
-from datetime import datetime
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -82,34 +81,13 @@ class Job:
 
     @classmethod
     def of_finished(cls, run: RunFolder, summary: Mapping[str, Any]) -> Job:
-        settings = summary["settings"]
-        if told := summary.get("job"):
-            known = {each.name: told[each.name] for each in fields(cls) if each.name in told}
-            return cls(str(run), settings, **known)
-        # The first release kept no such account.
-        data, trains = settings["data"], list(summary.get("training", {}))
-        checked = summary.get("input") if "stages" in summary else None
-        inputs = {TRAINING: data["train"], CHECKED: checked, TEST: data["test"]}
-        return cls(
-            str(run),
-            settings,
-            _kind(trains, bool(checked), summary.get("baseline"), settings),
-            finished_at(summary) - summary.get("total_seconds", summary["seconds"]),
-            # A relative path would name another file from here.
-            {use: s for use, s in inputs.items() if s and s.startswith(("/", "s3://"))},
-            data["index"] and {"path": data["index"]},
-            trains,
-            summary.get("baseline"),
-        )
+        told = {name: v for name, v in summary["job"].items() if name in cls.__annotations__}
+        return cls(str(run), summary["settings"], **told)
 
     def for_summary(self) -> dict[str, Any]:
         if self.index and self.settings["data"]["corpus"]:  # the job has built it since
             self.index = describe_index(self.index["path"])
         return {k: v for k, v in asdict(self).items() if k not in ("folder", "settings")}
-
-
-def finished_at(summary: Mapping[str, Any]) -> float:
-    return datetime.fromisoformat(summary["finished"]).timestamp()
 
 
 def describe_index(index: str | Location | None) -> dict[str, Any] | None:

@@ -14,14 +14,13 @@ from dream.store.manifest import MANIFEST
 from dream.tracking.datasets import Dataset, log_datasets, read_datasets
 from dream.tracking.entry import FINISHED, KILLED, PARENT, RUNNING, Entry, Experiment, Table
 from dream.tracking.job import ABLATION, CHECKED, Job
-from dream.tracking.parameters import job_parameters, run_name, with_effect
+from dream.tracking.parameters import ALL_STAGES, job_parameters, run_name, with_effect
 
 _PLACE, _JOB, _TRAINING = "dream.place", "dream.job", "dream.training"
 _ATTEMPTS, _ERROR, _PROGRESS = "dream.attempts", "dream.error", "dream.progress"
 # Summed over the attempts. Its last point is the last sign of life.
 _SECONDS = "running_seconds"
 _HEARTBEAT_SECONDS = 60
-_ALL_STAGES = ("retrieve", "select", "parse", "graph", "verify")
 
 
 def place_of(folder: Location) -> str:
@@ -115,7 +114,7 @@ class LiveRun:
                 entry.untag(_ERROR)
                 entry.resume()
                 return entry
-        name = run_name(job, job_parameters(job, _ALL_STAGES if CHECKED in job.inputs else ()))
+        name = run_name(job, job_parameters(job, ALL_STAGES if CHECKED in job.inputs else ()))
         ours = {_PLACE: place, _JOB: key, _ATTEMPTS: 1}
         return self.experiment.create(name, job.started, tags | ours)
 

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from dream.store.run import RESULTS, SUMMARY, RunFolder, fresh_speed, seconds_pe
 from dream.tracking.charts import confusion_chart, reliability_chart
 from dream.tracking.datasets import Dataset, log_datasets
 from dream.tracking.entry import FINISHED, Entry
-from dream.tracking.job import CHECKED, Job, finished_at
+from dream.tracking.job import CHECKED, Job
 from dream.tracking.live import LiveRun
 from dream.tracking.model import log_model
 from dream.tracking.parameters import finished_parameters, run_name, with_effect
@@ -41,7 +42,7 @@ def run_key(run: RunFolder, summary: Mapping[str, Any]) -> str:
 def mirror(run: RunFolder, settings: TrackingSettings) -> dict[str, Any]:
     summary = run.summary()
     live = LiveRun(Job.of_finished(run, summary), settings, is_late=True)
-    return complete(live, finished_at(summary))
+    return complete(live, datetime.fromisoformat(summary["finished"]).timestamp())
 
 
 def complete(live: LiveRun, at: float, may_be_there: bool = True) -> dict[str, Any]:

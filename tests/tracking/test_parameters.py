@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from dream.config import load_settings
@@ -9,9 +11,9 @@ from dream.tracking.parameters import job_parameters, run_name
 STAGES = ("screen", "retrieve", "select", "hop", "rescore", "parse", "graph", "verify")
 
 
-def parameters(stages=(), preset=None, overrides=(), **kind):
+def parameters(stages=(), preset=None, overrides=(), claims="fever", **kind):
     job = Job.starting(Location.of("/runs/march"), load_settings(preset, overrides), [], **kind)
-    return job, job_parameters(job, stages)
+    return job, job_parameters(job, stages, claims)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,16 @@ def parameters(stages=(), preset=None, overrides=(), **kind):
             {"trains": PART_SETTINGS, "index": "index", "overrides": ["train.graph.enabled=false"]},
             "train.selector.epochs train.encoder.epochs",
             "train.graph.epochs train.nsmn.epochs train.srl.epochs",
+        ),
+        (
+            {"stages": STAGES, "claims": "other", "overrides": ["graph.enabled=false"]},
+            "verifier.passage_words graph.enabled",
+            "verifier.sentences verifier.graph_order graph.node_types srl.engine judge.use",
+        ),
+        (
+            {"stages": STAGES, "overrides": ["judge.use=org/checker", "srl.model=tagger"]},
+            "judge.use verifier.sentences",
+            "verifier.model verifier.int8 verifier.passage_words judge.concurrency srl.model",
         ),
         ({"trains": ["srl"]}, "srl.encoder train.srl.epochs", "claims.kind verifier.model"),
         (
@@ -62,3 +74,10 @@ def test_a_job_has_the_settings_that_bear_on_it(job, present, absent):
 )
 def test_a_name_says_what_differs_from_the_nearest_preset(preset, overrides, name):
     assert run_name(*parameters(STAGES, preset, overrides, index="index", checks=True)) == name
+
+
+def test_a_calibration_is_one_short_parameter():
+    fitted = {"verifier.calibration": {"model": "m", "fitted_on": "900 claims of ours"}}
+    job, found = parameters(STAGES, overrides=fitted, checks=True)
+    assert [key for key in found if "calibration" in key] == ["verifier.calibration"]
+    assert re.fullmatch(r"march: verifier.calibration=\w{8}", run_name(job, found))

@@ -117,7 +117,7 @@ def test_a_job_shows_live_ends_as_killed_and_resumes_its_run(store):
         [killed] = eventually(lambda: runs_with("KILLED", checked))  # noqa: B023
         assert live.data.tags["dream.progress"] == f"Checking claims: {checked} of 99 claims"
         assert killed.data.tags["dream.ray_job_id"] == "raysubmit_7"
-        assert killed.data.params["verifier.sentences"] == "3"
+        assert killed.data.params["verifier.max_tokens"] == "256"
         assert json.loads(killed.inputs.dataset_inputs[0].dataset.profile)["num_rows"] == 99
 
     summary = toy_backfill("claims.jsonl", "out", overrides=store.overrides)
