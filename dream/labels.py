@@ -6,6 +6,10 @@ SUPPORTS = "SUPPORTS"
 REFUTES = "REFUTES"
 NOT_ENOUGH_INFO = "NOT ENOUGH INFO"
 LABELS = (SUPPORTS, REFUTES, NOT_ENOUGH_INFO)
+# The verdict of text that asserts nothing. No model gives it, and it is no failure.
+NO_CLAIM = "NO CLAIM"
+VERDICTS = (*LABELS, NO_CLAIM)
+FAILING = (REFUTES, NOT_ENOUGH_INFO)
 # A gold label only, for sets that do not tell REFUTES from NOT ENOUGH INFO. Either is right.
 UNSUPPORTED = "UNSUPPORTED"
 GOLD_LABELS = (*LABELS, UNSUPPORTED)
@@ -53,7 +57,10 @@ def read_model_label(name: object) -> str | None:
 
 
 def agrees(gold: str | None, verdict: str | None) -> bool:
-    return verdict in (REFUTES, NOT_ENOUGH_INFO) if gold == UNSUPPORTED else gold == verdict
+    """NO CLAIM counts as a pass."""
+    if gold == UNSUPPORTED:
+        return verdict in FAILING
+    return gold == (SUPPORTS if verdict == NO_CLAIM else verdict)
 
 
 def as_verdict(gold: str | None) -> str | None:

@@ -11,6 +11,7 @@
     graph     graph
     verify    JUDGEMENT, and unsupported if its judge marks words
     calibrate PROBABILITIES
+    decide    PROBABILITIES and unsupported again, after every column named `*_vetoes`
     weigh     source_judgements
     conflict  conflict, conflict_flags
 
@@ -78,10 +79,14 @@ PASSAGES = pa.list_(
 SENTENCE, ITEM, TABLE_ROW, LAYOUT = "sentence", "item", "table row", "layout"
 
 # The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
-NO_CLAIM = "no_claim"
+ASSERTS_NOTHING = "no_claim"
 NO_EVIDENCE = "no_evidence"
 # The judge abstained.
 NOT_JUDGED = "not_judged"
+# A rule has failed it.
+VETOED = "vetoed"
+# It is in doubt, and its answer passes all the same.
+DOUBTFUL = "doubtful"
 IN_CONFLICT = "conflict"
 
 # Best first. `hop` marks a sentence that was reached through another one.
@@ -153,6 +158,12 @@ UNSUPPORTED = pa.list_(
             ("evidence_end", pa.int32()),
         ]
     )
+)
+
+# Why a claim may not pass, whatever the judge says: the `rule` that found it, the failing `verdict`
+# that it asks for, and the words at fault.
+VETOES = pa.list_(
+    pa.struct([("rule", pa.string()), ("verdict", pa.string()), *UNSUPPORTED.value_type])
 )
 
 PROBABILITIES = pa.schema(

@@ -11,7 +11,7 @@ from typing import Any
 from dream.cli.printing import printable
 from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.report.story import Story
-from dream.tables import NO_CLAIM
+from dream.tables import ASSERTS_NOTHING
 
 _BOLD, _DIM, _YELLOW = "1", "2", "33"
 _COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD}
@@ -25,7 +25,7 @@ Node = Mapping[str, Any]
 
 
 def print_story(story: Story) -> None:
-    if NO_CLAIM in story["flags"]:
+    if ASSERTS_NOTHING in story["flags"]:
         _show(f"Asserts nothing  {story['claim']}", 0, _DIM)
         print()
         return

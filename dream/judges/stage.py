@@ -1,6 +1,6 @@
 """The `verify` stage: it builds each claim's passage, and has a judge score it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +20,8 @@ from dream.tables import REJECT, Row
 # Chosen by judgement.
 _LOW_TRUST = 0.5
 _READING_SETTINGS = {"passage_words", "sentences", "score_margin", "titles", "graph_order"}
+# Read wherever a stage has written them.
+_HELPS = ("probe",)
 
 # Values of the stage's columns.
 Columns = dict[str, Any]
@@ -31,9 +33,10 @@ class Verify(Stage):
     writes = tables.JUDGEMENT
     _is_loaded = False
 
-    def __init__(self, judge: Judge, settings: Settings) -> None:
+    def __init__(self, judge: Judge, settings: Settings, written: Collection[str] = ()) -> None:
+        """`written` are the columns of the stages before it."""
         self.judge, self.settings, self.wants_gpu = judge, settings.reader, judge.wants_gpu
-        self.reads = ("statement", "evidence", *judge.needs)
+        self.reads = ("statement", "evidence", *judge.needs, *filter(written.__contains__, _HELPS))
         if judge.marks_words:
             self.reads += ("claim",)
             self.writes = self.writes.append(pa.field("unsupported", tables.UNSUPPORTED))

@@ -23,6 +23,7 @@ from dream.selection.stages import Rescore, Select
 from dream.srl.stages import FindPredicates, ParseStage
 from dream.stage import Stage
 from dream.verdicts.conflict import Conflict, Weigh
+from dream.verdicts.decide import Decide
 from dream.verdicts.stage import Calibrate
 
 Place = str | PathLike[str] | Location
@@ -48,6 +49,10 @@ class _Plan:
     judge: Judge | None
     # Those so far, by name.
     stages: dict[str, Stage]
+
+    @property
+    def columns(self) -> set[str]:
+        return {name for stage in self.stages.values() for name in stage.writes.names}
 
 
 class _Step(NamedTuple):
@@ -105,7 +110,7 @@ def _graph(plan: _Plan) -> Stage:
 
 
 def _verify(plan: _Plan) -> Stage:
-    stage = Verify(plan.judge or load_judge(plan.settings), plan.settings)
+    stage = Verify(plan.judge or load_judge(plan.settings), plan.settings, plan.columns)
     if stage.judge.needs and not plan.settings.graph.enabled:
         raise InputError(f"the judge {stage.judge_name} reads graphs; leave graph.enabled on")
     return stage
@@ -114,6 +119,10 @@ def _verify(plan: _Plan) -> Stage:
 def _calibrate(plan: _Plan) -> Stage:
     scorer = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
     return Calibrate(scorer, plan.settings)
+
+
+def _decide(plan: _Plan) -> Stage:
+    return Decide(plan.columns)
 
 
 def _weigh(plan: _Plan) -> Stage | None:
@@ -142,6 +151,7 @@ _STEPS = (
     _Step("graph", "graph", "graph", _graph),
     _Step("verify", "verify", "logits", _verify),
     _Step("calibrate", "verify", "verdict", _calibrate),
+    _Step("decide", "verify", "verdict", _decide),
     _Step("weigh", "verify", "conflict", _weigh),
     _Step("conflict", "verify", "conflict", _conflict),
 )

@@ -14,7 +14,7 @@ from dream.errors import InputError
 from dream.labels import LABELS, REFUTES, SUPPORTS, UNSUPPORTED
 from dream.report.condition import Condition
 from dream.store.run import RunFolder
-from dream.tables import NO_CLAIM
+from dream.tables import ASSERTS_NOTHING
 
 CONFIDENCE_BINS = 20
 _ROWS_A_BATCH = 512
@@ -118,7 +118,7 @@ def select(
         confidence = table["confidence"].to_numpy().astype(float)
         has_verdict = {label: _mask(pc.equal(table["verdict"], label)) for label in LABELS}
         is_wrong = _against_label(table, "parent_" if texts else "")
-        is_checked = ~_has_flag(table, NO_CLAIM)
+        is_checked = ~_has_flag(table, ASSERTS_NOTHING)
         groups["refuted"].offer(-confidence, numbers, eligible & has_verdict[REFUTES])
         groups["doubtful"].offer(confidence, numbers, eligible & is_checked)
         groups["wrong"].offer(-confidence, numbers, eligible & is_wrong & is_checked)
@@ -160,7 +160,7 @@ def _has_flag(table: pa.Table, flag: str) -> np.ndarray:
 
 def _urgency(claim: Chosen) -> tuple[float, int]:
     """The refuted from the most confident down, then the others from the most doubtful up."""
-    confidence = 2.0 if NO_CLAIM in claim.row["flags"] else claim.row.get("confidence", 0.0)
+    confidence = 2.0 if ASSERTS_NOTHING in claim.row["flags"] else claim.row.get("confidence", 0.0)
     return -confidence if claim.row.get("verdict") == REFUTES else confidence, claim.number
 
 

@@ -13,7 +13,7 @@ from dream.formats.fever import same_page_key
 from dream.graph.nodes import WHOLE_SENTENCE
 from dream.labels import LABELS, REFUTES, SUPPORTS, agrees
 from dream.screening.stages import normalise
-from dream.tables import GIVEN_PAGE, IN_CONFLICT, NO_CLAIM, PROBABILITY_COLUMNS, is_given
+from dream.tables import ASSERTS_NOTHING, GIVEN_PAGE, IN_CONFLICT, PROBABILITY_COLUMNS, is_given
 from dream.text.evidence import document_key, mark_in_words, place
 from dream.text.spans import Span, merged, moved
 from dream.verdicts.conflict import CONFLICT_CONFIDENCE
@@ -70,7 +70,7 @@ def tell(row: Row, own_columns: Collection[str], site: str | None = None) -> Sto
         "gold_label": row.get("gold_label"),
         "against_label": _is_against_label(row),
         "error": _error(row),
-        "asserts": NO_CLAIM not in (row.get("flags") or []),
+        "asserts": ASSERTS_NOTHING not in (row.get("flags") or []),
         "parent_id": row.get("parent_id") if "parent_verdict" in row else None,
         "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
         "evidence": [

@@ -14,7 +14,7 @@ from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
 from dream.report.selection import Chosen
 from dream.report.story import Row, clip
 from dream.store.run import RunFolder
-from dream.tables import NO_CLAIM
+from dream.tables import ASSERTS_NOTHING
 
 Whole = dict[str, Any]
 # A sentence, and its place among the page's claims.
@@ -104,7 +104,7 @@ def _sections(placed: Sequence[Placed]) -> Iterator[Whole]:
     """The run gives a section no verdict. Here it has that of its worst sentence."""
     for heading, group in groupby(placed, key=lambda pair: pair[1].row["heading"]):
         sentences = list(group)
-        rows = [claim.row for _, claim in sentences if NO_CLAIM not in claim.row["flags"]]
+        rows = [claim.row for _, claim in sentences if ASSERTS_NOTHING not in claim.row["flags"]]
         worst = min(rows, key=_badness, default={})
         yield {
             "id": clip(heading or ""),

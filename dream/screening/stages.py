@@ -13,7 +13,7 @@ from dream.screening.language import is_english
 from dream.screening.pronouns import pronoun_subject, resolve
 from dream.screening.wording import asserted, without_markup
 from dream.stage import Stage
-from dream.tables import NO_CLAIM, STRINGS
+from dream.tables import ASSERTS_NOTHING, STRINGS
 
 NOT_ENGLISH = "not_english"
 PRONOUN_SUBJECT = "pronoun_subject"
@@ -57,7 +57,7 @@ def screen(
     if question or part or not is_bare:
         lines = "\n".join(map(normalise, claim.splitlines()))
         if not (statement := statement_of(lines, context, question and normalise(question), part)):
-            return "", [NO_CLAIM]
+            return "", [ASSERTS_NOTHING]
         context = "\n".join(filter(None, map(asserted, map(without_markup, context.split("\n")))))
     if not is_english(statement):
         flags.append(NOT_ENGLISH)

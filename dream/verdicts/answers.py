@@ -14,8 +14,8 @@ from dream.config import Settings
 from dream.config.verifier import RollUp
 from dream.evaluation.fever import MAX_EVIDENCE, SentenceId
 from dream.formats.fever import same_page_key
-from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS
-from dream.tables import NO_CLAIM, NO_EVIDENCE, NOT_JUDGED, STRINGS, Row
+from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from dream.tables import ASSERTS_NOTHING, NO_EVIDENCE, NOT_JUDGED, STRINGS, Row
 
 # What each sentence is told of its paragraph, with the prefix `parent_`.
 PARENT = pa.schema(
@@ -82,9 +82,9 @@ class Judged(NamedTuple):
 
 def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
     """By `roll_up`, unless `verifier.roll_up` forgives the doubts that any long answer raises."""
-    checked = [s for s in sentences if NO_CLAIM not in s["flags"]]
+    checked = [s for s in sentences if ASSERTS_NOTHING not in s["flags"]]
     if not checked:
-        return Judged(SUPPORTS, 1.0, 0, 0, None)
+        return Judged(NO_CLAIM, 1.0, 0, 0, None)
     # A rejected sentence was not checked, so its paragraph cannot count as supported.
     pairs = [(s["verdict"], s["confidence"]) if s["verdict"] else _UNCHECKED for s in checked]
     verdict, confidence = decision = roll_up(pairs)
@@ -161,5 +161,5 @@ def _parent(sentences: Sequence[Row], settings: Settings) -> dict[str, Any]:
         "sentences": len(sentences),
         "checked_sentences": checked,
         **{name: worst and worst[theirs] for name, theirs in _WORST.items()},
-        "flags": [flag for flag in flags if flag != NO_CLAIM or not checked],
+        "flags": [flag for flag in flags if flag != ASSERTS_NOTHING or not checked],
     }

@@ -11,7 +11,7 @@ from dream import tables
 from dream.config import Settings
 from dream.config.verifier import Calibration
 from dream.judges.stage import Verify
-from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
+from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 from dream.tables import Row
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 class Calibrate(Stage):
     name = "calibrate"
-    version = 2
+    version = 3
     is_cheap = True
     reads = ("logits", "evidence", "evidence_read", "statement")
     writes = tables.PROBABILITIES
@@ -58,8 +58,8 @@ class Calibrate(Stage):
     def _verdict(self, row: Row, chances: list[float]) -> dict[str, Any]:
         verdict, judged_by = LABELS[int(np.argmax(chances))], self.judge
         if row["statement"] == "":
-            verdict, judged_by, chances = SUPPORTS, tables.NO_CLAIM, [1, 0, 0]
-        elif row["evidence_read"] == []:
+            return {"verdict": NO_CLAIM, "confidence": 1.0, "judged_by": "screen"}
+        if row["evidence_read"] == []:
             is_empty = not any(sentence["text"].strip() for sentence in row["evidence"])
             chances = [0, 0, 1] if is_empty and self.nothing_found_is_sure else [1 / 3] * 3
             judged_by = tables.NO_EVIDENCE if is_empty else tables.NOT_JUDGED

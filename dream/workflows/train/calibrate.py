@@ -14,7 +14,7 @@ from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.runtime.location import Location
 from dream.store.run import CALIBRATION, RunFolder
-from dream.tables import NO_CLAIM
+from dream.tables import ASSERTS_NOTHING
 from dream.verdicts.answers import Row, by_input_row
 from dream.verdicts.calibration import MIN_CLAIMS
 from dream.verdicts.stage import Calibrate, selector_name
@@ -114,5 +114,5 @@ def _labelled(run: RunFolder, settings: Settings) -> list[tuple[str, list[Row]]]
         (group[0][label], group)
         for group in groups
         if group[0][label]
-        and all(s["evidence_read"] != [] or NO_CLAIM in s["flags"] for s in group)
+        and all(s["evidence_read"] != [] or ASSERTS_NOTHING in s["flags"] for s in group)
     ]

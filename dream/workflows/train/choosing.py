@@ -13,7 +13,7 @@ from dream.config.verifier import Calibration
 from dream.evaluation.calibration import confidence_summary
 from dream.evaluation.labels import label_scores
 from dream.labels import LABELS, SUPPORTS, agrees
-from dream.tables import NO_CLAIM
+from dream.tables import ASSERTS_NOTHING
 from dream.verdicts.answers import Row, judged
 from dream.verdicts.calibration import best_score, fit_calibration, probabilities, word_signs
 
@@ -138,7 +138,7 @@ def choose(data: Labelled, old: Calibration, target: Target) -> Choice:
 
 
 def _fitted(data: Labelled, balance: bool) -> Calibration:
-    data = data.only(np.array([NO_CLAIM not in flags for flags in data.flags]))
+    data = data.only(np.array([ASSERTS_NOTHING not in flags for flags in data.flags]))
     labels = data.labels.tolist()
     return fit_calibration(data.logits, data.scores, labels, signs=data.signs, balance=balance)
 
