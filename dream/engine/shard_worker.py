@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import resource
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -118,6 +119,7 @@ class ShardWorker(_Stages):
         self._elsewhere = {stage.name for stage in elsewhere}
         self._codes = {stage.name: stage.fingerprint for stage in stages}
         self._sees_shards = False
+        self._warm: set[str] = set()
 
     def __call__(self, task: ShardTask) -> ShardTask | Onward:
         shard = task.shard
@@ -171,6 +173,9 @@ class ShardWorker(_Stages):
             file=step.stem,
             checksum=checksum(data),
             job=self.job,
+            is_first=step.stage not in self._warm,
+            on_gpu=bool(step.computed) and step.stage in self._elsewhere,
+            peak_memory=1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
             rows=len(step.keys),
             rows_computed=sum(key in missing for key in step.keys),
             seconds=seconds,
@@ -178,6 +183,8 @@ class ShardWorker(_Stages):
             counters=counters,
         )
         shard.commit(data, marker)
+        if step.computed:
+            self._warm.add(step.stage)
         return marker, output
 
     def _reusable(self, stage: Stage, keys: list[str], donors: Sequence[Shard]) -> pa.Table:

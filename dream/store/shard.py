@@ -38,6 +38,10 @@ class Marker:
     seconds: float
     rejects: list[str] = field(default_factory=list)
     counters: dict[str, int] = field(default_factory=dict)
+    # Of the worker: if it had yet to warm up, if it had the GPU, and the most bytes that it held.
+    is_first: bool = False
+    on_gpu: bool = False
+    peak_memory: int = 0
 
 
 def file_prefix(stage: str, code: str) -> str:
