@@ -13,5 +13,11 @@ class InputError(DreamError):
     exit_code = 2
 
 
+class TooManyFailures(DreamError):
+    """The job is done, and more of its rows fail than the user allows."""
+
+    exit_code = 3
+
+
 class RowError(Exception):
     """What is wrong with one row, in words for the user. It becomes that row's `reject`."""

@@ -42,12 +42,16 @@ def share_difference(before: float, of_before: int, after: float, of_after: int)
     return Interval(after - before, max(middle - margin, -1), min(middle + margin, 1))
 
 
+def has_verdicts(summary: Mapping[str, Any]) -> bool:
+    return any(summary.get("verdict_counts", {}).values())
+
+
 def row_counts(summary: Mapping[str, Any]) -> Counter[str]:
     """What became of the rows of a run's input. One that was split into sentences counts once."""
     whole = summary.get("parents", summary)
     return Counter({**whole.get("verdict_counts", {}), REJECTED: whole.get("rejects", 0)})
 
 
-def failing_share(counts: Counter[str]) -> Interval:
+def failing_share(counts: Counter[str]) -> float:
     """A row that could not be checked has not passed."""
-    return share_of(sum(counts[verdict] for verdict in FAILURES), counts.total())
+    return sum(counts[verdict] for verdict in FAILURES) / counts.total()

@@ -5,7 +5,6 @@ from os import PathLike
 from typing import Any
 
 from dream.judge import Judge
-from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import Indexes, with_indexes
 from dream.stage import Stage
 from dream.workflows import backfill as workflow
@@ -23,6 +22,7 @@ def backfill(
     models: Place | None = None,
     overrides: Mapping[str, Any] | Iterable[str] = (),
     reuse: Place | None = None,
+    sample: int | None = None,
     until: str = "verify",
     export: Place | None = None,
     stages: Iterable[Stage] = (),
@@ -30,7 +30,7 @@ def backfill(
 ) -> dict[str, Any]:
     """Check `claims` on Ray into the run folder `out`, and return the run's summary.
 
-    `claims` names a file, folder or glob, or is a list of texts or dictionaries, or a pandas or
+    `claims` names a file, folder, glob or run, or is a list of texts or dictionaries, a pandas or
     Arrow table. `index` may be a list. Each of `stages` replaces the built-in of its name, or else
     runs last. `judge` may be an instance. The other arguments are the flags of `dream backfill`;
     `overrides` is `--set`.
@@ -38,11 +38,12 @@ def backfill(
     settings = with_judge(resolve_settings(config, models, overrides), judge)
     first, settings = with_indexes(index, settings)
     return workflow.backfill(
-        ClaimRows.of(claims, settings),
+        claims,
         None if first is None else str(first),
         str(out),
         settings,
         reuse=[] if reuse is None else [str(reuse)],
+        sample=sample,
         until=until,
         export_to=None if export is None else str(export),
         own=[*stages, *([judge] if isinstance(judge, Judge) else [])],

@@ -2,43 +2,53 @@
 
 import pickle
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.engine.runner import Outcome, planned_stages
-from dream.errors import InputError
+from dream.errors import InputError, TooManyFailures
+from dream.evaluation.shares import FAILURES, failing_share, has_verdicts, row_counts
 from dream.formats.export import check_export_path, export, parents_file
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.own_stages import OwnStage
 from dream.pipeline.steps import Own, build_stages, evidence_source, with_kind
 from dream.pipeline.verdict_rows import VerdictRows
+from dream.retrieval.generation import Generation
+from dream.retrieval.sources import places
 from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.runtime.progress import announce
 from dream.stage import Stage
 from dream.store.replaced import replaced_runs
 from dream.store.run import RunFolder, fresh_speed, timing
+from dream.workflows.estimate import as_in_a_large_job, estimate, sampled
 from dream.workflows.outputs import output_file, searched
 from dream.workflows.publish import publish
+from dream.workflows.recheck import as_before, claims_of, run_named
+from dream.workflows.review.diff import Diff
 from dream.workflows.runs import Run, open_run
 
 
 def backfill(
-    claims: str | ClaimRows,
+    claims: Any,
     index: str | Location | None,
     out: str | Location,
     settings: Settings,
     *,
     reuse: Sequence[str | Location] = (),
+    sample: int | None = None,
     until: str = "verify",
     export_to: str | Location | None = None,
     own: Own = (),
 ) -> dict[str, Any]:
     """Check `claims` into the run folder `out`, resuming it if need be. Returns the summary."""
+    if before := isinstance(claims, str | PathLike) and run_named(str(claims)):
+        index, settings = as_before(before, index, settings)
+        claims = claims_of(before, settings)
     index, out = evidence_source(index, settings, own), lasting(out)
-    if isinstance(claims, str):
-        claims = ClaimRows.of_file(claims, settings)
+    claims = claims if isinstance(claims, ClaimRows) else ClaimRows.of(claims, settings)
     reads, is_split = [claims.source, settings.trust.table], settings.claims.split != "none"
     more = [str(Location.of(place)) for place in settings.data.more_indexes]
     earlier = [RunFolder.open(folder) for folder in reuse]
@@ -53,12 +63,27 @@ def backfill(
             output_file(file, "--export", reads, searched(settings), out)
     stages = build_stages(settings, index, until, own)
     pickle.dumps(stages)  # or a user's stage or judge says why not
+    if sample is not None:
+        claims, whole = sampled(claims, sample)
+        settings = as_in_a_large_job(settings, claims)
     with open_run(out, settings, reads=reads, checks=True) as run:
         check_into(run, claims, stages, earlier)
+        if sample is not None:
+            run.summary["estimate"] = estimate(run.folder, run.summary, whole)
     if export_to is not None:
         parents = run.folder.parent_tables() if is_split else None
         export(run.folder.verdict_tables(), export_to, parents)
     return run.folder.summary()
+
+
+def require_passing(summary: Mapping[str, Any], most: float) -> None:
+    if summary["failing_share"] > most:
+        counts = row_counts(summary)
+        kinds = ", ".join(f"{counts[kind]:,} {kind}" for kind in FAILURES if counts[kind])
+        raise TooManyFailures(
+            f"{summary['failing_share']:.2%} of {counts.total():,} rows fail ({kinds}), which is "
+            f"above {100 * most:g}%. The results are published"
+        )
 
 
 def check_into(
@@ -69,6 +94,8 @@ def check_into(
     What the folder published before stays untouched until the new input has been found usable.
     """
     started, folder, settings = time.monotonic(), run.folder, run.settings
+    index = Location.of(settings.data.index) if settings.data.index else None
+    indexes = [_described(place) for place in places(settings, index)] if index else []
     shape, reuse = VerdictRows(stages, settings), (*reuse, *replaced_runs(folder))
     with planned_stages(
         stages,
@@ -85,11 +112,11 @@ def check_into(
         folder.reopen()
         outcome.compute()
         results = publish(folder, outcome.tables(), shape, outcome.rows)
-    index = Location.of(settings.data.index) if settings.data.index else None
     summary = {
         **results,
         **outcome.notes,
         "input": claims.name,
+        "indexes": indexes,
         "claim_kind": with_kind(settings, index).claims.kind,
         "seconds": round(time.monotonic() - started, 2),
         "stages": _stage_summaries(stages, outcome, reuse),
@@ -98,7 +125,24 @@ def check_into(
         "data_fingerprint": outcome.data_fingerprint,
         "fingerprint": outcome.fingerprint,
     }
+    if has_verdicts(results):
+        summary["failing_share"] = failing_share(row_counts(results))
+        summary |= _flipped(run)
     run.summary |= summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
+
+
+def _described(index: Location) -> dict[str, Any]:
+    current = Generation.open(index)
+    return {"path": str(index), "generation": current.number, "identity": current.identity}
+
+
+def _flipped(run: Run) -> dict[str, Any]:
+    """What a rerun has done to the verdicts that the folder held."""
+    if not (run.earlier and has_verdicts(run.earlier.last_summary_values())):
+        return {}
+    diff = Diff(run.earlier, run.folder)
+    found = {"verdicts": diff.flipped, "of": diff.compared, "earlier": str(run.earlier)}
+    return {"flipped": found} if diff.flipped else {}
 
 
 def _earlier_speed(run: RunFolder, fingerprint: str) -> float | None:

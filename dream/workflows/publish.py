@@ -41,6 +41,7 @@ def publish(
     parents: Counter[str] = Counter()
     flags: Counter[str] = Counter()
     columns: list[str] = []
+    rejected_whole = 0
     with (
         tempfile.TemporaryFile() as spool,
         (run / REJECTS).create() as rejects,
@@ -67,6 +68,7 @@ def publish(
                     verdicts[record.get("verdict")] += 1
                 else:
                     rejects.write(_reject_line(record))
+                    rejected_whole += record["parent_id"] is None
             for sentences in by_input_row(records):
                 _submit(sentences, predictions, tally)
             progress.advance(len(table))
@@ -78,13 +80,21 @@ def publish(
         "rejects": rows - verdicts.total(),
         "verdict_counts": {label: verdicts[label] for label in LABELS},
         "flag_counts": dict(flags),
-        **({"parents": _parent_counts(parents)} if "parent_verdict" in columns else {}),
+        **(
+            {"parents": _parent_counts(parents, rejected_whole)}
+            if "parent_verdict" in columns
+            else {}
+        ),
         **tally.summary(has_evidence="evidence" in columns, has_verdicts="verdict" in columns),
     }
 
 
-def _parent_counts(verdicts: Counter[str]) -> dict[str, Any]:
-    return {"count": verdicts.total(), "verdict_counts": {name: verdicts[name] for name in LABELS}}
+def _parent_counts(verdicts: Counter[str], rejects: int) -> dict[str, Any]:
+    return {
+        "count": verdicts.total(),
+        "rejects": rejects,
+        "verdict_counts": {name: verdicts[name] for name in LABELS},
+    }
 
 
 def _reject_line(record: Row) -> bytes:

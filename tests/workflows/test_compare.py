@@ -300,4 +300,7 @@ def test_a_date_column_gives_a_trend_by_day_for_each_value_of_another(compare):
         *((f"2026-06-0{day}, a", 0.5 * (day == 7)) for day in (7, 8, 9)),
         *((f"2026-06-0{day}, b", 1) for day in (7, 8, 9)),
     ]
-    assert re.search(r"\na +Failing.*\n2026-06-07 +50.0% \[", compare("log --by when --by model"))
+    # A claim that comes again counts on its own day.
+    made("next", (), numbers=range(5), labels=(), extra=lambda n: {"when": "2026-07-01"})
+    said = compare("log next --by when")
+    assert re.search(r"\n2026-06-07 +75.0% \[", said) and re.search(r"\n2026-07-01 +100.0% ", said)

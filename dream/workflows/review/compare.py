@@ -123,12 +123,13 @@ def _changes(first: Side, side: Side, evidence_counts: bool) -> list[Row]:
 
 
 def _by_group(sides: Sequence[Side], metric: str | None) -> dict[Group, list[Figures]]:
-    """By date, else the largest first. The first run's claims keep the group that they have."""
+    """By date. Else the largest is first, and a claim is in the group that the first run says."""
+    at = _date_column({row.group for side in sides for row in side.rows.values()})
+    reference = sides[0].rows if at is None else {}
     members: defaultdict[Group, list[list[int]]] = defaultdict(lambda: [[] for _ in sides])
     for place, side in enumerate(sides):
         for number, row in side.rows.items():
-            members[sides[0].rows.get(number, row).group][place].append(number)
-    at = _date_column(members)
+            members[reference.get(number, row).group][place].append(number)
     if (count := len({_apart(group, at) for group in members})) > MAX_GROUPS:
         raise InputError(f"--by: there are {count:,} values; the most is {MAX_GROUPS}, or dates")
     sizes = {group: sum(map(len, members[group])) for group in members}
@@ -160,7 +161,9 @@ def trend(columns: Sequence[Column]) -> dict[str, dict[str, Interval]]:
     if (at := _date_column(columns[0].groups)) is None:
         points = {column.name: column.failing for column in columns if column.failing}
         return {"": points} if len(points) > 2 else {}
-    are_rivals = any(2 * column.common_claims > column.claims for column in columns)
+    are_rivals = any(
+        2 * column.common_claims > max(column.claims, columns[0].claims) for column in columns
+    )
     failed, claims = defaultdict[Group, float](float), Counter[Group]()
     for column in columns:
         for group, figures in column.groups.items():

@@ -10,6 +10,7 @@ from typing import Any
 
 from dream.errors import InputError
 from dream.evaluation.pairing import UNPAIRED, Likenesses, claim_likenesses, partners
+from dream.evaluation.shares import has_verdicts
 from dream.store.run import RunFolder
 
 _COLUMNS = ["id", "claim", "verdict", "confidence", "evidence", "evidence_read"]
@@ -36,7 +37,7 @@ class Diff:
     def of(cls, *folders: str) -> "Diff":
         runs = list(map(RunFolder.open, folders))
         for run in runs:
-            if not any(run.summary().get("verdict_counts", {}).values()):
+            if not has_verdicts(run.summary()):
                 raise InputError(f"{run} holds no verdicts to compare")
         return cls(*runs)
 

@@ -60,6 +60,8 @@ def log_comparison(
             entry.log(tags={"dream.compared_with": f"runs:/{theirs}" if theirs else first.name})
         if lines:
             entry = Entry(client, client.get_run([*known.values()][-1]), settings)
+            if lines.keys() != {""} and not entry.takes_texts:  # their names are the user's values
+                lines = {f"line {n}": points for n, points in enumerate(lines.values(), 1)}
             entry.write(_TREND, trend_chart(lines))
             yield f"MLflow has the trend in {_TREND} of run {entry.id}"
 
