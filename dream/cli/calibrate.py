@@ -1,61 +1,43 @@
 """`dream calibrate`."""
 
-import argparse
 from collections.abc import Mapping
 from typing import Any
 
-from dream.cli.options import Commands, add_command, add_reuse, settings_from
 from dream.cli.printing import print_table
-from dream.cli.train_verifier import add_evidence_arguments
+from dream.config import Settings
+from dream.runtime.places import lasting
+from dream.store.run import CALIBRATION
+from dream.workflows.train import calibrate as workflow
 
 
-def register(commands: Commands) -> None:
-    summary = "fit the verifier's confidence to a few hundred labelled claims"
-    parser = add_command(commands, "calibrate", _run, summary, ray=True, models=True, judge=True)
-    parser.add_argument("claims", metavar="CLAIMS", help="labelled claims like those to be checked")
-    add_evidence_arguments(parser, split=True)
-    parser.add_argument("--out", required=True, metavar="DIR", help="a run folder for --models")
-    add_reuse(parser)
-    parser.add_argument("--name", help="what summaries call these claims (default: their file)")
-    for flag, meaning in (
-        ("--recall", "catch this share of the unsupported claims, as 0.9 or 90%%"),
-        ("--false-alarms", "fail at most this share of the supported claims"),
-    ):
-        parser.add_argument(flag, type=share, metavar="SHARE", help=meaning)
-
-
-def share(text: str) -> float:
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    from dream.runtime.places import lasting
-    from dream.store.run import CALIBRATION
-    from dream.workflows.train.calibrate import calibrate
-
-    settings, out = settings_from(arguments), lasting(arguments.out)
-    result = calibrate(
-        arguments.claims,
-        arguments.index,
-        out,
+def calibrate(
+    claims: str,
+    index: str | None,
+    out: str,
+    reuse: list[str],
+    name: str | None,
+    recall: float | None,
+    false_alarms: float | None,
+    settings: Settings,
+) -> None:
+    place = lasting(out)
+    result = workflow.calibrate(
+        claims,
+        index,
+        place,
         settings,
-        reuse=arguments.reuse,
-        name=arguments.name,
-        recall=arguments.recall,
-        false_alarms=arguments.false_alarms,
+        reuse=reuse,
+        name=name,
+        recall=recall,
+        false_alarms=false_alarms,
     )
     before, after = _cells(result["before"]), _cells(result["after"])
-    print()
-    print_table(
-        [
-            (f"{result['claims']:,} claims", "Before", "After (cross-validated)"),
-            *((name, before[name], after[name]) for name in before),
-        ]
-    )
+    head = (f"{result['claims']:,} claims", "Before", "After (cross-validated)")
+    print_table([(), head, *((title, before[title], after[title]) for title in before)])
     if result["kept"]:
-        print(f"\nThe new calibration is worse on balance, so {out} keeps the old one.")
+        print(f"\nThe new calibration is worse on balance, so {place} keeps the old one.")
     else:
-        print(f"\nUse it with --models {out}; the numbers are in {out / CALIBRATION}")
+        print(f"\nUse it with --models {place}; the numbers are in {place / CALIBRATION}")
 
 
 def _cells(quality: Mapping[str, Any]) -> dict[str, str]:

@@ -1,59 +1,39 @@
-"""`dream compare`."""
+"""`dream compare` and `ablate`."""
 
-import argparse
 import json
 import sys
 from dataclasses import is_dataclass
 from typing import Any
 
-from dream.cli.options import Commands, add_command, settings_from
+from dream.cli import comparison
 from dream.cli.printing import say
+from dream.config import Settings
 from dream.errors import DreamError, InputError
+from dream.workflows.review import compare as workflow
+from dream.workflows.review.mlflow_tables import log_comparison, named_run
+from dream.workflows.train import ablate as ablation
 
 # More runs than this, without labels, are a series and not rivals.
 _MOST_SIDE_BY_SIDE = 5
 
 
-def register(commands: Commands) -> None:
-    summary = "print runs side by side, and say whether each is better or worse than the first"
-    parser = add_command(commands, "compare", _run, summary)
-    parser.add_argument("runs", metavar="RUN", nargs="+", help="a finished run folder, or runs:/ID")
-    parser.add_argument(
-        "--by",
-        metavar="COLUMN",
-        action="append",
-        default=[],
-        help="break the figures down by this column, or a date's day; may be repeated",
-    )
-    parser.add_argument(
-        "--metric", metavar="NAME", help="the one that decides, such as label_accuracy or recall"
-    )
-    parser.add_argument(
-        "--fail-if-worse",
-        action="store_true",
-        help="exit with 1 if a run is worse than the first, and with 2 if they cannot be compared",
-    )
-    parser.add_argument(
-        "--show", type=int, default=5, metavar="N", help="list N fixed and N broken claims"
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON, with metrics from 0 to 1")
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    from dream.cli import comparison
-    from dream.workflows.review.compare import compare
-    from dream.workflows.review.mlflow_tables import log_comparison, named_run
-
-    if arguments.show < 0:
-        raise InputError("--show must be 0 or more")
-    if arguments.fail_if_worse and len(set(arguments.runs)) < 2:
+def compare(
+    runs: list[str],
+    by: list[str],
+    metric: str | None,
+    fail_if_worse: bool,
+    show: int,
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    if fail_if_worse and len(set(runs)) < 2:
         raise InputError("--fail-if-worse needs two runs: the one to match, then the new one")
-    settings = settings_from(arguments).tracking
-    runs = {name: named_run(name, settings) for name in arguments.runs}
-    groups = {name: [run.folder] for name, run in runs.items()}
-    first, *others = columns = compare(groups, arguments.by, arguments.metric)
+    named = {name: named_run(name, settings.tracking) for name in runs}
+    first, *others = columns = workflow.compare(
+        {n: [r.folder] for n, r in named.items()}, by, metric
+    )
     conclusions = {column.name: comparison.conclusion(column, first) for column in others}
-    if arguments.json:
+    if as_json:
         print(json.dumps(list(map(_as_json, columns)), indent=2), flush=True)
     else:
         if len(columns) > _MOST_SIDE_BY_SIDE and not any(c.labelled_claims for c in columns):
@@ -61,15 +41,41 @@ def _run(arguments: argparse.Namespace) -> None:
         else:
             comparison.print_comparison(columns)
             for column in others:
-                comparison.print_changes(column, arguments.show)
-        if arguments.by:
-            comparison.print_groups(columns, arguments.by)
-        comparison.print_trend(columns)
-    say(*log_comparison(columns, runs, conclusions, settings), file=sys.stderr)
-    if arguments.fail_if_worse:
-        for error, outcome in ((DreamError, "worse"), (InputError, None)):
-            if failed := [column.name for column in others if column.outcome == outcome]:
-                raise error(conclusions[failed[0]])
+                comparison.print_changes(column, show)
+        if by:
+            comparison.print_groups(columns, by)
+        if others:  # or its dates are in that table already
+            comparison.print_trend(columns)
+    say(*log_comparison(columns, named, conclusions, settings.tracking), file=sys.stderr)
+    for error, outcome in ((DreamError, "worse"), (InputError, None)) if fail_if_worse else ():
+        if failed := [column.name for column in others if column.outcome == outcome]:
+            raise error(conclusions[failed[0]])
+
+
+def ablate(
+    dev: str,
+    train: str | None,
+    index: str | None,
+    out: str,
+    grid: list[str],
+    seeds: int,
+    settings: Settings,
+) -> None:
+    if not (grid or train):
+        raise InputError("Table 2's variants must be trained: add --train, or name a --grid")
+    variants = ablation.grid_variants(grid) if grid else ablation.TABLE_2
+    runs, rows = ablation.ablate(variants, dev, train, index, out, settings, seeds), []
+    if train:
+        notes = (group[0].summary()["stages"]["verify"] for group in runs.values())
+        rows.append(["Trained parts", *(", ".join(n["trained_parts"]) or "none" for n in notes)])
+    if not grid:
+        published = (f"{accuracy:.2%}" for accuracy in ablation.PUBLISHED_TABLE_2.values())
+        rows.append(["Paper's accuracy, on its data", *published])
+    # A grid's names are bare values, which would not read as names in a sentence.
+    named = {f"({name})" if grid else name: group for name, group in runs.items()}
+    say("")
+    comparison.print_comparison(workflow.compare(named), *rows)
+    say(f"The runs are in {next(iter(runs.values()))[0].location.parent}")
 
 
 def _as_json(value: Any) -> Any:

@@ -33,7 +33,7 @@ def print_comparison(columns: Sequence[Column], *more_rows: Sequence[str]) -> No
             *_rows("Seconds a computed claim", [c.seconds_per_claim for c in columns], ".3g"),
             *_rows("Claims/s, if nothing reused", [c.claims_per_second for c in columns], ",.2f"),
             *more_rows,
-            (),
+            *[()] * any(column.errors for column in columns),
             *(
                 (
                     f"Errors: {kind.replace('_', ' ')}",

@@ -24,7 +24,7 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
         for column in range(max(map(len, cells), default=0))
     ]
     for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths)).rstrip(), flush=True)
 
 
 _METRIC_NAMES = {

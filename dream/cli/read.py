@@ -1,6 +1,5 @@
 """`dream read`: show how a corpus or a file of claims is read."""
 
-import argparse
 import json
 import textwrap
 import time
@@ -8,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dream.cli.options import Commands, add_claim_columns, add_command, settings_from
-from dream.cli.printing import print_table, printable
+from dream.cli.printing import print_table, say
+from dream.config import Settings, with_overrides
 from dream.errors import InputError
+from dream.workflows import read as workflow
 
 _SHOWN = 5
 _SENTENCES_SHOWN = 8
@@ -19,39 +19,27 @@ _SECONDS = 1.0
 Row = dict[str, Any]
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "read", _run, "show what would be read from documents or claims")
-    parser.add_argument("path", metavar="PATH", help="a file, folder, glob or s3:// URI")
-    parser.add_argument("--claims", action="store_true", help="read claims, as a backfill does")
-    parser.add_argument("--all", action="store_true", help="read to the end, and show everything")
-    parser.add_argument("--json", action="store_true", help="all of it, as a line of JSON each")
-    add_claim_columns(parser)
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows import read
-
-    if not arguments.claims:
-        given = vars(arguments)
-        given["setting:documents.encoding"] = given.pop("setting:claims.encoding")
-    path, settings = arguments.path, settings_from(arguments)
-    flags = [value for name, value in vars(arguments).items() if ":claims." in name]
-    if not arguments.claims and any(value is not None for value in flags):
+def read(
+    path: str, claims: bool, everything: bool, as_json: bool, flags: Row, settings: Settings
+) -> None:
+    if not claims and "claims.encoding" in flags:
+        settings = with_overrides(settings, {"documents.encoding": flags.pop("claims.encoding")})
+    if not claims and flags:
         raise InputError(
             "these flags are for claims: add --claims, or use --set documents.KEY=VALUE"
         )
-    rows = (read.claim_rows if arguments.claims else read.document_rows)(path, settings)
-    rows = rows if arguments.claims else _refusing_nothing(rows, path)
-    if arguments.json:
+    rows = (workflow.claim_rows if claims else workflow.document_rows)(path, settings)
+    rows = rows if claims else _refusing_nothing(rows, path)
+    if as_json:
         for row in rows:
             print(json.dumps(row, default=str))
         return
-    columns = (read.claim_columns if arguments.claims else read.document_columns)(path, settings)
+    columns = (workflow.claim_columns if claims else workflow.document_columns)(path, settings)
     for file, chosen in columns.items():
-        print(f"Columns of {printable(file)}")
+        say(f"Columns of {file}")
         print_table([(f"  {purpose}", name) for purpose, name in chosen.items()])
         print()
-    _show(rows, "Claims" if arguments.claims else "Documents", arguments.all)
+    _show(rows, "Claims" if claims else "Documents", everything)
 
 
 def _refusing_nothing(rows: Iterable[Row], path: str) -> Iterator[Row]:
@@ -84,14 +72,13 @@ def _show(rows: Iterable[Row], what: str, everything: bool) -> None:
             is_whole = False
             break
     print_table([(kind, f"{count:,}") for kind, count in counts.items() if count or kind == what])
-    for problem in problems:
-        print(printable(problem))
+    say(*problems)
     if not is_whole:
         print("That is only the start; --all reads the rest.")
 
 
 def _print_claim(row: Row, everything: bool) -> None:
-    print(printable(f"{row['id']}  {row['claim']}"))
+    say(f"{row['id']}  {row['claim']}")
     names = ("label", "question", "context", "line", "page_number")
     details = [(name, str(row[name])) for name in names if row.get(name)]
     details += [("within", name) for name in row["within"]]
@@ -101,7 +88,7 @@ def _print_claim(row: Row, everything: bool) -> None:
 
 def _print_document(row: Row, everything: bool) -> None:
     texts = row["sentences"]
-    print(printable(f"{row['title'] or '(no title)'}  [id {row['id']}]"))
+    say(f"{row['title'] or '(no title)'}  [id {row['id']}]")
     shown = texts[: None if everything else _SENTENCES_SHOWN]
     pages = [f"p. {page}" for page in row.get("page_numbers", ())]
     headings = row.get("headings", [None] * len(texts))

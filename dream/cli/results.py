@@ -1,14 +1,16 @@
 """The table that a run ends with."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dream.cli.printing import metric_rows, print_table
+from dream.cli.printing import metric_rows, print_table, with_interval
 from dream.config import Settings
 from dream.runtime.progress import duration
 from dream.runtime.redaction import redacted
 from dream.store.run import PREDICTIONS, REJECTS, REPORT, SUBMISSION, SUMMARY, RunFolder
 from dream.tracking.client import is_server, tracking_uri
+from dream.workflows.estimate import CORES_A_MACHINE, PAID
 from dream.workflows.track import receipt
 
 Row = tuple[str, object]
@@ -16,11 +18,11 @@ Row = tuple[str, object]
 
 def print_results(run: RunFolder, settings: Settings, more_places: Sequence[Row] = ()) -> None:
     summary = run.summary()
-    print()
-    print_table([*_results(summary), (), *_places(run, summary, settings), *more_places])
+    places = [*_places(run, summary, settings), *more_places]
+    print_table([(), *_results(run, summary), (), *_estimate(summary), *places])
 
 
-def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
+def _results(run: RunFolder, summary: Mapping[str, Any]) -> Iterator[Row]:
     is_split = summary["settings"]["claims"]["split"] == "sentences"
     yield "Sentences" if is_split else "Claims", f"{summary['claims']:,}"
     if "verify" in summary["stages"]:
@@ -31,6 +33,9 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
         yield "Whole rows", f"{parents['count']:,}"
         for verdict, count in parents["verdict_counts"].items():
             yield f"  {verdict}", f"{count:,}"
+    if flipped := summary.get("flipped"):
+        listing = shlex.join(["dream", "diff", flipped["earlier"], str(run)])
+        yield "Flipped", f"{flipped['verdicts']:,} of {flipped['of']:,} verdicts: {listing}"
     if flags := summary["flag_counts"]:
         yield "Flags", ", ".join(f"{flag} {count:,}" for flag, count in flags.items())
     if not is_split and 0 < summary.get("labelled", 0) < summary["claims"]:
@@ -56,9 +61,8 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
     if verify := summary["stages"].get("verify"):
         if judge := verify.get("judge"):
             yield "Judge", judge
-        for counter in ("calls", "input_tokens", "output_tokens"):
-            if counter in verify:
-                yield f"  {counter.replace('_', ' ')}", f"{verify[counter]:,}"
+        for counter in filter(verify.__contains__, PAID):
+            yield f"  {counter.replace('_', ' ')}", f"{verify[counter]:,}"
         yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
         if reason := verify.get("word_head_left_out"):
             yield "Word head", f"left out: {reason}"
@@ -69,6 +73,25 @@ def _results(summary: Mapping[str, Any]) -> Iterator[Row]:
     last = verify or list(summary["stages"].values())[-1]
     reused = f", {last['rows_reused']:,} results reused" if last["rows_reused"] else ""
     yield "Time", duration(summary.get("total_seconds", summary["seconds"])) + reused
+
+
+def _estimate(summary: Mapping[str, Any]) -> Iterator[Row]:
+    if not (whole := summary.get("estimate")):
+        return
+    sentences = f", {whole['claims']:,} sentences" * (whole["claims"] != whole["rows"])
+    yield "Estimate for the whole input", f"{whole['rows']:,} rows{sentences}"
+    for verdict, share in whole["shares"].items():
+        yield f"  {verdict}", with_interval(tuple(share.values()))
+    yield "  Core-hours", f"{whole['core_hours']:,.3f}, start-up apart"
+    if whole["gpu_hours"]:
+        yield "  GPU-hours", f"{whole['gpu_hours']:,.3f} at most"
+    yield "  Memory", f"{whole['worker_memory_bytes'] / 1e9:.1f} GB a worker"
+    yield "  Disk", f"{whole['disk_bytes'] / 1e6:,.0f} MB"
+    for name in filter(whole.get, PAID):
+        yield f"  Judge's {name.replace('_', ' ')}", f"{whole[name]:,}"
+    needed = (f"{count:,} for {hours} h" for hours, count in whole["machines"].items())
+    yield f"  Machines of {CORES_A_MACHINE} cores", ", ".join(needed)
+    yield "", ""
 
 
 def _places(run: RunFolder, summary: Mapping[str, Any], settings: Settings) -> Iterator[Row]:

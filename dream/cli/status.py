@@ -1,25 +1,17 @@
 """`dream status`."""
 
-import argparse
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from dream.cli.options import Commands, add_command
 from dream.cli.printing import print_table
+from dream.runtime.progress import duration
+from dream.workflows.review import status as workflow
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "status", _run, "tell how far a running or dead job got")
-    parser.add_argument("folder", metavar="DIR", help="a run folder or an index")
-    parser.add_argument("--json", action="store_true", help="print the status as JSON")
-
-
-def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.review.status import status
-
-    found = status(arguments.folder)
-    if arguments.json:
+def status(folder: str, as_json: bool) -> None:
+    found = workflow.status(folder)
+    if as_json:
         print(json.dumps(found))
         return
     state = {
@@ -38,8 +30,6 @@ def _index_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _run_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    from dream.runtime.progress import duration
-
     for part, step in found["training"].items():
         yield f"Training the {part}", f"step {step:,}"
     if found["claims"] is not None:

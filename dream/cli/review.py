@@ -1,36 +1,32 @@
-"""`dream diff`."""
+"""`dream diff` and `evaluate`."""
 
-import argparse
 import difflib
 import json
 from typing import Any
 
-from dream.cli.options import Commands, add_command
-from dream.cli.printing import printable
+from dream.cli.printing import metric_rows, print_table, say
 from dream.text.evidence import document_name
+from dream.workflows.review import evaluate as workflow
+from dream.workflows.review.diff import Diff
 
 
-def register(commands: Commands) -> None:
-    parser = add_command(commands, "diff", _run, "list the verdicts that flipped between two runs")
-    parser.add_argument("before", metavar="RUN", help="the earlier run folder")
-    parser.add_argument("after", metavar="RUN", help="the later run folder")
-    parser.add_argument("--json", action="store_true", help="print a JSON object for each flip")
+def evaluate(predictions: str, gold: str, as_json: bool) -> None:
+    metrics = workflow.evaluate(predictions, gold)
+    print_table([[json.dumps(metrics)]] if as_json else metric_rows(metrics))
 
 
-def _run(arguments: argparse.Namespace) -> None:
-    from dream.workflows.review.diff import Diff
-
-    diff = Diff.of(arguments.before, arguments.after)
-    for flip in diff.flips() if arguments.json else diff.changes():
-        print(json.dumps(flip) if arguments.json else _describe(flip))
-    if not arguments.json:
-        print(
-            f"{diff.flipped:,} of {diff.compared:,} verdicts flipped; {diff.only_before:,} claims "
-            f"are only in the earlier run and {diff.only_after:,} only in the later"
+def diff(before: str, after: str, as_json: bool) -> None:
+    found = Diff.of(before, after)
+    for flip in found.flips() if as_json else found.changes():
+        say(*([json.dumps(flip)] if as_json else _describe(flip)))
+    if not as_json:
+        say(
+            f"{found.flipped:,} of {found.compared:,} verdicts flipped; {found.only_before:,} "
+            f"claims are only in the earlier run and {found.only_after:,} only in the later"
         )
 
 
-def _describe(flip: dict[str, Any]) -> str:
+def _describe(flip: dict[str, Any]) -> list[str]:
     lines = [f"{flip['id']}  {flip['after']['claim']}"]
     if flip["before"]["claim"] != flip["after"]["claim"]:
         lines.append(f"  was worded: {flip['before']['claim']}")
@@ -44,7 +40,7 @@ def _describe(flip: dict[str, Any]) -> str:
     for edit in flip["edited"]:
         old, new = edit["before"], edit["after"]
         lines.append(f"  edited  {_place(new)} {_marked(old['text'].split(), new['text'].split())}")
-    return "\n".join(map(printable, lines)) + "\n"
+    return [*lines, ""]
 
 
 def _place(sentence: dict[str, Any]) -> str:
