@@ -1,19 +1,16 @@
 """The cheap first pass: word overlap picks the sentences that are worth a model's time."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from dream.retrieval.passages import Passage, spaced
 from dream.retrieval.search import Page
-from dream.text.words import content_words
+from dream.text.words import content_words, root
 
 Candidate = dict[str, Any]
 
-_SUFFIX = re.compile(r"(?<=\w{3})(ies|ing|ed|es|s|y)$|(?<=\w{4})(er|or|e)$")
 # Chosen by judgement, on the claims that benchmarks/accuracy/evidence_recall.py sets aside.
-_STEM_LETTERS = 6
 _MOST_WORDS = 64
 _TITLE_MATCH_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.1
@@ -36,7 +33,7 @@ def probe(word: str) -> str:
     """What to look for in `spaced` text to find the word in any inflection."""
     if word.isdigit() or len(word) < 3:
         return f" {word} "
-    return f" {_SUFFIX.sub('', word)[:_STEM_LETTERS]}"
+    return f" {root(word)}"
 
 
 def word_weights(text: str, rarity: Callable[[str], float], total: float = 1) -> dict[str, float]:

@@ -101,7 +101,7 @@ class Retrieve(_IndexStage):
     """Each index gives its own pages and candidates. The selector's scores then compare them."""
 
     name = "retrieve"
-    version = 6
+    version = 7
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
@@ -247,7 +247,7 @@ class Hop(_IndexStage):
     """A sentence leads only to pages of its own index, and only to those in the row's scope."""
 
     name = "hop"
-    version = 5
+    version = 6
     reads = ("statement", "selected")
     writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
 
@@ -275,7 +275,7 @@ class GivenEvidence(Stage):
     """Takes the candidates from the text that came with each claim."""
 
     name = "retrieve"
-    version = 4
+    version = 5
     reads = ("statement", "given_evidence", "given_passages")
     writes = Retrieve.writes
 

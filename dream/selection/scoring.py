@@ -7,11 +7,9 @@ import math
 from typing import Any
 
 from dream.text.evidence import document_key, with_title
-from dream.text.words import content_words
+from dream.text.words import content_words, root
 
 Sentence = dict[str, Any]
-
-_STEM_LETTERS = 5
 
 # Chosen by judgement, on the scale of the default selector's log-odds.
 _OVERLAP_WEIGHT = 3.0
@@ -43,7 +41,7 @@ def model_text(sentence: Sentence) -> str:
 
 
 def stems(text: str) -> set[str]:
-    return {word.removesuffix("s")[:_STEM_LETTERS] for word in content_words(text)}
+    return set(map(root, content_words(text)))
 
 
 def share(claim: set[str], covered: set[str]) -> float:

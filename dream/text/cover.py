@@ -10,14 +10,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from dream.text.words import STOP_WORDS, fold
+from dream.text.words import STOP_WORDS, fold, root
 
 Terms = frozenset[str]
 
 # A number keeps its decimals and loses its thousands' commas. A lone capital is a name: "plan A".
 _TOKEN = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|(?<=\w )[A-HJ-Z]\b|[^\W\d_]{2,}")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|ly|(?<!s)s|y|e)$")
-_STEM_LETTERS = 6
 _NUMBERS = {
     word: str(number)
     for number, word in enumerate(
@@ -25,20 +23,17 @@ _NUMBERS = {
         2,
     )
 }
-_NEGATION = re.compile(r"\b(?:no|not|never|nor|none|cannot|without)\b|n['’]t\b", re.IGNORECASE)
-# A near-duplicate has at most this share of new words.
-_NEW_IN_A_DUPLICATE = 0.15
 
 
 @functools.lru_cache(1 << 16)
 def _term(token: str) -> str | None:
     if token[0].isdigit():
         number = token.replace(",", "")
-        return (number.rstrip("0").rstrip(".") if "." in number else number).lstrip("0") or None
+        return (number.rstrip("0").rstrip(".") if "." in number else number).lstrip("0") or "0"
     if len(token) == 1:
         return token
     word = fold(token)
-    return None if word in STOP_WORDS else _NUMBERS.get(word, _SUFFIX.sub("", word)[:_STEM_LETTERS])
+    return None if word in STOP_WORDS else _NUMBERS.get(word, root(word))
 
 
 def terms(text: str) -> Terms:
@@ -104,12 +99,10 @@ def weight_of(found: Iterable[str], weights: Mapping[str, float]) -> float:
 def repeats(
     sentence: Mapping[str, Any], others: Collection[Mapping[str, Any]], claim: Terms
 ) -> bool:
-    """Whether it says nearly what one of `others` says. Another number, name or "not" is news."""
-    text = sentence["text"]
-    own, vital = terms(text), (claim & sentence_terms(sentence)) | exact_terms(text)
-    return any(
-        len(own - terms(other["text"])) <= _NEW_IN_A_DUPLICATE * len(own)
-        and vital <= sentence_terms(other)
-        and len(_NEGATION.findall(text)) == len(_NEGATION.findall(other["text"]))
-        for other in others
-    )
+    """Whether one of `others` has its very words, under a title that says as much of the claim."""
+    text, vital = _wording(sentence), claim & sentence_terms(sentence)
+    return any(_wording(other) == text and vital <= sentence_terms(other) for other in others)
+
+
+def _wording(sentence: Mapping[str, Any]) -> list[str]:
+    return sentence["text"].casefold().rstrip(" .").split()

@@ -1,12 +1,11 @@
 """Words with their places in a text, and how two texts compare by them."""
 
-import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from dream.text.words import STOP_WORDS, fold
+from dream.text.words import STOP_WORDS, fold, stem
 
 # [start, end] in characters.
 Span = list[int]
@@ -15,8 +14,6 @@ NEGATIONS = frozenset({"no", "nor", "not", "never", "cannot", "none", "without"}
 # Retrieval ignores these, but they can be all that is wrong with a claim.
 _TELLING = NEGATIONS | {"after", "all", "before", "more", "most", "only", "over", "under"}
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|(?:[^\W_]|[\u0300-\u036f])+(?:['’]t\b)?")
-_ENDING = re.compile(r"(?:(?<=[a-z]{3})(?:ie[sd]|ings?|ed|es|(?<!s)s|e|y)|(?<=\d)(?:st|nd|rd|th))$")
-_DOUBLED = re.compile(r"(?<=[a-z]{2})([a-z])\1$")
 _PIECE = re.compile(r"\w+|\W")
 
 
@@ -30,20 +27,19 @@ class Word(NamedTuple):
 
 def words(text: str) -> list[Word]:
     found = ((match, fold(match[0])) for match in _WORD.finditer(text))
-    return [Word(*match.span(), folded, _stem(folded)) for match, folded in found]
+    return [Word(*match.span(), folded, _meaning(folded)) for match, folded in found]
 
 
 def stems(*texts: str | None) -> set[str]:
     return {word.stem for text in texts for word in words(text or "") if word.stem}
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def _stem(word: str) -> str:
+def _meaning(word: str) -> str:
     if word in NEGATIONS or word.endswith(("n't", "n’t")):
         return "not"
     if word in STOP_WORDS and word not in _TELLING:
         return ""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word.replace(",", "")))
+    return stem(word.replace(",", ""))
 
 
 def spans_where(text: str, is_wanted: Callable[[Word], bool]) -> list[Span]:

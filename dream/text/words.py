@@ -1,5 +1,6 @@
 """Words as retrieval, selection and the graphs compare them."""
 
+import functools
 import re
 import unicodedata
 
@@ -15,6 +16,9 @@ STOP_WORDS = frozenset(
 )
 
 _WORD = re.compile(r"[^\W_]+")
+_ENDING = re.compile(r"(?:(?<=[a-z]{3})(?:ie[sd]|ings?|ed|es|(?<!s)s|e|y)|(?<=\d)(?:st|nd|rd|th))$")
+_DOUBLED = re.compile(r"(?<=[a-z]{2})([a-z])\1$")
+_ROOT_LETTERS = 6
 
 
 def fold(text: str) -> str:
@@ -31,3 +35,14 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
+
+
+@functools.lru_cache(1 << 16)
+def stem(word: str) -> str:
+    """The start that a folded word shares with its inflections. The word heads learnt with it."""
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
+
+
+def root(word: str) -> str:
+    """As little of its stem as related words share too: "director" and "directed"."""
+    return stem(word)[:_ROOT_LETTERS]

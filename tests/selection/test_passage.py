@@ -1,3 +1,5 @@
+import pytest
+
 from dream.selection.passage import choose_passage
 
 CLAIM = "The museum opened in 1902 and has a rooftop garden."
@@ -20,10 +22,14 @@ def test_what_covers_the_rest_of_the_claim_comes_before_a_better_score():
     assert chosen(scored, count=2, words=5) == [0, 9]
 
 
-def test_a_near_duplicate_takes_no_place_but_another_number_or_a_denial_does():
-    texts = ["The museum opened in 1902.", "The museum was opened in 1902!"]
-    texts += ["The museum opened in 1920.", "The museum never opened in 1902."]
-    assert chosen([(2 * n, text, 9 - n) for n, text in enumerate(texts)]) == [0, 4, 6]
+@pytest.mark.parametrize(
+    ("word", "twin"),
+    [("before", "after"), ("5", "0"), ("20", "-20"), ("thirty", "ninety"), ("1 in 2", "2 in 1")],
+)
+def test_only_a_true_repeat_takes_no_place(word, twin):
+    text = "The old town museum opened its rooftop garden {} winters, say local guides."
+    texts = [text.format(word), text.format(word).upper(), text.format(twin)]
+    assert chosen([(2 * n, text, 9 - n) for n, text in enumerate(texts)]) == [0, 4]
 
 
 def test_neighbours_fill_the_passage_as_far_as_it_has_room():
