@@ -51,16 +51,26 @@ def read_label(spelling: object) -> str | None:
     return label if (label := read_gold_label(spelling)) in LABELS else None
 
 
+def read_verdict(spelling: object) -> str | None:
+    """What a user's stage may write: any verdict, or UNSUPPORTED."""
+    is_no_claim = _letters(str(spelling)) == _letters(NO_CLAIM)
+    return NO_CLAIM if is_no_claim else as_verdict(read_gold_label(spelling))
+
+
 def read_model_label(name: object) -> str | None:
     """Like `read_gold_label`, for a model's output. There, "yes" might answer any question."""
     return None if _letters(str(name)) in _ANSWERS else read_gold_label(name)
 
 
 def agrees(gold: str | None, verdict: str | None) -> bool:
-    """NO CLAIM counts as a pass."""
     if gold == UNSUPPORTED:
         return verdict in FAILING
-    return gold == (SUPPORTS if verdict == NO_CLAIM else verdict)
+    return gold == as_label(verdict)
+
+
+def as_label(verdict: str | None) -> str | None:
+    """Against a label, and in a submission, NO CLAIM counts as a pass."""
+    return SUPPORTS if verdict == NO_CLAIM else verdict
 
 
 def as_verdict(gold: str | None) -> str | None:

@@ -9,12 +9,11 @@ from itertools import groupby
 from typing import Any
 
 from dream.cli.printing import printable
-from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.report.story import Story
-from dream.tables import ASSERTS_NOTHING
 
 _BOLD, _DIM, _YELLOW = "1", "2", "33"
-_COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD}
+_COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD, NO_CLAIM: _DIM}
 _STANCES = {SUPPORTS: "supports", REFUTES: "refutes", NOT_ENOUGH_INFO: "neither"}
 _WIDEST = 100
 _MOST_LINKS = 3
@@ -25,8 +24,8 @@ Node = Mapping[str, Any]
 
 
 def print_story(story: Story) -> None:
-    if ASSERTS_NOTHING in story["flags"]:
-        _show(f"Asserts nothing  {story['claim']}", 0, _DIM)
+    if story["verdict"] == NO_CLAIM:
+        _show(f"{NO_CLAIM}  {story['claim']}", 0, _DIM)
         print()
         return
     verdict = story["verdict"]

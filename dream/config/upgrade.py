@@ -6,11 +6,15 @@ There were two, and both wrote format 1. The first had no word head, and read lo
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dream.config.base import flatten
+from dream.labels import NO_CLAIM, SUPPORTS
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
 _CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibration"
@@ -18,6 +22,9 @@ _CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibrati
 _SHIFT = "shift_outside_fever"
 # The bare encoder's two calibrations, which stood in all settings and are now its own.
 _DEFAULTS = {"777916473be0a0a6e298fa25e593552c", "7291bb1a59cd3baa04ffdcd99ddad5b7"}
+# Text that asserts nothing was SUPPORTS, and these columns told it from the rest.
+_ASSERTS_NOTHING = "no_claim"
+TELLING_COLUMNS = ("flags", "parent_supported_share")
 
 
 def calibration(stored: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -71,6 +78,9 @@ def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
     found, tree = dict(stored), stored.get("settings")
     if tree and "job" not in stored:
         found["job"] = _job(stored)
+    if (counts := stored.get("verdict_counts")) and NO_CLAIM not in counts:
+        empty = min(stored.get("flag_counts", {}).get(_ASSERTS_NOTHING, 0), counts[SUPPORTS])
+        found["verdict_counts"] = counts | {SUPPORTS: counts[SUPPORTS] - empty, NO_CLAIM: empty}
     if not tree or "judge" in tree:
         return found
     verifier = _nested(settings(_FIRST_RELEASE | flatten({"verifier": tree["verifier"]})))
@@ -81,6 +91,24 @@ def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
     if "stages" in stored and not tree["data"]["index"]:
         found.setdefault("claim_kind", "other")
     return found
+
+
+def published(table: "pa.Table") -> "pa.Table":
+    """Rows of a run's `verdicts` or `parents`, with those of `TELLING_COLUMNS` that it has."""
+    import pyarrow.compute as pc
+
+    names, is_empty = table.column_names, {}
+    if "verdict" in names and "flags" in names:
+        flags = pc.binary_join(table["flags"], " ")
+        is_empty["verdict"] = pc.match_substring_regex(flags, rf"\b{_ASSERTS_NOTHING}\b")
+    if "parent_verdict" in names and "parent_supported_share" in names:
+        is_empty["parent_verdict"] = table["parent_supported_share"].is_null()
+    for name, mask in is_empty.items():
+        was_passed = pc.and_(mask, pc.equal(table[name].cast("string"), SUPPORTS))
+        if pc.any(was_passed).as_py():
+            column = pc.if_else(was_passed, NO_CLAIM, table[name])
+            table = table.set_column(names.index(name), name, column)
+    return table
 
 
 def _job(summary: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from dream.evaluation.fever import (
     is_verifiable,
 )
 from dream.evaluation.labels import label_scores
-from dream.labels import GOLD_LABELS, LABELS, NOT_ENOUGH_INFO, agrees
+from dream.labels import GOLD_LABELS, LABELS, NO_CLAIM, NOT_ENOUGH_INFO, agrees
 
 ERROR_KINDS = ("page_missed", "sentence_missed", "wrong_verdict")
 
@@ -47,7 +47,7 @@ class Tally:
         predicted = verdict or NOT_ENOUGH_INFO
         self._score.add(label, predicted, gold, evidence)
         self._confusion[label, predicted] += 1
-        if confidence is not None:
+        if confidence is not None and verdict != NO_CLAIM:
             self._confidences.append(confidence)
             self._correct.append(agrees(label, predicted))
         error = None if agrees(label, predicted) else "wrong_verdict"
@@ -77,8 +77,9 @@ class Tally:
             scores = label_scores(self._confusion)
             metrics["balanced_accuracy"] = scores["balanced_accuracy"]
             summary["by_label"] = scores["by_label"]
+            given = dict.fromkeys([*LABELS, *(verdict for _, verdict in self._confusion)])
             summary["confusion"] = {
-                label: {verdict: self._confusion[label, verdict] for verdict in LABELS}
+                label: {verdict: self._confusion[label, verdict] for verdict in given}
                 for label in GOLD_LABELS
                 if label in LABELS or label in scores["by_label"]
             }

@@ -10,7 +10,7 @@ import pyarrow as pa
 from dream import tables
 from dream.config import Settings
 from dream.errors import InputError
-from dream.labels import LABELS, read_label
+from dream.labels import VERDICTS, read_verdict
 from dream.pipeline.isolation import as_declared
 from dream.runtime import users_code
 from dream.runtime.location import Location
@@ -186,8 +186,8 @@ def _misfit(theirs: pa.DataType, ours: pa.DataType) -> str | None:
 
 
 def _verdict(spelling: str | None) -> str:
-    if not (label := read_label(spelling)):
-        raise ValueError(f"the verdict {spelling!r} is none of {', '.join(LABELS)}")
+    if not (label := read_verdict(spelling)):
+        raise ValueError(f"the verdict {spelling!r} is none of {', '.join(VERDICTS)}")
     return label
 
 

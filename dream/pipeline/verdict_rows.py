@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from dream.config import Settings
 from dream.formats.claim import Claim, Reject
 from dream.formats.passthrough import ExtraColumns
-from dream.labels import SUPPORTS
+from dream.labels import NO_CLAIM, SUPPORTS
 from dream.pipeline.own_stages import OwnStage
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS, UNSUPPORTED
@@ -112,11 +112,11 @@ class VerdictRows:
 
 
 def _with_final_marks(table: pa.Table) -> pa.Table:
-    """A supported claim has none, whichever stage had the last word. Null if no stage marks any."""
+    """A pass has none, whichever stage had the last word. Null if no stage marks any."""
     if "unsupported" not in table.column_names:
         return table.append_column("unsupported", pa.nulls(len(table), UNSUPPORTED))
-    is_supported = pc.equal(table["verdict"], SUPPORTS)
-    marks = pc.if_else(is_supported, pa.scalar([], UNSUPPORTED), table["unsupported"])
+    passes = pc.is_in(table["verdict"], pa.array([SUPPORTS, NO_CLAIM]))
+    marks = pc.if_else(passes, pa.scalar([], UNSUPPORTED), table["unsupported"])
     return table.drop_columns("unsupported").append_column("unsupported", marks)
 
 

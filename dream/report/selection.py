@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dream.errors import InputError
-from dream.labels import LABELS, REFUTES, SUPPORTS, UNSUPPORTED
+from dream.labels import LABELS, NO_CLAIM, REFUTES, SUPPORTS, UNSUPPORTED
 from dream.report.condition import Condition
 from dream.store.run import RunFolder
 from dream.tables import ASSERTS_NOTHING
@@ -147,6 +147,7 @@ def select(
 
 def _against_label(table: pa.Table, prefix: str) -> np.ndarray:
     verdict, gold = table[f"{prefix}verdict"], table[f"{prefix}gold_label"]
+    verdict = pc.if_else(pc.equal(verdict, NO_CLAIM), SUPPORTS, verdict)
     is_two_way = _mask(pc.equal(gold, UNSUPPORTED))
     differs = _mask(pc.not_equal(verdict, gold))
     return np.where(is_two_way, _mask(pc.equal(verdict, SUPPORTS)), differs)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from dream.config.inputs import ClaimSettings
 from dream.formats.columns import Role
-from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
+from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
 from dream.report.selection import Chosen
 from dream.report.story import Row, clip
 from dream.store.run import RunFolder
@@ -58,7 +58,7 @@ def _answers(run: RunFolder, placed: Sequence[Placed], question: Role) -> Iterat
         asked = first.get(question.find(list(first)) or "")
         yield {
             "id": name,
-            "verdict": verdict,
+            "verdict": None if verdict == NO_CLAIM else verdict,
             "confidence": first["parent_confidence"],
             "gold_label": gold,
             "against_label": bool(gold and not agrees(gold, verdict)),

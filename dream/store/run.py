@@ -185,5 +185,6 @@ def read_tables(
             parquet = pq.ParquetFile(stream)
             names = [name for name in parquet.schema_arrow.names if name not in without]
             present = names if columns is None else [name for name in columns if name in names]
-            for batch in parquet.iter_batches(_ROWS_A_TABLE, columns=present, use_threads=False):
-                yield pa.Table.from_batches([batch])
+            more = [n for n in upgrade.TELLING_COLUMNS if n in names and n not in present]
+            for batch in parquet.iter_batches(_ROWS_A_TABLE, None, present + more, False):
+                yield upgrade.published(pa.Table.from_batches([batch])).drop_columns(more)

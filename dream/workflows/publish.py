@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from dream.evaluation.tally import Tally
 from dream.formats.fever import same_page_key
 from dream.formats.submissions import submission_line
-from dream.labels import LABELS, NOT_ENOUGH_INFO
+from dream.labels import NOT_ENOUGH_INFO, VERDICTS, as_label
 from dream.pipeline.intake import submitted_id
 from dream.pipeline.isolation import healthy
 from dream.pipeline.verdict_rows import VerdictRows
@@ -78,7 +78,7 @@ def publish(
         "claims": rows,
         "verdicts": verdicts.total(),
         "rejects": rows - verdicts.total(),
-        "verdict_counts": {label: verdicts[label] for label in LABELS},
+        "verdict_counts": {name: verdicts[name] for name in VERDICTS},
         "flag_counts": dict(flags),
         **(
             {"parents": _parent_counts(parents, rejected_whole)}
@@ -93,7 +93,7 @@ def _parent_counts(verdicts: Counter[str], rejects: int) -> dict[str, Any]:
     return {
         "count": verdicts.total(),
         "rejects": rejects,
-        "verdict_counts": {name: verdicts[name] for name in LABELS},
+        "verdict_counts": {name: verdicts[name] for name in VERDICTS},
     }
 
 
@@ -136,7 +136,7 @@ def _submit(sentences: Sequence[Row], predictions: _Predictions, tally: Tally) -
     verdict, confidence = first.get(f"{prefix}verdict"), first.get(f"{prefix}confidence")
     evidence = submitted_evidence(sentences)
     if (claim_id := submitted_id(first)) is not None:
-        line = submission_line(claim_id, verdict or NOT_ENOUGH_INFO, evidence)
+        line = submission_line(claim_id, as_label(verdict) or NOT_ENOUGH_INFO, evidence)
         predictions.add(claim_id, line, is_rejected=all(row[REJECT] for row in sentences))
     if first["label"]:
         gold = [

@@ -17,7 +17,7 @@ import dream
 from dream.cli.main import build_parser, main
 from dream.store.run import RunFolder
 from dream.workflows.models import resolve_settings
-from tests.made_runs import page_data
+from tests.made_runs import made_run, page_data, verdict
 from tests.release import write_with_release
 from tests.runs import computed, snapshot, verdicts
 
@@ -164,3 +164,12 @@ def test_the_names_in_its_docs_and_jobs_import(source):
     tracking = "".join(file.read_text() for file in source.glob("dream/tracking/*.py"))
     for name in names - set(re.findall(r'"(dream\.\w+)"', tracking)):  # those are MLflow's tags
         pkgutil.resolve_name(name)
+
+
+def test_what_they_passed_for_asserting_nothing_reads_as_no_claim(tmp_path):
+    run = made_run(tmp_path, [verdict(1), verdict(2, "Hello!", verify_flags=["no_claim"])])
+    summary = run.summary()
+    run.finish(summary | {"verdict_counts": {"SUPPORTS": 2, "REFUTES": 0, "NOT ENOUGH INFO": 0}})
+    [table] = run.verdict_tables(["verdict"])
+    assert table.to_pydict() == {"verdict": ["SUPPORTS", "NO CLAIM"]}
+    assert list(run.summary()["verdict_counts"].values()) == [1, 0, 0, 1]

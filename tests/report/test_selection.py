@@ -57,9 +57,8 @@ def test_each_group_holds_what_its_name_says(run):
 
 def test_the_histogram_covers_the_whole_run_whatever_is_shown(run):
     histogram = select(run, 1, "year = 2001", ()).histogram
-    assert {label: sum(bins) for label, bins in histogram.items()} == run.summary()[
-        "verdict_counts"
-    ]
+    counts = run.summary()["verdict_counts"]
+    assert [sum(histogram[label]) for label in LABELS] == [counts[label] for label in LABELS]
 
 
 @pytest.mark.parametrize(

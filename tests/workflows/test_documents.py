@@ -76,8 +76,13 @@ def test_each_answer_gets_a_row_and_each_sentence_its_place(command, tmp_path):
     assert (first["sentences"], first["checked_sentences"]) == (3, 2)
     assert first["supported_share"] == [price["verdict"], free["verdict"]].count("SUPPORTS") / 2
     assert ANSWER[first["worst_start"] : first["worst_end"]] == first["worst_sentence"]
-    assert (third["verdict"], fourth["verdict"]) == ("NOT ENOUGH INFO", "SUPPORTS")
+    assert (third["verdict"], fourth["verdict"]) == ("NOT ENOUGH INFO", "NO CLAIM")
     summary = json.loads((tmp_path / "run" / "summary.json").read_text())
+    assert summary["verdict_counts"]["NO CLAIM"] == 2
+    assert sum(summary["parents"]["verdict_counts"].values()) == 4
+    assert summary["confusion"]["SUPPORTS"]["NO CLAIM"] == 1
+    assert sum(each["count"] for each in summary["confidence"]["bins"]) == 2
+    assert "NO CLAIM" not in (tmp_path / "run" / "predictions.jsonl").read_text()
     caught = (1 + (first["verdict"] != "SUPPORTS")) / 2
     assert summary["by_label"]["UNSUPPORTED"] == {"count": 2, "precision": 1, "recall": caught}
     assert summary["metrics"]["balanced_accuracy"] == (1 + caught) / 2
@@ -154,7 +159,7 @@ def test_one_line_from_the_shell(command, tmp_path, capsys):
     assert command("check --split sentences --against prices.md --against terms.html", ANSWER) == 0
     printed = capsys.readouterr().out
     assert "prices.md, Prices, characters 10-27" in printed and "free for schools" in printed
-    assert printed.startswith("Asserts nothing") and "As a whole" in printed
+    assert printed.startswith("NO CLAIM") and "As a whole" in printed
     assert command("check Hello") == command("check Hello --against absent.md") == 2
 
 

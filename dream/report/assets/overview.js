@@ -57,7 +57,6 @@ function sharesCard(id, title, counts, noun, note) {
   );
 }
 
-// The run passes a sentence that asserts nothing. Here it is not counted as supported.
 function verdictsCard({ verdict_counts: counts, rejects, flag_counts: allFlags = {} }) {
   const { no_claim: unchecked = 0, ...flags } = allFlags;
   const flagged = Object.entries(flags).map(
@@ -68,8 +67,7 @@ function verdictsCard({ verdict_counts: counts, rejects, flag_counts: allFlags =
     unchecked && `Left out for asserting nothing: ${count(unchecked)}.`,
     flagged.length && `Flagged: ${flagged.join(", ")}.`,
   ];
-  const checked = { ...counts, SUPPORTS: Math.max(0, counts.SUPPORTS - unchecked) };
-  return sharesCard("verdicts", "Verdicts", checked, "claim", notes.filter(Boolean).join(" "));
+  return sharesCard("verdicts", "Verdicts", counts, "claim", notes.filter(Boolean).join(" "));
 }
 
 function stagesCard(stages) {

@@ -12,7 +12,7 @@ from dream.config import Settings
 from dream.config.verifier import Calibration
 from dream.evaluation.calibration import confidence_summary
 from dream.evaluation.labels import label_scores
-from dream.labels import LABELS, SUPPORTS, agrees
+from dream.labels import FAILING, LABELS, NO_CLAIM, SUPPORTS, agrees
 from dream.tables import ASSERTS_NOTHING
 from dream.verdicts.answers import Row, judged
 from dream.verdicts.calibration import best_score, fit_calibration, probabilities, word_signs
@@ -76,6 +76,10 @@ class Labelled:
     def verdicts(self, calibration: Calibration) -> list[Verdict]:
         chances = probabilities(self.logits, self.scores, calibration, self.signs)
         own = list(zip(np.array(LABELS)[chances.argmax(1)].tolist(), chances.max(1), strict=True))
+        own = [
+            (NO_CLAIM, 1.0) if ASSERTS_NOTHING in flags else verdict
+            for verdict, flags in zip(own, self.flags, strict=True)
+        ]
         if self.settings.claims.split == "none":
             return own
         groups: list[list[Row]] = [[] for _ in self.labels]
@@ -92,13 +96,14 @@ class Labelled:
             (str(label), verdict) for label, (verdict, _) in zip(self.labels, verdicts, strict=True)
         ]
         correct = [agrees(*pair) for pair in pairs]
-        fails, is_good = np.array([v != SUPPORTS for _, v in pairs]), self.labels == SUPPORTS
+        checked = [n for n, (verdict, _) in enumerate(verdicts) if verdict != NO_CLAIM]
+        fails, is_good = np.array([v in FAILING for _, v in pairs]), self.labels == SUPPORTS
         return {
             "label_accuracy": float(np.mean(correct)),
             **label_scores(Counter(pairs)),
             "caught": float(fails[~is_good].mean()) if not is_good.all() else None,
             "false_alarms": float(fails[is_good].mean()) if is_good.any() else None,
-            **confidence_summary([confidence for _, confidence in verdicts], correct),
+            **confidence_summary([verdicts[n][1] for n in checked], [correct[n] for n in checked]),
         }
 
 
