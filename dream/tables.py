@@ -1,8 +1,8 @@
 """The columns that stages agree on.
 
-    (input)   claim, context, question, paragraph_part,
+    (input)   claim, context, question, paragraph_part, sequel,
               within_ids, filter_cells, given_evidence, given_passages
-    screen    statement, screen_flags
+    screen    statement, probe, screen_flags
     retrieve  pages, candidates
     select    selected (when a hop follows) or evidence
     hop       hop_pages, hop_candidates
@@ -14,6 +14,7 @@
     decide    PROBABILITIES and unsupported again, after every column named `*_vetoes`
     weigh     source_judgements
     conflict  conflict, conflict_flags
+    cite      citations, cite_flags
 
 `statement` is the claim as the models read it. Every column named `*_flags` ends up in the
 published `flags`. `label` and `gold_evidence` stay with the driver: no stage may read them.
@@ -74,12 +75,16 @@ PASSAGES = pa.list_(
     )
 )
 
-# The values of `paragraph_part`, which is null for a whole row. LAYOUT is a heading, a table's
-# header or code. The context of an ITEM or a TABLE_ROW ends with the line that stands above it.
-SENTENCE, ITEM, TABLE_ROW, LAYOUT = "sentence", "item", "table row", "layout"
+# The values of `paragraph_part`, which is null for a whole row. LAYOUT is a table's header, a
+# list of sources or a model's thinking. The context of an ITEM or a TABLE_ROW ends with the line
+# that stands above it.
+SENTENCE, ITEM, TABLE_ROW = "sentence", "item", "table row"
+HEADING, CODE, LAYOUT = "heading", "code", "layout"
 
 # The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
 ASSERTS_NOTHING = "no_claim"
+# How the `probe` of a claim that the sources leave something out begins.
+PROBE = "The text mentions"
 NO_EVIDENCE = "no_evidence"
 # The judge abstained.
 NOT_JUDGED = "not_judged"
@@ -87,6 +92,7 @@ NOT_JUDGED = "not_judged"
 VETOED = "vetoed"
 # It is in doubt, and its answer passes all the same.
 DOUBTFUL = "doubtful"
+WRONG_CITATION = "wrong_citation"
 IN_CONFLICT = "conflict"
 
 # Best first. `hop` marks a sentence that was reached through another one.
@@ -185,6 +191,12 @@ CONFLICT = pa.list_(
             *SENTENCE_FIELDS,
         ]
     )
+)
+
+# `cited_as` is null for a passage that the claim could have cited, and `passage` for one that does
+# not exist. `supports` holds for all its passages together, and is null if that was not checked.
+CITATIONS = pa.list_(
+    pa.struct([("passage", pa.string()), ("cited_as", pa.string()), ("supports", pa.bool_())])
 )
 
 VERDICT = pa.unify_schemas([PROBABILITIES, JUDGEMENT])

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
 _CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibration"
+_REMOVED = {"verifier.roll_up.most_refutation"}
 # Format 1 gave this key to every calibration.
 _SHIFT = "shift_outside_fever"
 # The bare encoder's two calibrations, which stood in all settings and are now its own.
@@ -36,7 +37,7 @@ def calibration(stored: Mapping[str, Any]) -> dict[str, Any] | None:
 
 def settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     """By dotted key. What a calibration once switched off in silence is now said outright."""
-    flat = flatten(stored)
+    flat = {key: value for key, value in flatten(stored).items() if key not in _REMOVED}
     if not any(key.endswith(_SHIFT) or key.startswith(_SECOND_SLOT) for key in flat):
         return flat
     fitted = None
@@ -53,7 +54,7 @@ def settings(stored: Mapping[str, Any]) -> dict[str, Any]:
 def models_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a run's `models` folder."""
     stored = manifest["settings"]
-    return settings(_FIRST_RELEASE | stored) if manifest["format"] == 1 else stored
+    return settings(_FIRST_RELEASE | stored if manifest["format"] == 1 else stored)
 
 
 def verifier_manifest(stored: Mapping[str, Any]) -> Mapping[str, Any]:

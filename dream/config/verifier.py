@@ -56,11 +56,9 @@ class RollUp(Section):
     """The weight of its sentences' mean log-odds of support, beside the worst sentence's."""
     leniency: NonNegativeFloat = 0.4
     """Added to those log-odds, times the logarithm of the number of sentences."""
-    # These two were chosen by judgement.
-    most_refutation: float = Field(0.7, ge=0, le=1)
-    """A sentence with a higher `p_refutes` fails its answer, however long."""
+    # Chosen by judgement.
     least_support: float = Field(0.15, ge=0, le=1)
-    """So does one with a lower `p_supports`. 1 is strict: every sentence must be supported."""
+    """A sentence with a lower `p_supports` fails its answer, however long. 1 forgives none."""
 
 
 class VerifierSettings(Section):

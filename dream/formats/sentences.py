@@ -136,7 +136,7 @@ def _ends_sentence(paragraph: str, stop: re.Match[str]) -> bool:
     following, its_stop = (group for group in stop.groups() if group is not None)
     if not following:
         return True
-    if following[0].islower():
+    if following.islower():  # "iPhone" may open a sentence
         return False
     opens = following in _OPENERS and not (its_stop and len(following) == 1)
     word = _word_before(paragraph, stop.start())

@@ -29,7 +29,7 @@ Columns = dict[str, Any]
 
 class Verify(Stage):
     name = "verify"
-    version = 5
+    version = 6
     writes = tables.JUDGEMENT
     _is_loaded = False
 
@@ -90,6 +90,7 @@ class Verify(Stage):
 
     def _judged(self, rows: Sequence[Row]) -> list[Columns]:
         """Each round of windows goes to the judge as one batch."""
+        rows = [{**row, "statement": row.get("probe") or row["statement"]} for row in rows]
         readers = [read(row, self.settings, self.judge) for row in rows]
         found: dict[int, Columns] = {}
         readings: dict[int, Any] = dict.fromkeys(range(len(rows)))

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dream.config.verifier import VerifierSettings
+from dream.formats.drafts import leans_on_earlier
 from dream.judge import Judge, Span
 from dream.judges.passage import Excerpt, Reading, Window, lone_sentences
 from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from dream.tables import Row, is_given
-from dream.text.cover import Terms, covering, sentence_terms, terms, word_count
+from dream.text.cover import Terms, sentence_terms, terms, word_count
 from dream.text.evidence import document_key
 
 # About as many as a tokenizer makes. Where it makes more, the claim is read again in less room.
@@ -31,6 +32,8 @@ _MOST_WINDOWS = 4
 _MOST_PARTS = 80
 # A sentence this close to the best one gets a further window even if it has no new word.
 _CLOSE_SCORE = 2.0
+# A claim of several parts may well rest on several passages.
+_JOINED = re.compile(r"[,;]| (?:and|but|or|while|than) ")
 _EXCEPTION = re.compile(
     r"\b(?:except|unless|provided|notwithstanding|however|but)\b", re.IGNORECASE
 )
@@ -135,14 +138,14 @@ def _windows(
     ]
     if not (pieces and text):
         return []
-    if text != row["statement"]:
-        cover = [pieces[n] for n in covering(claim, [p.terms for p in pieces], len(pieces))]
-        pieces = list(dict.fromkeys(cover + pieces))
+    if text != row["statement"]:  # the evidence is in the order that the whole claim needs
+        pieces.sort(key=lambda piece: -len(piece.terms & claim))
     floor = (evidence[pieces[0].position]["score"] or 0) - _CLOSE_SCORE
     windows: list[list[_Piece]] = []
     unread = claim
     while pieces and len(windows) <= 2 * _MOST_WINDOWS:
-        windows.append(window := _fill(pieces, claim, room, words))
+        window = _fill(pieces, claim, room, words)
+        windows.append(window := window if _JOINED.search(text) else _within_borders(window, row))
         unread = unread.difference(*(piece.terms for piece in window))
         begun = {piece.position for window in windows for piece in window}
         pieces = [
@@ -194,6 +197,20 @@ def _fill(pieces: Sequence[_Piece], claim: Terms, room: int, words: int) -> list
             room, words = room - piece.tokens, words - word_count(piece.text)
             claim -= piece.terms
     return window
+
+
+def _within_borders(window: list[_Piece], row: Row) -> list[_Piece]:
+    """Of passages that share no word, one's "It" would be read as the other's subject."""
+    passages: dict[tuple[str, str], list[_Piece]] = {}
+    for piece in window:
+        passages.setdefault(document_key(row["evidence"][piece.position]), []).append(piece)
+    kept, *others = passages.values()
+    for own in others:
+        shares_a_word = any(a.terms & b.terms for a in own for b in kept)
+        is_untitled = (p for p in (*own, *kept) if not row["evidence"][p.position]["title"])
+        if shares_a_word or not any(leans_on_earlier(piece.text) for piece in is_untitled):
+            kept = kept + own
+    return [piece for piece in window if piece in kept]
 
 
 def _tokens(text: str) -> int:

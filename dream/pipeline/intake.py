@@ -41,6 +41,7 @@ CLAIMS = pa.schema(
         ("given_passages", PASSAGES),
         # Of a sentence: what it is, and its characters in its paragraph. The first carries that.
         ("paragraph_part", pa.string()),
+        ("sequel", pa.string()),
         ("parent_start", pa.int32()),
         ("parent_end", pa.int32()),
         ("parent_text", pa.string()),
@@ -156,7 +157,7 @@ def _record(row: Claim | Reject) -> dict[str, Any]:
             "id_is_integer": isinstance(row.parent_id, int),
         }
     if isinstance(row, Part):
-        record |= {"paragraph_part": row.part, "parent_text": row.whole}
+        record |= {"paragraph_part": row.part, "sequel": row.sequel, "parent_text": row.whole}
         record |= {"parent_start": row.start, "parent_end": row.end}
     record |= {"context": row.context, "question": row.question, "within_ids": row.within or None}
     record["filter_cells"] = row.filter_cells or None

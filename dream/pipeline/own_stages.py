@@ -19,7 +19,7 @@ from dream.stage import Stage
 # It starts the names of a shard's files.
 _NAME = re.compile(r"(?!done$)[A-Za-z][\w-]{0,63}", re.ASCII)
 _READABLE_INPUT = (
-    *("id", "claim", "context", "question", "paragraph_part"),
+    *("id", "claim", "context", "question", "paragraph_part", "sequel"),
     *("within_ids", "filter_cells", "given_evidence", "given_passages"),
 )
 _NOT_FOR_STAGES = {

@@ -22,6 +22,7 @@ from dream.screening.stages import Screen
 from dream.selection.stages import Rescore, Select
 from dream.srl.stages import FindPredicates, ParseStage
 from dream.stage import Stage
+from dream.verdicts.citations import Cite
 from dream.verdicts.conflict import Conflict, Weigh
 from dream.verdicts.decide import Decide
 from dream.verdicts.stage import Calibrate
@@ -122,7 +123,7 @@ def _calibrate(plan: _Plan) -> Stage:
 
 
 def _decide(plan: _Plan) -> Stage:
-    return Decide(plan.columns)
+    return Decide(plan.columns, plan.settings.kind.claims_are_bare)
 
 
 def _weigh(plan: _Plan) -> Stage | None:
@@ -140,6 +141,14 @@ def _conflict(plan: _Plan) -> Stage | None:
     return Conflict(calibrate) if is_weighed and isinstance(calibrate, Calibrate) else None
 
 
+def _cite(plan: _Plan) -> Stage | None:
+    verify, calibrate, decide = map(plan.stages.get, ("verify", "calibrate", "decide"))
+    is_ours = isinstance(decide, Decide) and plan.settings.claims.evidence_column
+    if is_ours and isinstance(verify, Verify) and isinstance(calibrate, Calibrate):
+        return Cite(verify, calibrate)
+    return None
+
+
 _STEPS = (
     _Step("screen", "retrieve", "statement", _screen),
     _Step("retrieve", "retrieve", "candidates", _retrieve),
@@ -153,6 +162,7 @@ _STEPS = (
     _Step("calibrate", "verify", "verdict", _calibrate),
     _Step("decide", "verify", "verdict", _decide),
     _Step("weigh", "verify", "conflict", _weigh),
+    _Step("cite", "verify", "citations", _cite),
     _Step("conflict", "verify", "conflict", _conflict),
 )
 STEPS = tuple(dict.fromkeys(step.until for step in _STEPS))

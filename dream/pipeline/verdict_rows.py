@@ -27,6 +27,7 @@ PUBLISHED = (
     "flags",
     "judged_by",
     "conflict",
+    "citations",
     "parent_id",
     "start",
     "end",
@@ -61,8 +62,8 @@ class VerdictRows:
             *dict.fromkeys(n for n in added if n not in STAGE_COLUMNS and not n.endswith("_flags")),
         ]
         self._columns = list(dict.fromkeys(self._columns))
-        if not any("conflict" in stage.writes.names for stage in stages):
-            self._columns.remove("conflict")
+        for name in {"conflict", "citations"}.difference(*(s.writes.names for s in stages)):
+            self._columns.remove(name)
         self._extra = ExtraColumns([*self._columns, *PARENT.names * self._is_split])
 
     def observe(self, rows: Sequence[Claim | Reject]) -> None:

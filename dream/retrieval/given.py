@@ -12,6 +12,7 @@ from dream.retrieval.first_pass import Candidate
 from dream.retrieval.json_records import Line, json_records
 from dream.text.cover import Terms, covering, sentence_terms, shares, terms, weight_of, word_count
 from dream.text.evidence import table_cells, table_row
+from dream.text.ticks import with_ticks_as_words
 
 _BLOCK = re.compile(r"(?:\S[^\n]*+\n?[^\S\n]*+)++")
 # As a prompt numbers the passages that it holds.
@@ -41,7 +42,7 @@ class GivenDocument:
             self.sentences += [
                 shared | line._asdict() | {"line": number, "text": clean}
                 for number, line in enumerate(lines)
-                if (clean := visible_text(line.text).strip())
+                if (clean := with_ticks_as_words(visible_text(line.text).strip(), end="."))
             ]
         self._holders: dict[str, list[int]] = defaultdict(list)
         for position, sentence in enumerate(self.sentences):

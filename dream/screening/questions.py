@@ -1,12 +1,17 @@
 """Makes a statement of a short answer and its question: "$99" says nothing by itself."""
 
-import functools
+from __future__ import annotations
+
 import re
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dream.formats.sentences import split_sentences
-from dream.runtime.spacy_models import spacy_model_path
+from dream.screening.english import clause_count, parsed
+from dream.screening.pronouns import pronoun_subject
 from dream.text.cover import exact_terms, terms
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
 
 _AUXILIARIES = (
     "am|is|are|was|were|do|does|did|has|have|had|can|could|may|might|must|shall|should|will|would"
@@ -49,16 +54,10 @@ _ONLY_THE_ANSWER = re.compile(
 )
 _PRONOUN = re.compile(r"(?:It|He|She|They)\b(?= [a-z]|'s )")
 _TIME_OF_DAY = re.compile(r"(?i)\d{1,2}(?::\d\d| ?[ap]\.?m\b)|noon|midnight")
+_LABELLED = re.compile(r"[A-Za-z][\w ]*: ")
+_TAG = re.compile(r"(?i),? (?:right|correct|isn't it|is that (?:right|correct|so))$")
 _SHORT_WORDS = 12
 _QUESTION_CHARACTERS = 400
-
-
-class _Word(NamedTuple):
-    text: str
-    pos: str
-    tag: str
-    # With the space after it.
-    spaced: str
 
 
 class _Clause(NamedTuple):
@@ -66,22 +65,15 @@ class _Clause(NamedTuple):
 
     subject: str
     auxiliary: str
-    rest: list[_Word]
+    rest: list[Token]
 
 
-@functools.cache
-def _tagger() -> Any:
-    import spacy
-
-    return spacy.load(spacy_model_path(), exclude=["ner", "lemmatizer", "senter", "parser"])
+def _tagged(text: str) -> list[Token]:
+    return list(parsed(text))
 
 
-def _tagged(text: str) -> list[_Word]:
-    return [_Word(w.text, w.pos_, w.tag_, w.text_with_ws) for w in _tagger()(text)]
-
-
-def _text(words: list[_Word]) -> str:
-    return "".join(word.spaced for word in words).strip()
+def _text(words: list[Token]) -> str:
+    return "".join(word.text_with_ws for word in words).strip()
 
 
 def is_yes_or_no(answer: str) -> bool:
@@ -92,9 +84,17 @@ def completed(answer: str, question: str) -> str:
     """`answer` as a statement that needs no question. One that is so already stays as it is."""
     sentences = split_sentences(question[-_QUESTION_CHARACTERS:]) or [""]
     question = next((s for s in reversed(sentences) if s.endswith("?")), sentences[-1])
+    is_told = (
+        question.endswith((".", "!"))
+        and not _WH.match(question)
+        and _REQUEST.sub("", question, count=1) == question
+    )
+    if is_told or _LABELLED.match(answer):
+        return answer
     question = _REQUEST.sub("", question, count=1).rstrip("?.! ")
     question = re.sub(r"(?i)^(what|who|where|when|how)'s", r"\1 is", question)
     question = re.sub(r"(?i)^(is|are|was|were|do|does|did|has|have)n't", r"\1", question)
+    question = _TAG.sub("", question)
     polar, echo = _POLAR.match(answer), _ECHO.match(answer)
     if not question or not (polar or len(answer.split()) <= _SHORT_WORDS):
         return answer
@@ -107,11 +107,16 @@ def completed(answer: str, question: str) -> str:
         return _sentence(_yes_or_no(words, is_yes, polar["rest"] if polar else None))
     if (bare := _ONLY_THE_ANSWER.fullmatch(answer)) and _WH.match(question):
         answer = bare[1]
-    elif any(
-        w.tag in ("VBZ", "VBP", "VBD", "MD", "VB") for w in _tagged(answer)[" " not in answer :]
-    ):
+    elif _is_clause(answer):
         return _with_subject(answer, words)
+    if "," in question or clause_count(words) > 1:  # no clean sentence can be made of these
+        return _sentence(f"{question}? {answer}")
     return _sentence(_filled_in(words, answer.rstrip(".!")))
+
+
+def _is_clause(answer: str) -> bool:
+    tags = [word.tag_ for word in _tagged(answer)[" " not in answer :]]
+    return answer.startswith("This ") or not {"VBZ", "VBP", "VBD", "MD", "VB"}.isdisjoint(tags)
 
 
 def _sentence(text: str) -> str:
@@ -119,7 +124,7 @@ def _sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
 
 
-def _yes_or_no(words: list[_Word], is_yes: bool, more: str | None) -> str:
+def _yes_or_no(words: list[Token], is_yes: bool, more: str | None) -> str:
     clause = _uninverted(words) if _AUXILIARY.fullmatch(words[0].text) else None
     if clause:
         verb = clause.auxiliary + ("" if is_yes else " not")
@@ -133,12 +138,12 @@ def _yes_or_no(words: list[_Word], is_yes: bool, more: str | None) -> str:
     return more if terms(said) <= terms(more) else f"{said}, and {more}"
 
 
-def _uninverted(words: list[_Word]) -> _Clause | None:
+def _uninverted(words: list[Token]) -> _Clause | None:
     """`words` start with an auxiliary, and the subject follows it."""
     auxiliary, rest = words[0].text.lower(), words[1:]
     if len(rest) < 2:
         return None
-    if rest[0].tag in ("PRP", "EX"):
+    if rest[0].tag_ in ("PRP", "EX"):
         # Who asks "Can I" is answered "you can", and who asks "Do you", "we do".
         is_asker = rest[0].text.lower() in ("i", "we")
         auxiliary = (
@@ -152,27 +157,27 @@ def _uninverted(words: list[_Word]) -> _Clause | None:
     return None if end is None else _Clause(_text(rest[:end]), auxiliary, rest[end:])
 
 
-def _ends_subject(last: _Word, following: _Word, after_be: bool) -> bool:
+def _ends_subject(last: Token, following: Token, after_be: bool) -> bool:
     is_letter = len(last.text) == 1 and last.text.isupper()
-    if not (is_letter or last.pos in ("NOUN", "PROPN", "NUM", "PRON")) or last.tag == "PRP$":
+    if not (is_letter or last.pos_ in ("NOUN", "PROPN", "NUM", "PRON")) or last.tag_ == "PRP$":
         return False
-    if following.text[0].isupper() or not last.spaced.endswith(" "):
+    if following.text[0].isupper() or not last.text_with_ws.endswith(" "):
         return False
-    if following.pos in ("VERB", "AUX", "ADV") or (not after_be and following.text in _ALSO_NOUNS):
+    if following.pos_ in ("VERB", "AUX", "ADV") or (not after_be and following.text in _ALSO_NOUNS):
         return True
-    return after_be and following.pos in ("DET", "ADJ", "ADP", "SYM") and following.text != "of"
+    return after_be and following.pos_ in ("DET", "ADJ", "ADP", "SYM") and following.text != "of"
 
 
-def _filled_in(words: list[_Word], answer: str) -> str:
+def _filled_in(words: list[Token], answer: str) -> str:
     """The question as a statement, with `answer` for its question word."""
     question = _text(words)
     verbs = (
         n
         for n, w in enumerate(words)
-        if n and (_AUXILIARY.fullmatch(w.text) or w.tag in ("VBZ", "VBD", "VBP"))
+        if n and (_AUXILIARY.fullmatch(w.text) or w.tag_ in ("VBZ", "VBD", "VBP"))
     )
     if not (asked := _WH.match(question)) or (at := next(verbs, None)) is None:
-        return f"{question}: {answer}"
+        return f"{question}{'?' if asked else ':'} {answer}"
     if re.match(r"(?:The|An?|In|On|At|By|For|About|Within|After|Because|Every|Up|From) ", answer):
         answer = answer[0].lower() + answer[1:]
     phrase, verb, rest = _text(words[:at]).lower(), words[at].text.lower(), words[at + 1 :]
@@ -182,13 +187,13 @@ def _filled_in(words: list[_Word], answer: str) -> str:
     link = "at" if link == "in" and _TIME_OF_DAY.match(answer) else link
     placed = answer if _PREPOSITION.match(answer) else f"{link} {answer}"
     is_inverted = rest and (
-        link or verb in _DO or rest[0].pos not in ("VERB", "ADP", "ADV", "AUX", "PART")
+        link or verb in _DO or rest[0].pos_ not in ("VERB", "ADP", "ADV", "AUX", "PART")
     )
     if not (_AUXILIARY.fullmatch(verb) and is_inverted):
         return f"{answer} {_text(words[at:])}"
-    has_verb = any(word.pos == "VERB" for word in rest[1:]) or rest[0].tag == "EX"
-    if verb in _BE and not (has_verb and (link or rest[-1].pos in ("VERB", "ADP") or counted)):
-        is_subject = phrase.startswith("which ") or rest[0].pos == "ADJ"
+    has_verb = any(word.pos_ == "VERB" for word in rest[1:]) or rest[0].tag_ == "EX"
+    if verb in _BE and not (has_verb and (link or rest[-1].pos_ in ("VERB", "ADP") or counted)):
+        is_subject = phrase.startswith("which ") or rest[0].pos_ == "ADJ"
         return (
             f"{answer} {_text(words[at:])}"
             if is_subject and not link
@@ -201,12 +206,12 @@ def _filled_in(words: list[_Word], answer: str) -> str:
             else f"{_text(rest)} {placed}"
         )
     # An object follows its verb, and anything else comes last.
-    is_last = link or clause.rest[-1].pos == "ADP"
+    is_last = link or clause.rest[-1].pos_ == "ADP"
     cut = (
         len(clause.rest)
         if is_last
         else next(
-            (n + 1 for n, w in enumerate(clause.rest) if w.pos == "VERB" or w.text in _ALSO_NOUNS),
+            (n + 1 for n, w in enumerate(clause.rest) if w.pos_ == "VERB" or w.text in _ALSO_NOUNS),
             1,
         )
     )
@@ -222,11 +227,11 @@ def _link(phrase: str) -> str:
     return {"why": "because of", "how": "by", "what time": "at", "what day": "on"}.get(phrase, "")
 
 
-def _with_subject(answer: str, words: list[_Word]) -> str:
+def _with_subject(answer: str, words: list[Token]) -> str:
     """A whole sentence that leaves unsaid what it is about: "It costs $99", "The price is $99"."""
     at = next((n for n, word in enumerate(words) if _AUXILIARY.fullmatch(word.text)), None)
-    if (pronoun := _PRONOUN.match(answer)) and at is not None:
-        is_named = words[at].text.lower() in _BE and at and words[-1].pos in ("NOUN", "PROPN")
+    if (pronoun := _PRONOUN.match(answer)) and pronoun_subject(answer) and at is not None:
+        is_named = words[at].text.lower() in _BE and at and words[-1].pos_ in ("NOUN", "PROPN")
         clause = _uninverted(words[at:])
         subject = _text(words[at + 1 :]) if is_named else clause and clause.subject
         if subject and subject.lower() not in ("you", "there"):
@@ -241,11 +246,11 @@ def _with_subject(answer: str, words: list[_Word]) -> str:
     return f"For {name}, {answer[0].lower()}{answer[1:]}" if answer.startswith("The ") else answer
 
 
-def _name(words: list[_Word]) -> str:
+def _name(words: list[Token]) -> str:
     """The question's last run of nouns that has a capital in it."""
-    runs: list[list[_Word]] = [[]]
+    runs: list[list[Token]] = [[]]
     for word in words[1:]:
-        if word.pos in ("NOUN", "PROPN") or (word.text[0].isupper() and word.text != "I"):
+        if word.pos_ in ("NOUN", "PROPN") or (word.text[0].isupper() and word.text != "I"):
             runs[-1].append(word)
         else:
             runs.append([])

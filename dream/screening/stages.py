@@ -1,7 +1,7 @@
 """The `screen` stage."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -10,10 +10,10 @@ from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
 from dream.screening.answers import statement_of
 from dream.screening.language import is_english
-from dream.screening.pronouns import pronoun_subject, resolve
-from dream.screening.wording import asserted, without_markup
+from dream.screening.markup import without_markup
+from dream.screening.pronouns import pronoun_subject, resolved
 from dream.stage import Stage
-from dream.tables import ASSERTS_NOTHING, STRINGS
+from dream.tables import ASSERTS_NOTHING, CODE, PROBE, STRINGS
 
 NOT_ENGLISH = "not_english"
 PRONOUN_SUBJECT = "pronoun_subject"
@@ -24,23 +24,31 @@ _PLAIN_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
 _FEWEST_WORDS = 3
 
 
+class Screened(NamedTuple):
+    statement: str
+    screen_flags: list[str]
+    # For a statement that the sources leave something out: the opposite, which a judge can check.
+    probe: str | None = None
+
+
 class Screen(Stage):
     name = "screen"
-    is_cheap = True
-    version = 2
+    version = 3
     reads = ("claim", "context", "question", "paragraph_part")
-    writes = pa.schema([("statement", pa.string()), ("screen_flags", STRINGS)])
+    writes = pa.schema(
+        [("statement", pa.string()), ("screen_flags", STRINGS), ("probe", pa.string())]
+    )
 
     def __init__(self, is_bare: bool = True) -> None:
-        self.is_bare = is_bare
+        self.is_bare = self.is_cheap = is_bare
 
     def identity(self) -> Mapping[str, Any]:
         return {"is_bare": self.is_bare}
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        columns = (table[name].to_pylist() for name in self.reads)
-        rows = [screen(*row, is_bare=self.is_bare) for row in zip(*columns, strict=True)]
-        return pa.table([[row[0] for row in rows], [row[1] for row in rows]], schema=self.writes)
+        rows = zip(*(table[name].to_pylist() for name in self.reads), strict=True)
+        found = [screen(*row, is_bare=self.is_bare)._asdict() for row in rows]
+        return pa.Table.from_pylist(found, self.writes)
 
 
 def screen(
@@ -50,25 +58,31 @@ def screen(
     part: str | None = None,
     *,
     is_bare: bool = True,
-) -> tuple[str, list[str]]:
-    """The claim as the models should read it, and its flags. FEVER's claims are bare already."""
+) -> Screened:
+    """The claim as the models should read it. FEVER's claims are bare already."""
     context = "\n".join(map(normalise, (context or "").splitlines()))
     statement, flags = normalise(claim), []
     if question or part or not is_bare:
-        lines = "\n".join(map(normalise, claim.splitlines()))
-        if not (statement := statement_of(lines, context, question and normalise(question), part)):
-            return "", [ASSERTS_NOTHING]
-        context = "\n".join(filter(None, map(asserted, map(without_markup, context.split("\n")))))
+        is_json = claim.lstrip().startswith(("{", "["))
+        lines = claim if is_json else "\n".join(map(_indented, claim.splitlines()))
+        statement, unmentioned = statement_of(
+            lines, context, question and normalise(question), part
+        )
+        if unmentioned:
+            return Screened(without_markup(normalise(claim)), [], f"{PROBE} {unmentioned}.")
+        if not statement or part == CODE:
+            return Screened(statement, [] if statement else [ASSERTS_NOTHING])
     if not is_english(statement):
         flags.append(NOT_ENGLISH)
     if sum(len(each.split()) >= _FEWEST_WORDS for each in split_sentences(statement)) > 1:
         flags.append(SEVERAL_SENTENCES)
-    if subject := pronoun_subject(statement):
-        if context and (named := resolve(subject, context)):
-            statement = named
-        else:
-            flags.append(PRONOUN_SUBJECT)
-    return statement, flags
+    if context and (named := resolved(statement, context)):
+        return Screened(named, flags)
+    return Screened(statement, flags + [PRONOUN_SUBJECT] * bool(pronoun_subject(statement)))
+
+
+def _indented(line: str) -> str:
+    return " " * (len(line) - len(line.lstrip(" "))) + normalise(line)
 
 
 def normalise(text: str) -> str:

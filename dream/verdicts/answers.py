@@ -15,7 +15,7 @@ from dream.config.verifier import RollUp
 from dream.evaluation.fever import MAX_EVIDENCE, SentenceId
 from dream.formats.fever import same_page_key
 from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
-from dream.tables import ASSERTS_NOTHING, NO_EVIDENCE, NOT_JUDGED, STRINGS, Row
+from dream.tables import ASSERTS_NOTHING, DOUBTFUL, NO_EVIDENCE, NOT_JUDGED, STRINGS, VETOED, Row
 
 # What each sentence is told of its paragraph, with the prefix `parent_`.
 PARENT = pa.schema(
@@ -104,8 +104,10 @@ def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
 
 
 def _is_forgivable(sentence: Row, rule: RollUp) -> bool:
-    is_refuted = sentence["verdict"] == REFUTES and sentence["confidence"] > rule.most_refutation
-    return sentence["p_supports"] >= rule.least_support and not is_refuted
+    is_wrong = sentence["verdict"] == REFUTES or VETOED in sentence["flags"]
+    return sentence["verdict"] == SUPPORTS or (
+        sentence["p_supports"] >= rule.least_support and not is_wrong
+    )
 
 
 def answer_support(chances: np.ndarray, rule: RollUp) -> float:
@@ -138,14 +140,13 @@ def whole_paragraphs(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def with_paragraph_verdicts(table: pa.Table, settings: Settings) -> pa.Table:
-    """Add the columns of `PARENT` to whole paragraphs."""
+    """Add the columns of `PARENT` to whole paragraphs, and flag the doubts that they forgive."""
     rows = table.select([name for name in _READ if name in table.column_names]).to_pylist()
-    parents = [
-        parent
-        for group in by_input_row(rows)
-        for parent in [{} if group[0]["parent_id"] is None else _parent(group, settings)]
-        * len(group)
-    ]
+    parents: list[dict[str, Any]] = []
+    for group in by_input_row(rows):
+        parents += [{} if group[0]["parent_id"] is None else _parent(group, settings)] * len(group)
+    flags = pa.array([row["flags"] for row in rows], STRINGS)
+    table = table.set_column(table.column_names.index("flags"), "flags", flags)
     for field, column in zip(PARENT, pa.Table.from_pylist(parents, PARENT).columns, strict=True):
         table = table.append_column(f"parent_{field.name}", column)
     return table
@@ -153,6 +154,9 @@ def with_paragraph_verdicts(table: pa.Table, settings: Settings) -> pa.Table:
 
 def _parent(sentences: Sequence[Row], settings: Settings) -> dict[str, Any]:
     verdict, confidence, checked, supported, worst = judged(sentences, settings)
+    for sentence in sentences if verdict == SUPPORTS else ():
+        if sentence["verdict"] == NOT_ENOUGH_INFO and ASSERTS_NOTHING not in sentence["flags"]:
+            sentence["flags"].append(DOUBTFUL)
     flags = dict.fromkeys(flag for sentence in sentences for flag in sentence["flags"])
     return {
         "verdict": verdict,

@@ -6,12 +6,22 @@ from typing import Any
 import pyarrow as pa
 
 from dream import tables
-from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES
+from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, Row
+from dream.text.cover import terms
+from dream.text.literals import Literal
+from dream.verdicts.vetoes import copied_parts, missing_literals, overstatements
 
-# A rule can misread a text too. Chosen by judgement.
+# These were chosen by judgement. A rule can misread a text too.
 _SURE = 0.95
+_SURELY_MENTIONED = 0.8
+# A topic of so few terms is mentioned by any sentence that has them all.
+_SHORT_TOPIC = 2
+_OF_THE_ROW = (
+    *("claim", "statement", "context", "question", "paragraph_part", "sequel"),
+    *("evidence", "given_evidence"),
+)
 
 
 class Decide(Stage):
@@ -25,22 +35,51 @@ class Decide(Stage):
         ]
     )
 
-    def __init__(self, written: Collection[str]) -> None:
-        """`written` are the columns of the stages before it."""
-        self._vetoes = sorted(name for name in written if name.endswith("_vetoes"))
-        optional = [name for name in ("unsupported",) if name in written]
-        self.reads = (*tables.PROBABILITIES.names, *optional, *self._vetoes)
+    def __init__(self, written: Collection[str], is_bare: bool) -> None:
+        """`written` are the columns of the stages before it. Bare claims are FEVER's."""
+        self.is_bare, self._vetoes = is_bare, sorted(n for n in written if n.endswith("_vetoes"))
+        optional = [name for name in ("unsupported", "probe", "evidence_read") if name in written]
+        self.reads = (*tables.PROBABILITIES.names, *_OF_THE_ROW, *optional, *self._vetoes)
 
     def identity(self) -> Mapping[str, Any]:
-        return {}
+        return {"is_bare": self.is_bare}
 
     def __call__(self, table: pa.Table) -> pa.Table:
         rows = table.select(self.reads).to_pylist()
         return pa.Table.from_pylist([row | self._changes(row) for row in rows], self.writes)
 
     def _changes(self, row: Row) -> dict[str, Any]:
+        if row["verdict"] == NO_CLAIM or not row.get("evidence_read"):
+            return {}
+        if row.get("probe"):
+            return _of_a_denial(row)
         vetoes = [veto for name in self._vetoes for veto in row[name] or ()]
-        return _vetoed(row, vetoes) if vetoes and row["verdict"] != NO_CLAIM else {}
+        if row["paragraph_part"] or not self.is_bare:
+            copied = copied_parts(row)
+            vetoes += [*missing_literals(row, copied), *overstatements(row)]
+            if copied and not vetoes and _is_only(copied, row):
+                return _ruled(SUPPORTS, "literal")
+        return _vetoed(row, vetoes) if vetoes else {}
+
+
+def _is_only(copied: list[Literal], row: Row) -> bool:
+    """Whether there is nothing else to judge: it is code, or a bare link."""
+    return row["paragraph_part"] == tables.CODE or set(row["statement"].split()) <= {
+        each.text for each in copied
+    }
+
+
+def _of_a_denial(row: Row) -> dict[str, Any]:
+    """The claim is that the sources do not mention something, and the judge read the opposite."""
+    topic = terms(row["probe"]) - terms(tables.PROBE)
+    is_named = any(topic <= terms(sentence["text"]) for sentence in row["evidence"])
+    if row["p_supports"] >= _SURELY_MENTIONED or (is_named and len(topic) <= _SHORT_TOPIC):
+        whole = {"start": 0, "end": len(row["claim"]), "text": row["claim"]}
+        return _ruled(REFUTES, "mention") | {
+            "unsupported": [whole],
+            "decide_flags": [tables.VETOED],
+        }
+    return _ruled(SUPPORTS, "mention", min(_SURE, 1 - row["p_supports"] / 2))
 
 
 def _vetoed(row: Row, vetoes: list[Row]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def read(claim, question=None, part=None, context=None):
     ],
 )
 def test_a_chatbots_wording_is_left_out(worded):
-    assert read(worded) == ("Plan B costs $49.", [])
+    assert read(worded) == ("Plan B costs $49.", [], None)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,14 @@ def test_a_chatbots_wording_is_left_out(worded):
         "Here are the 3 options:",
         "To change your plan, follow these steps:",
         "I'm sorry, I don't have enough information to answer that.",
-        "Unfortunately, the provided documents do not mention the 2024 fee.",
+        "The provided documents do not contain this information.",
+        "Thanks for your patience, and have a great day!",
+        "I'm sorry to hear that you had a bad visit.",
+        "Remember to adapt these steps to your situation.",
+        "For the most accurate information, check the official website.",
+        "No idea, sorry.",
+        "## What to know before you go",
+        "<think>It may cost $5.</think>",
         "Would you like to know more about plan B?",
         "Hope that clears things up",
         "Please contact support for more details.",
@@ -46,7 +53,7 @@ def test_a_chatbots_wording_is_left_out(worded):
     ],
 )
 def test_what_asserts_nothing_is_marked(claim):
-    assert read(claim) == ("", ["no_claim"])
+    assert read(claim) == ("", ["no_claim"], None)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +68,13 @@ def test_what_asserts_nothing_is_marked(claim):
         "The passage of the bill did not provide relief.",
         "The room has 20 m² of floor.",
         "Does the contract allow subletting?",
+        "I'd be happy to refund your monthly plan in full.",
+        "Remember to bring your own towel.",
+        "You can contact support at any time.",
+        "I have checked your details.",
+        "If you cancel early, you get a refund.",
+        "Don't worry about the fee.",
+        "One liked it, but overall, the others did not.",
     ],
 )
 def test_a_claim_that_only_looks_like_chat_stays_whole(claim):
@@ -84,10 +98,53 @@ def test_a_claim_that_only_looks_like_chat_stays_whole(claim):
         ("Are pets allowed?", "Yes, up to two.", "Pets are allowed, and up to two."),
         ("Who signed it?", "Ann Lee signed the lease.", "Ann Lee signed the lease."),
         ("What is the price of plan B?", "I don't know.", ""),
+        ("So Pro is $10, correct?", "That's right.", "Pro is $10."),
+        ("If I move, who pays the fee?", "The owner", "If I move, who pays the fee? The owner."),
+        ("I lost my email.", "Booking: K81QZ", "Booking: K81QZ"),
     ],
 )
 def test_a_question_completes_a_short_answer(question, answer, statement):
     assert read(answer, question)[0] == statement
+
+
+@pytest.mark.parametrize(
+    ("answer", "statement"),
+    [
+        (
+            "I can't help with that, because plans are never refundable.",
+            "Plans are never refundable.",
+        ),
+        ("I'm sorry to tell you that the pool has closed.", "The pool has closed."),
+        ("Sure. Did you know that Pro costs $5?", "Pro costs $5."),
+        ("## A pass costs nothing\n\nHope this helps!", "A pass costs nothing"),
+        ("Since it never closes, remember:\n- ✅ Lockers", "Since it never closes. Lockers"),
+        (
+            "The gym offers:\n- ❌ Towels\n- [x] Soap",
+            "The gym offers: no Towels The gym offers: Soap",
+        ),
+        ("| Gym | Towels |\n|-|-|\n| Elm | ❌ |", "Gym: Elm; Towels: no."),
+        ("## Sources\n- a.pdf\n- Price list\n\n## Fees\nIt is free.", "It is free."),
+        (
+            '{"answer": "It is free.", "max_guests": 2, "confidence": 0.9}',
+            "It is free. max guests: 2",
+        ),
+        ("For details, see [this](https://a.example/b).", "https://a.example/b"),
+    ],
+)
+def test_nothing_that_stands_beside_a_claim_hides_it(answer, statement):
+    assert read(answer).statement == statement
+
+
+@pytest.mark.parametrize(
+    ("denial", "topic"),
+    [
+        ("Sadly, the provided documents do not mention the 2024 fee.", "the 2024 fee"),
+        ("There is no information about parking in the passages.", "parking"),
+        ("The context doesn't say whether towels are provided.", "whether towels are provided"),
+    ],
+)
+def test_what_the_sources_are_said_to_leave_out_is_looked_for(denial, topic):
+    assert read(denial) == (denial, [], f"The text mentions {topic}.")
 
 
 def test_an_item_or_a_row_is_read_with_what_stands_above_it():
@@ -97,4 +154,8 @@ def test_an_item_or_a_row_is_read_with_what_stands_above_it():
 
 
 def test_fevers_own_claims_are_left_alone():
-    assert screen("Here Is the News is a song [2].") == ("Here Is the News is a song [2].", [])
+    assert screen("Here Is the News is a song [2].") == (
+        "Here Is the News is a song [2].",
+        [],
+        None,
+    )

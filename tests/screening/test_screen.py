@@ -27,11 +27,12 @@ from dream.screening.stages import Screen, screen
         ("He was born in Ulm.", ["pronoun_subject"]),
         ("In May 1903, she won a prize.", ["pronoun_subject"]),
         ("This is the tallest tower.", ["pronoun_subject"]),
+        ("You can park here.", []),
         ("Paris is big. It lies on the Seine.", ["several_sentences"]),
     ],
 )
 def test_flags(claim, flags):
-    assert screen(claim) == (claim, flags)
+    assert screen(claim) == (claim, flags, None)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,9 @@ def test_flags(claim, flags):
         ("Einstein loved music.", "He played the violin.", "Einstein played the violin."),
         ("The Eiffel Tower is in Paris.", "It is tall.", "The Eiffel Tower is tall."),
         ("In 1889, the tower was finished.", "It is tall.", "The tower is tall."),
+        ("Alder makes boats.", "It has 900 employees.", "Alder has 900 employees."),
+        ("Birch Ltd has a mill.", "That firm is old.", "Birch Ltd is old."),
+        ("The Basic plan costs $8.", "This plan is small.", "The Basic plan is small."),
         ("The Beatles were a band.", "They're British.", "The Beatles are British."),
         (
             "Marie Curie (1867–1934) was a physicist.\nShe was born in Warsaw.",
@@ -52,7 +56,7 @@ def test_flags(claim, flags):
     ],
 )
 def test_the_context_names_a_pronoun(context, claim, statement):
-    assert screen(claim, context) == (statement, [])
+    assert screen(claim, context) == (statement, [], None)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +70,7 @@ def test_the_context_names_a_pronoun(context, claim, statement):
     ],
 )
 def test_a_doubtful_pronoun_stays_and_is_flagged(context, claim):
-    assert screen(claim, context) == (claim, ["pronoun_subject"])
+    assert screen(claim, context) == (claim, ["pronoun_subject"], None)
 
 
 def test_text_that_looks_the_same_reads_the_same():
@@ -74,10 +78,29 @@ def test_text_that_looks_the_same_reads_the_same():
 
 
 WORDS = st.lists(
-    st.sampled_from(["Yes", "No,", "is", "What", "Does", "plan", "B", "$9", "?", "it", "**", "|"])
+    st.sampled_from(
+        [
+            "Yes",
+            "No,",
+            "is",
+            "What",
+            "Does",
+            "plan",
+            "B",
+            "$9",
+            "?",
+            "it",
+            "**",
+            "|",
+            ",",
+            "that",
+            "I",
+            ":",
+        ]
+    )
 ).map(" ".join)
 CELL = st.none() | st.text() | WORDS
-PART = st.sampled_from([None, "sentence", "item", "table row"])
+PART = st.sampled_from([None, "sentence", "item", "table row", "heading", "code"])
 
 
 @given(st.lists(st.tuples(st.text() | WORDS | st.just("He is."), CELL, CELL, PART), max_size=3))

@@ -40,11 +40,18 @@ def test_an_answers_markdown_is_told_from_its_prose():
     found = {part.text: (part.part, part.context) for part in parts(text)}
     assert found["No fee"] == ("item", "**Plan B**")
     assert found["| A | $5 |"] == ("table row", "| Plan | Fee |")
-    for layout in ("**Plan B**", "| Plan | Fee |", "|--|--|", "``` x = 1. Y ```", "Price list"):
+    assert (found["**Plan B**"][0], found["x = 1. Y"][0]) == ("heading", "code")
+    for layout in ("| Plan | Fee |", "|--|--|", "Price list"):
         assert found[layout][0] == "layout"
 
 
-@given(st.lists(st.sampled_from(["It is.", " ", "\n", "\r\n", "- ", "## ", "**", "|", "```", "é"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["It is.", " ", "\n", "\r\n", "- ", "## ", "**", "|", "```", "é", "</think>"]
+        )
+    )
+)
 def test_offsets_hold_each_sentence_as_typed(pieces):
     text = f"So {''.join(pieces)}".strip()
     found = parts(text)
@@ -52,10 +59,10 @@ def test_offsets_hold_each_sentence_as_typed(pieces):
     assert all(first.end <= second.start for first, second in pairwise(found))
 
 
-def verdict_of(*chances, kind="other", flags=()):
+def verdict_of(*chances, kind="other", flags=(), failure="NOT ENOUGH INFO"):
     sentences = [
         {
-            "verdict": "SUPPORTS" if chance > 0.5 else "NOT ENOUGH INFO",
+            "verdict": "SUPPORTS" if chance > 0.5 else failure,
             "confidence": max(chance, 1 - chance),
             "p_supports": chance,
             "flags": flags if chance < 0.5 else (),
@@ -71,4 +78,7 @@ def test_a_long_answer_is_forgiven_a_doubt_but_not_an_invention():
     assert verdict_of(0.4) == verdict_of(*good, 0.03) == "NOT ENOUGH INFO"
     assert verdict_of(*good, 0.4, kind="fever") == "NOT ENOUGH INFO"
     assert verdict_of(*good, 0.4, flags=["no_evidence"]) == "NOT ENOUGH INFO"
+    assert verdict_of(*good, 0.4, flags=["vetoed"]) == "NOT ENOUGH INFO"
+    assert verdict_of(*good, 0.4, failure="REFUTES") == "REFUTES"
+    assert verdict_of(0.03, flags=["no_claim"]) == "NO CLAIM"
     assert verdict_of(0.9, 0.03, flags=["no_claim"]) == "SUPPORTS"

@@ -13,7 +13,7 @@ from dream.config.verifier import Calibration
 from dream.evaluation.calibration import confidence_summary
 from dream.evaluation.labels import label_scores
 from dream.labels import FAILING, LABELS, NO_CLAIM, SUPPORTS, agrees
-from dream.tables import ASSERTS_NOTHING
+from dream.tables import ASSERTS_NOTHING, VETOED
 from dream.verdicts.answers import Row, judged
 from dream.verdicts.calibration import best_score, fit_calibration, probabilities, word_signs
 
@@ -75,6 +75,7 @@ class Labelled:
 
     def verdicts(self, calibration: Calibration) -> list[Verdict]:
         chances = probabilities(self.logits, self.scores, calibration, self.signs)
+        chances[[VETOED in flags for flags in self.flags]] = (0, 0, 1)
         own = list(zip(np.array(LABELS)[chances.argmax(1)].tolist(), chances.max(1), strict=True))
         own = [
             (NO_CLAIM, 1.0) if ASSERTS_NOTHING in flags else verdict

@@ -1,0 +1,116 @@
+"""Whole answers, before a judge that only counts shared words, so that the rules decide."""
+
+import pytest
+
+import dream
+from dream.text.cover import terms
+from tests.claim_rows import RuleJudge
+from tests.tiny_models import tiny_checkpoint
+
+HELP = (
+    "Reset it at https://help.elm.example/reset. Write to bills@elm.example or call 0800 555 0142. "
+    "Order A-77412 is late. To upgrade, run `elm upgrade --safe`. The firm may cut jobs. "
+    "Annual plans can be refunded, unless a voucher was used. Parking costs $4."
+)
+
+
+def by_words(case):
+    claim = terms(case.claim) - terms("The text mentions")
+    return dream.Judgement(
+        0.4 if "perhaps" in case.claim else 0.99 * (claim <= terms(case.passage))
+    )
+
+
+@pytest.fixture(scope="module")
+def checker(tmp_path_factory):
+    selector = tiny_checkpoint(tmp_path_factory.mktemp("selector"), labels=["score"])
+
+    def made(rule):
+        judge = RuleJudge(rule, 512)
+        judge.needs = ()
+        changes = {"selector.model": selector, "claims.split": "sentences", "graph.enabled": False}
+        return dream.Checker(overrides=changes, judge=judge)
+
+    return made
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong"),
+    [
+        ("Reset it [here](https://help.elm.example/reset/).", None),
+        ("Reset it [here](https://help.elm.example/res).", "https://help.elm.example/res"),
+        ("Write to refunds@elm.example.", "refunds@elm.example"),
+        ("Call +44 800 555 0142.", None),
+        ("Call 0800 555 0124.", "0800 555 0124"),
+        ("Order A77412 came in 1999-2001 for $1,250,000 and 1500mg.", None),
+        ("Order A-77421 is late.", "A-77421"),
+        ("```sh\nelm upgrade --safe\n```", None),
+        ("Run `elm upgrade --force`.", "--force"),
+        ("The firm could cut jobs.", None),
+        ("The firm will cut jobs.", "will cut"),
+        ("Annual plans can always be refunded.", "always"),
+        ("Annual plans can be refunded.", "Annual plans can be refunded."),
+        ("Annual plans can be refunded. Not with a voucher, though.", None),
+    ],
+)
+def test_a_rule_fails_what_any_judge_would_pass(checker, answer, wrong):
+    row = checker(lambda _: dream.Judgement(0.99)).check([answer], against=HELP)[0]
+    assert [mark["text"] for mark in row["unsupported"]] == [wrong] * bool(wrong)
+    assert row["parent_verdict"] == ("NOT ENOUGH INFO" if wrong else "SUPPORTS")
+    assert ("vetoed" in row["flags"]) == (row["p_supports"] < 0.1) == bool(wrong)
+
+
+def test_a_source_is_not_said_to_lack_what_it_has(checker):
+    answers = [f"The documents do not mention {topic}." for topic in ("parking", "a sauna", "that")]
+    found = checker(by_words).check_answers(answers, against=HELP)
+    assert [row["verdict"] for row in found] == ["REFUTES", "SUPPORTS", "NO CLAIM"]
+
+
+PRICES = [
+    {"id": "basic.md", "text": "Basic costs $8."},
+    {"id": "pro.pdf", "text": "Pro costs $20."},
+    {"id": "faq.pdf", "text": "Support is included."},
+]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cited"),
+    [
+        ("Pro costs $20.", [("pro.pdf", None, True)]),
+        ("Pro costs $20 [2].", [("pro.pdf", "2", True)]),
+        ("Pro costs $20 (Source: faq.pdf, p. 3).", [("faq.pdf", "faq.pdf, p. 3", False)]),
+        ("According to passage 1, Pro costs $20.", [("basic.md", "1", False)]),
+        ("Pro costs $20.[2][7]", [("pro.pdf", "2", True), (None, "7", False)]),
+        ("Pro costs $20, with support [2, 3].", [("pro.pdf", "2", True), ("faq.pdf", "3", True)]),
+    ],
+)
+def test_a_citation_must_support_its_sentence(checker, answer, cited):
+    [row] = checker(by_words).check([answer], against=PRICES)
+    assert row["verdict"] == "SUPPORTS" and [tuple(c.values()) for c in row["citations"]] == cited
+    [whole] = checker(by_words).check_answers([answer], against=PRICES)
+    assert ("wrong_citation" in whole["flags"]) == (not all(supports for *_, supports in cited))
+
+
+def test_a_single_text_may_number_its_passages(checker):
+    rows = checker(by_words).check(
+        ["Pro costs $20 [2]. Basic costs $8 [2]."],
+        against="[1] Basic costs $8.\n\n[2] Pro costs $20.",
+    )
+    assert [row["citations"][0]["supports"] for row in rows] == [True, False]
+
+
+def test_a_pronoun_does_not_reach_into_another_passage(checker):
+    passages = ["The sauna opens early.", "The gym is upstairs. It closes late."]
+    claims = [
+        "The sauna closes late.",
+        "The gym closes late.",
+        "The sauna opens early and the gym closes late.",
+    ]
+    found = checker(by_words).check(claims, against=passages)
+    assert [row["verdict"] == "SUPPORTS" for row in found] == [False, True, True]
+
+
+def test_a_forgiven_sentence_is_shown_as_doubtful(checker):
+    rows = checker(by_words).check(["Parking costs $4. " * 5 + "It is perhaps late."], against=HELP)
+    assert {row["parent_verdict"] for row in rows} == {"SUPPORTS"}
+    assert ["doubtful" in row["flags"] for row in rows] == [False] * 5 + [True]
