@@ -73,7 +73,7 @@ def _claims_of(
             reason = f"it is read as a draft, which has no columns; leave out {role.option}"
             raise UnreadableFile(file, reason)
     for claim in claims_from_records(draft_records(file, settings), settings, ids):
-        del claim.extra[CONTEXT]
+        claim.extra.pop(CONTEXT, None)
         yield claim
 
 

@@ -14,10 +14,10 @@ from dream.errors import InputError
 from dream.formats import wiki
 from dream.formats.document import Document, Skipped
 from dream.formats.documents import (
-    document_from_file,
     document_reading,
     document_roles,
     documents_from_records,
+    read_document,
 )
 from dream.formats.files import InputFile, UnreadableFile, decoded, find_files
 from dream.formats.own_outputs import is_own_file, outside_own_folders
@@ -46,12 +46,13 @@ _BESIDE_FEVER = re.compile(r"(?:.*/)?license\.html")
 _BESIDE_A_WIKI = re.compile(r".*-multistream-index\d*\.txt.*")
 # Opening a file costs about as much as reading this many bytes.
 _FILE_COST = 8_000
-_SLOW_SUFFIXES = (".html", ".htm", ".pdf", ".docx")
+_SLOW_SUFFIXES = (".html", ".htm", ".pdf", ".docx", ".pptx", ".rst")
 _BLOCK = 1 << 20
 # Further into a file, a skipped row is placed by its byte: counting lines would outweigh the work.
 _COUNT_LINES_WITHIN = 500_000_000
 _READABLE = (
-    ".txt, .md, .html, .pdf, .docx, .jsonl, .json, .parquet, .csv, .tsv, .xlsx and wikis' .xml"
+    ".txt, .md, .rst, .html, .pdf, .docx, .pptx, .eml, .srt, .vtt, .jsonl, .json, .parquet, .csv, "
+    ".tsv, .xlsx and wikis' .xml"
 )
 
 
@@ -218,7 +219,7 @@ def _read_piece(piece: _Piece, settings: DocumentSettings) -> Iterator[Document 
         yield from wiki.read_extracted(file, settings)
         return
     if file.suffix in PROSE_SUFFIXES:
-        yield document_from_file(file, settings)
+        yield from read_document(file, settings)
         return
     if file.suffix in PARQUET_SUFFIXES:
         roles = document_roles(settings)

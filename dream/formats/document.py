@@ -40,6 +40,8 @@ class Document(NamedTuple):
     redirect: str | None = None
     # The values of those of its own fields that are kept for filters, by name.
     fields: Mapping[str, Sequence[str]] | None = None
+    # Whether some of it, such as a scanned page, could not be read.
+    has_unread: bool = False
 
     def places_of(self, first: int, last: int) -> Sequence[Place]:
         """The places that hold the lines from `first` to `last`."""

@@ -53,13 +53,15 @@ def document_reading(settings: DocumentSettings) -> Reading:
     return Reading(text.names, text.option, settings.encoding, limit, _SIZE_SETTING, is_corpus=True)
 
 
-def document_from_file(file: InputFile, settings: DocumentSettings) -> Document | Skipped:
+def read_document(file: InputFile, settings: DocumentSettings) -> Iterator[Document | Skipped]:
     prose = read_prose(file, settings.encoding, settings.max_document_size, _SIZE_SETTING)
     prose = prose._replace(title=_title(prose.title) or title_from_name(file))
     document = document_of(file.name, prose, prose.url or file.name)
     if document and settings.fields:
-        return _with_fields(document, front_fields(prose.front_matter), None, settings.fields, file)
-    return document or Skipped(str(file), None, NO_TEXT)
+        values = front_fields(prose.front_matter)
+        document = _with_fields(document, values, None, settings.fields, file)
+    yield document or Skipped(str(file), None, NO_TEXT)
+    yield from (Skipped(str(file), None, reason) for reason in prose.unread)
 
 
 def document_of(page: str, prose: Prose, source: str) -> Document | None:
@@ -77,11 +79,12 @@ def document_of(page: str, prose: Prose, source: str) -> Document | None:
             links = block.links and [
                 link for link in block.links if link[0] and link[0] in sentence
             ]
-            lines.append("\t".join([sentence, *chain(*links)]) if links else sentence)
+            lines.append("\t".join([block.lead + sentence, *chain(*links)]))
     if not lines:
         return None
     title = without_surrogates(_title(prose.title))
-    return Document(page, title, numbered_lines(lines), source, places=tuple(places[1:]))
+    document = Document(page, title, numbered_lines(lines), source, places=tuple(places[1:]))
+    return document._replace(has_unread=True) if prose.unread else document
 
 
 def documents_from_records(
@@ -95,7 +98,8 @@ def documents_from_records(
     made_ids: Counter[str] = Counter()
     for place, row, values in finder.checked(records):
         if isinstance(values, BadRow):
-            yield Skipped(place, row, values.reason)
+            table = values.table and _table_document(values.table, file, settings)
+            yield table or Skipped(place, row, values.reason)
             continue
         found: Document | str
         page, lines = values.get("id"), values.get("lines")
@@ -117,6 +121,13 @@ def documents_from_records(
             yield Skipped(place, row, f"its id is longer than {_LONGEST_ID:,} characters")
         else:
             yield found
+
+
+def _table_document(table: Prose, file: InputFile, settings: DocumentSettings) -> Document | None:
+    name = f"{file.name}[{table.title}]" if table.title else file.name
+    title = ", ".join(filter(None, (title_from_name(file), table.title)))
+    document = document_of(name, table._replace(title=title), file.name)
+    return document and _with_fields(document, {}, None, settings.fields or (), file)
 
 
 def _is_fever(lines: str, values: dict[str, Any]) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from dream.config.inputs import ClaimSettings
 from dream.formats.files import InputFile
-from dream.formats.prose import read_prose
-from dream.formats.records import Record
+from dream.formats.prose import PROSE_SUFFIXES, read_prose
+from dream.formats.records import BadRow, Record
 from dream.formats.records.formats import read_head
 from dream.formats.sentences import split_sentences
 
-DRAFT_SUFFIXES = (".md", ".markdown", ".mdx", ".html", ".htm", ".xhtml", ".pdf", ".docx")
+_PLAIN_SUFFIXES = (".txt", ".text")
+DRAFT_SUFFIXES = tuple(suffix for suffix in PROSE_SUFFIXES if suffix not in _PLAIN_SUFFIXES)
 # Under these keys a sentence's record has its text and its context.
 TEXT, CONTEXT = "claim", "context"
 
@@ -25,8 +26,8 @@ _LARGEST_DRAFT = 64_000_000
 
 def is_draft(file: InputFile, settings: ClaimSettings) -> bool:
     """Markdown is one unless it has a claim a line, and plain text only if it is wrapped."""
-    is_markdown = file.suffix in DRAFT_SUFFIXES[:3]
-    if not is_markdown and file.suffix not in (".txt", ".text", ".rst"):
+    is_markdown = file.suffix in (".md", ".markdown", ".mdx", ".rst")
+    if not is_markdown and file.suffix not in _PLAIN_SUFFIXES:
         return file.suffix in DRAFT_SUFFIXES
     if settings.draft is not None or settings.claim_column:
         return bool(settings.draft)
@@ -80,3 +81,5 @@ def draft_records(file: InputFile, settings: ClaimSettings) -> Iterator[Record]:
             yield str(file), number, values | place
             previous = sentence
             anchor = anchor if leans_on_earlier(sentence) else sentence
+    for reason in prose.unread:
+        yield str(file), next(numbers), BadRow(reason)

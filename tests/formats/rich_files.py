@@ -27,16 +27,17 @@ def superscript(before, raised, after):
     return f"({before}) Tj /Roman 7 Tf 4 Ts ({raised}) Tj /Roman 11 Tf 0 Ts ({after}) Tj"
 
 
-def pdf(*pages):
+def pdf(*pages, fields=""):
     fonts = "".join(
         f"/{name}<</Type/Font/Subtype/Type1/BaseFont/Times-{name}>>" for name in ("Roman", "Bold")
     )
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    objects = [f"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[{fields}]>>>>"]
+    objects += [f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for content in pages:
         objects += [
             f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {len(objects) + 2} 0 R"
-            f"/Resources<</Font<<{fonts}>>>>>>",
+            f"/Annots[{fields}]/Resources<</Font<<{fonts}>>>>>>",
             f"<</Length {len(content)}>>\nstream\n{content}\nendstream",
         ]
     size = len(objects) + 1

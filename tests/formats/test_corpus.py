@@ -144,7 +144,7 @@ def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
         "broken.zip": ("x", "damaged zip"),
         "empty.jsonl": ("", "no rows"),
         "empty.md": ("", "no text"),
-        "other.csv": ("a,b\n1,2", "documents.text_column"),
+        "other.csv": ("a,b\n1," + "word " * 40, "documents.text_column"),
         "photo.png": ("x", "files are read"),
         "rows.jsonl": ('{"text": "A."}\n{"text": ', "broken JSON"),
         "scan.pdf": (pdf(""), "OCR"),
@@ -160,6 +160,7 @@ def test_what_is_skipped_is_listed_with_its_reason(save, tmp_path):
 
 def test_a_missing_extra_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    monkeypatch.delitem(sys.modules, "dream.formats.prose.pdf", raising=False)
     assert "pip install pypdfium2" in read(save("a.pdf", pdf(at(700, "A."))))[0].reason
 
 

@@ -1,6 +1,9 @@
 import pytest
 
 from dream.formats.fever import sentences
+from dream.formats.files import MAX_NESTING
+from dream.formats.prose.markup import read_markdown
+from dream.formats.prose.tree import parsed
 from tests.formats.claim_files import delimited, json_lines
 from tests.formats.rich_files import documents, texts
 
@@ -173,3 +176,64 @@ def test_a_page_names_its_encoding(read, declared, saved):
 def test_a_sentence_knows_the_heading_above_it(save):
     [document] = documents(save("a.md", "# Kilns\n\nOld.\n\n## 2. Fuel\n\nCoal. Gas."))
     assert [s.heading for s in sentences(document)] == [None, "2. Fuel", "2. Fuel", "2. Fuel"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.html", "<li><input type=checkbox><p>Pets stay.<li><input type=checkbox checked> {}"),
+        ("a.html", "<p>Pets stay <input type=radio><br>{} <input type=radio checked>"),
+        ("a.html", "<table><tr><td>Pets stay<td>☐<tr><td>{}<td><input type=checkbox checked>"),
+        ("a.md", "- [ ] Pets stay. All of them.\n- [x] {}"),
+        ("a.txt", "[ ] Pets stay for as long\n    as they like.\n[X] {}"),
+    ],
+    ids=range(5),
+)
+def test_a_box_that_is_not_ticked_states_nothing(read, name, content):
+    assert read(content.format("Gas is paid"), name) == ["Gas is paid"]
+
+
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [
+        ("<img alt=no>", "<svg><title>yes</title></svg>"),
+        ("<i class='fa fa-times text-red'></i>", "<span><img alt='Check mark'></span>"),
+        ("<svg></svg><span class=sr-only>no</span>", "<span role=img aria-label=yes></span>"),
+        ("❌", "✔️"),
+        ("<input type=checkbox>", "<input type=checkbox checked>"),
+    ],
+    ids=range(5),
+)
+def test_an_icon_in_a_cell_gives_its_meaning(read, no, yes):
+    page = f"<table><tr><th>Kiln<th>Gas<th>Coal<tr><td><img alt=Photo>A<td>{no}<td>{yes}"
+    assert read(page) == ["Kiln: A; Gas: no; Coal: yes"]
+
+
+@pytest.mark.parametrize(
+    "menu",
+    [
+        "<header><div><label>2 languages</label><a href=/da>Dansk</a></div></header>",
+        "<ul><li><a hreflang=da>Dansk</a><li><a hreflang=fi>Suomi</a></ul>",
+        "<div class=Language-picker><a href=/da>Dansk</a></div>",
+        "<select name=lang><option selected>Dansk</select><ul role=menu><li>Suomi</ul>",
+    ],
+    ids=range(4),
+)
+def test_a_menu_of_languages_is_not_read(read, menu):
+    assert read(f"<main>{menu}<div class=lang-en>Say <a lang=cy>odyn</a> for it.</div>") == [
+        "Say odyn for it."
+    ]
+
+
+def test_tags_that_are_left_open_nest_no_deeper_than_the_limit():
+    tree = parsed("<div><b>a" * 5000)
+    assert (len(tree.css("div")), tree.text()) == (MAX_NESTING, "a" * 5000)
+
+
+def test_a_long_markdown_table_keeps_its_header_and_its_lines():
+    rows = "".join(f"| K{n} | {n} |\n" for n in range(1100))
+    blocks = read_markdown(f"Kilns.\n\n| Kiln | Jars |\n|-|-|\n{rows}\nDone.").blocks
+    assert [(block.text, block.at) for block in blocks[1:]] == [
+        *((f"Kiln: K{n}; Jars: {n}", n + 5) for n in range(1100)),
+        ("Done.", 1106),
+    ]

@@ -127,7 +127,9 @@ REVIEWS = [
     "content",
     [
         json_lines(REVIEWS),
-        json.dumps({"@context": "https://schema.org", "@graph": REVIEWS}),
+        json.dumps(
+            {"@context": "https://schema.org", "@graph": [{"@type": "Organization"}, *REVIEWS]}
+        ),
         json.dumps({"dataFeedElement": [{"item": [review]} for review in REVIEWS]}),
         json.dumps(
             {

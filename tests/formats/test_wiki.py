@@ -100,3 +100,33 @@ def test_the_output_of_wikiextractor(save, name):
     article, empty = documents(path)
     assert (article.id, article.title, texts(article)) == ("4", 'Salt & "Ash"', ["It is a glaze."])
     assert empty == Skipped(path, 6, "it has no text")
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "expected"),
+    [
+        ("It is {{minus}}5 C and costs {{GBP|4}}.{{cn}}", ["It is −5 C and costs GBP 4."]),
+        ("It cost {{Odd|3}} more. {{Odd}} was shut. It is red.{{Odd}}", ["It is red."]),
+        (
+            "{{Odd}}\nIt ({{Odd|a}}; born 1900) is old. {{Odd}}\nSo.",
+            ["It (born 1900) is old.", "So."],
+        ),
+        (
+            "__NOTOC__Call __init__ if a<b, <nowiki>{{x}}</nowiki>.",
+            ["Call __init__ if a<b, {{x}}."],
+        ),
+        ("<b><span x='a>It <ref " * 3, ["It <ref It <ref It <ref"]),
+        (
+            "{|\n! A !! B !! C\n|-\n| rowspan=2 | x || {{Odd}} m || 1\n|-\n|- class=a\n"
+            '| colspan="2" {{yes}}\n|-\n| {{Odd}} || 2 || 3\n|}',
+            ["A: x; C: 1", "A: x; B / C: Yes"],
+        ),
+    ],
+    ids=range(6),
+)
+def test_templates_and_tags_leave_no_false_sentence(save, wikitext, expected):
+    assert texts(documents(save("w.xml", wiki_dump({"A": wikitext})))[0]) == expected
+
+
+def test_a_page_of_open_brackets_is_skipped_before_it_is_parsed(save):
+    assert "left open" in documents(save("w.xml", wiki_dump({"A": "{{a|" * 50_000})))[0].reason

@@ -46,6 +46,7 @@ def sentences_of(save):
     def read_body(content, change=lambda part: part):
         document, stream = docx.Document(), io.BytesIO()
         document.styles.add_style("Gone", WD_STYLE_TYPE.CHARACTER).font.hidden = True
+        document.styles.add_style("Greek", WD_STYLE_TYPE.CHARACTER).font.name = "Symbol"
         document.element.body[:0] = parse_xml(f"<w:body {nsdecls('w', 'm')}>{content}</w:body>")[:]
         document.save(stream)
         parts = zipfile.ZipFile(stream)
@@ -156,3 +157,58 @@ def test_text_boxes_and_the_notes_of_live_text_are_read(save):
     parts = {"word/document.xml": part("body", body), "word/footnotes.xml": part("notes", *notes)}
     [found] = read(save("a.docx", zipped(parts)))
     assert [sentence.text for sentence in sentences(found)] == ["Oak 4", "In a box.", "Note 1."]
+
+
+@pytest.mark.parametrize(
+    ("middle", "shown"),
+    [
+        (run("m", '<w:rFonts w:ascii="Symbol"/>'), "µ"),
+        (run("\uf0a3\uf06d", '<w:rFonts w:ascii="Symbol"/>'), "≤µ"),
+        (run("m", '<w:rStyle w:val="Greek"/>'), "µ"),
+        (
+            tag("r", '<w:sym w:font="Symbol" w:char="F03C"/><w:sym w:font="Symbol" w:char="57"/>'),
+            "<Ω",
+        ),
+        (run("m", '<w:rFonts w:ascii="Segoe UI Symbol"/>'), "m"),
+    ],
+)
+def test_the_symbol_font_is_read_as_it_is_shown(sentences_of, middle, shown):
+    assert sentences_of(tag("p", run("Take 5 "), middle, run("g."))) == [f"Take 5 {shown}g."]
+
+
+def test_only_ticked_terms_are_stated(sentences_of):
+    def box(state):
+        return tag("r", tag("fldChar", tag("ffData", tag("checkBox", state))))
+
+    on, off = '<w:default w:val="1"/>', '<w:default w:val="1"/><w:checked w:val="0"/>'
+    body = tag("p", box(on), run("Gas is paid.")) + tag("p", box(off), run("Pets may stay. All."))
+    body += tag("p", run("Heat: "), control(run("☐")), run(" Coal "), run("☒"), run(" Oil"))
+    body += tag(
+        "p", run("Subletting is allowed "), tag("r", '<w:sym w:font="Wingdings" w:char="F0A8"/>')
+    )
+    assert sentences_of(body) == ["Gas is paid.", "Heat: Oil"]
+
+
+def test_clauses_have_the_numbers_that_word_gives_them(sentences_of):
+    def values(**stated):
+        return "".join(f'<w:{name} w:val="{value}"/>' for name, value in stated.items())
+
+    def clause(level, listed=90):
+        return tag("p", tag("pPr", tag("numPr", values(ilvl=level, numId=listed))), run("So."))
+
+    forms = [("upperRoman", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)")]
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}">{values(start=1, numFmt=form, lvlText=text)}</w:lvl>'
+        for n, (form, text) in enumerate(forms)
+    )
+    restart = f'<w:lvlOverride w:ilvl="0">{values(startOverride=9)}</w:lvlOverride>'
+    lists = f'<w:abstractNum w:abstractNumId="90">{levels}</w:abstractNum>' + "".join(
+        f'<w:num w:numId="{n}">{values(abstractNumId=90)}{more}</w:num>'
+        for n, more in ((90, ""), (91, restart))
+    )
+    body = "".join(map(clause, [0, 1, 2, 2, 1, 0, 1])) + clause(0, 91) * 2 + clause(0, 0)
+    for style in ("ListBullet", "ListNumber"):
+        body += tag("p", tag("pPr", values(pStyle=style)), run("So."))
+    end = b"</w:numbering>"
+    found = sentences_of(body, lambda part: part.replace(end, lists.encode() + end))
+    assert "|".join(found).replace("So.", "") == "I. |I.1 |(a) |(b) |I.2 |II. |II.1 |IX. |X. |||1. "

@@ -23,6 +23,8 @@ class Block(NamedTuple):
     # Of a heading, from 1.
     level: int = 0
     links: Sequence[Link] = ()
+    # What stands before each of its sentences as evidence: a clause's number, or a speaker.
+    lead: str = ""
 
     def sentences(self) -> list[str]:
         if self._is_one_sentence():
@@ -54,6 +56,8 @@ class Prose(NamedTuple):
     has_pages: bool = False
     # Of Markdown, as it is written.
     front_matter: str = ""
+    # Each part that could not be read, such as a scanned page, named with the reason.
+    unread: Sequence[str] = ()
 
 
 def titled(blocks: list[Block], stated: str | None = None) -> Prose:

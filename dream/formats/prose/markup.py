@@ -4,15 +4,16 @@ import functools
 import html
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import chardet
 import yaml
-from selectolax.lexbor import LexborHTMLParser
 
 from dream.formats.prose.blocks import Block, Prose, titled
-from dream.formats.prose.tree import AT, BLOCK_TAGS, blocks_of
+from dream.formats.prose.marks import ticked_only, typed_boxes
+from dream.formats.prose.tree import AT, BLOCK_TAGS, blocks_of, parsed
 from dream.formats.spelling import visible_text
 
 _OTHER_CHARSET = re.compile(
@@ -46,10 +47,16 @@ _NOT_SHOWN = re.compile(
 _SWALLOWING = re.compile(
     r"<(s|del|strike|title|script|style|select|button|template|textarea|svg|iframe|nav)>", re.I
 )
+# The parser takes over a hundred times a table's size, so a long one is parsed in pieces.
+_TABLE = re.compile(
+    r"^([^|\n]*+\|.*+\n[ :|]*+-[ :|-]*+\n)((?:[^|\n]*+\|.*+\n){500,}+)", re.MULTILINE
+)
+_SOME_ROWS = re.compile(r"(?:.*\n){1,500}+")
 
 
 def read_plain(text: str) -> Prose:
-    return Prose(None, [Block("plain", visible_text(text), 1)])
+    text = typed_boxes(visible_text(text)) if "] " in text else visible_text(text)
+    return Prose(None, [Block("plain", ticked_only(text, r"\n(?![ \t]*[a-z])"), 1)])
 
 
 def declared_encoding(page: bytes) -> str | None:
@@ -59,7 +66,7 @@ def declared_encoding(page: bytes) -> str | None:
 
 
 def read_html(page: str) -> Prose:
-    tree = LexborHTMLParser(_with_lines(page, 1))
+    tree = parsed(_with_lines(page, 1))
     named = tree.css_first("title:not(svg title)")
     canonical = tree.css_first("link[rel=canonical][href]")
     title = named.text() if named else None
@@ -81,22 +88,37 @@ def read_markdown(text: str) -> Prose:
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
         title = (stated := _FRONT_TITLE.search(front[1])) and stated[1].strip(" \"'")
+    pieces = _pieces(_NOT_SHOWN.sub(r"\1", typed_boxes(text)))
+    blocks = [block for piece, line in pieces for block in _markdown_blocks(piece, line)]
+    return titled(blocks, title)._replace(front_matter=front[1] if front else "")
+
+
+def _pieces(text: str) -> Iterator[tuple[str, int]]:
+    """Each with the number of its first line. One that starts in a table repeats the header."""
+    start, line, header = 0, 1, ""
+    for table in _TABLE.finditer(text):
+        for rows in list(_SOME_ROWS.finditer(text, *table.span(2)))[:-1]:
+            yield (piece := header + text[start : rows.end()]), line
+            start, line, header = rows.end(), line + piece.count("\n") - 2, table[1]
+    yield header + text[start:], line
+
+
+def _markdown_blocks(text: str, line: int) -> list[Block]:
     parser = _markdown_parser()
-    tokens = parser.parse(_NOT_SHOWN.sub(r"\1", text))
+    tokens = parser.parse(text)
     left_open = {tag[0] for tag in _SWALLOWING.finditer(text)}
     left_open = {tag for tag in left_open if f"</{tag[1:]}" not in text}
     for token in tokens:
         if token.type == "html_block":
-            token.content = _with_lines(token.content, token.map[0] + 1)
+            token.content = _with_lines(token.content, token.map[0] + line)
         elif token.map and token.nesting == 1:
-            token.attrs[AT] = token.map[0] + 1
+            token.attrs[AT] = token.map[0] + line
         for part in (token, *(token.children or ())) if left_open else ():
             if part.type.startswith("html"):
                 part.content = _SWALLOWING.sub(
                     lambda tag: html.escape(tag[0]) if tag[0] in left_open else tag[0], part.content
                 )
-    page = parser.renderer.render(tokens, parser.options, {})
-    return titled(blocks_of(page), title)._replace(front_matter=front[1] if front else "")
+    return blocks_of(parser.renderer.render(tokens, parser.options, {}))
 
 
 def front_fields(front_matter: str) -> dict[str, Any]:
@@ -113,7 +135,7 @@ def row_blocks(text: str) -> list[Block]:
     if "&" in text and not _has_tags(text):
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if not _has_tags(text):
-        return [Block("plain", visible_text(text))]
+        return read_plain(text).blocks
     if not _HAS_BLOCKS.search(text):
         text = _NOT_A_TAG.sub("&lt;", text).replace("\n", "<br>")
     return blocks_of(text)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dream.formats.prose.marks import ANSWERS, BOXES, UNTICKED
+
 _FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d.,:/ –-]*(?:[^\W\d]{0,10}|\W)")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d(?:[/–-]\d+)?")
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?\b|sum\b|average\b|mean\b|overall\b", re.IGNORECASE)
@@ -60,7 +62,9 @@ def row_sentences(rows: Sequence[Row], hint: str | None) -> Iterator[tuple[int, 
         else:
             is_total = rows[number].section == "tfoot" or _TOTAL.match(cells[0].text)
             text = _sentence(cells, names)
-            yield number, f"{group}; {text}" if group and not is_total else text, bool(names)
+            # In a list of things to tick, a row that is not ticked states nothing.
+            if [cell.text for cell in cells if cell.text in BOXES] != [UNTICKED]:
+                yield number, f"{group}; {text}" if group and not is_total else text, bool(names)
         after_header, is_first = is_header, False
 
 
@@ -92,7 +96,7 @@ def _is_header(cells: list[Cell], section: str | None, is_first: bool) -> bool:
     if not all(cell.is_header or (is_first and cell.is_bold) for cell in cells if cell.text):
         return False
     has_names = len(cells) == 1 or any(cell.text for cell in cells[1:])
-    is_total = _TOTAL.match(cells[0].text) or any(_is_figure(cell.text) for cell in cells)
+    is_total = _TOTAL.match(cells[0].text) or any(is_figure(cell.text) for cell in cells)
     return has_names and (is_first or not is_total)
 
 
@@ -100,12 +104,14 @@ def _looks_like_a_header(cells: list[Cell], below: list[list[Cell]], *, is_likel
     """Words over a column of figures are a header. A figure over figures is a row like them."""
     if any(cell.is_header or cell.text.endswith(":") or len(cell.text) > 60 for cell in cells):
         return False
+    if any(cell.text in ANSWERS for cell in cells):
+        return False
     over_figures = []
     for cell, *column in itertools.zip_longest(cells, *below, fillvalue=_EMPTY):
         values = [value.text for value in column if value.text]
-        if cell.text and values and all(map(_FIGURE.fullmatch, values)):
+        if cell.text and values and all(_FIGURE.fullmatch(v) or v in ANSWERS for v in values):
             is_year_over_years = _YEAR.fullmatch(cell.text) and all(map(_YEAR.fullmatch, values))
-            over_figures.append(not (_is_figure(cell.text) or is_year_over_years))
+            over_figures.append(not (is_figure(cell.text) or is_year_over_years))
     if not all(over_figures):
         return False
     # Two columns are as often names and values.
@@ -114,7 +120,7 @@ def _looks_like_a_header(cells: list[Cell], below: list[list[Cell]], *, is_likel
     return is_likely or bool(over_figures)
 
 
-def _is_figure(text: str) -> bool:
+def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
 
 
@@ -129,7 +135,9 @@ def _sentence(cells: list[Cell], names: list[str]) -> str:
         same, own_names = zip(*spanned, strict=True)
         if same[0].text:
             name = " / ".join(dict.fromkeys(filter(None, own_names)))
-            pairs.append(f"{name}: {same[0].text}" if name else same[0].text)
+            text = same[0].text
+            text = text if text in BOXES and not name else ANSWERS.get(text.rstrip("\ufe0f"), text)
+            pairs.append(f"{name}: {text}" if name else text)
     if not names and len(pairs) > 1 and cells[0].is_header and cells[0].text:
         return f"{pairs[0].rstrip(':')}: {'; '.join(pairs[1:])}"
     return "; ".join(pairs)

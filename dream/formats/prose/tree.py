@@ -1,16 +1,21 @@
 """The one walk, from a tree of HTML to blocks of text."""
 
+import re
+from collections import Counter
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dream.formats.files import MAX_NESTING
 from dream.formats.prose.blocks import Block, Kind, Link
+from dream.formats.prose.marks import BOXES, ticked_only
 from dream.formats.prose.scripts import bracketed, drop_note_marks, lowered, raised
 from dream.formats.prose.tables import Cell, Row, row_sentences
 from dream.formats.prose.visible import prune
 from dream.formats.spelling import visible_text
 
-# The attributes that tell the walk an element's line or page, and the page that it links to.
-AT, LINK = "data-dream-at", "data-dream-link"
+# The attributes that tell the walk an element's line or page, the page that it links to, and the
+# number that a word processor gives it.
+AT, LINK, LEAD = "data-dream-at", "data-dream-link", "data-dream-lead"
 BLOCK_TAGS = frozenset(
     """
     address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption
@@ -29,10 +34,29 @@ _FORMULAS = {
     "mroot": "{0}^(1/{1})",
 }
 _LINE_BREAK = "\u2028"
+# Tags other than those that need no end.
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|img|input|option|meta|link)\b)([a-z][\w-]*+)[^<>]*+>",
+    re.IGNORECASE,
+)
+
+
+def parsed(page: str) -> LexborHTMLParser:
+    """Each tag takes time for those that are open, so too many of one kind are not opened."""
+    depths: Counter[str] = Counter()
+
+    def bounded(tag: re.Match[str]) -> str:
+        name, step = tag[2].lower(), -1 if tag[1] else 1
+        depths[name] = max(0, depths[name] + step)
+        return (
+            tag[0] if depths[name] - min(step, 0) <= MAX_NESTING else "<hr>" * (name in BLOCK_TAGS)
+        )
+
+    return LexborHTMLParser(_NESTING_TAG.sub(bounded, page))
 
 
 def blocks_of(source: str | LexborHTMLParser) -> list[Block]:
-    tree = LexborHTMLParser(source) if isinstance(source, str) else source
+    tree = parsed(source) if isinstance(source, str) else source
     prune(tree)
     drop_note_marks(tree)
     walk = _Walk()
@@ -49,15 +73,18 @@ class _Walk:
         self._links: list[Link] = []
         self._kind: Kind = "paragraph"
         self._at: int | None = None
+        self._lead = ""
 
     def block(self, node: LexborNode, depth: int) -> None:
         self._end_block()
         tag, outer = node.tag or "", self._kind
         self._at = _number(node, AT) or self._at
+        lead = node.attributes.get(LEAD) or ""
         if tag in _LEVELS and not self._in_a_line:
-            self._add(Block("heading", self._line(node, depth), self._at, _LEVELS[tag]))
+            self._add(Block("heading", lead + self._line(node, depth), self._at, _LEVELS[tag]))
         elif tag != "table" or self._in_a_line or not self._table(node, depth):
-            self._kind = _KINDS.get(tag, outer)
+            self._kind, self._lead = _KINDS.get(tag, outer), "" if self._in_a_line else lead
+            self._parts += [lead] if lead and self._in_a_line else []
             self._children(node, depth)
             self._end_block()
             self._kind = outer
@@ -112,7 +139,7 @@ class _Walk:
             else block.text
             for block in inner.blocks
         ]  # fmt: skip
-        return " ".join(" ".join(texts).split()).replace(".,", ".")
+        return " ".join(" ".join([*texts, *inner._parts]).split()).replace(".,", ".")
 
     def _table(self, table: LexborNode, depth: int) -> bool:
         """Add a sentence for each row, unless the table only lays out the page."""
@@ -141,6 +168,7 @@ class _Walk:
 
     def _cell(self, node: LexborNode, depth: int) -> Cell:
         text = self._line(node, depth + 3)
+        text = text if text in BOXES else ticked_only(text, _LINE_BREAK)
         bold = "".join([part.text() for part in node.traverse() if part.tag in ("b", "strong")])
         rows, columns = _number(node, "rowspan"), _number(node, "colspan") or 1
         # A span of 0 reaches the table's end.
@@ -149,15 +177,15 @@ class _Walk:
         return Cell(text, node.tag == "th", is_bold, rows, columns)
 
     def _end_block(self) -> None:
-        if self._parts:
-            text = "".join(self._parts)
+        """A box that stands alone belongs to the next block."""
+        if (text := "".join(self._parts)) and text.strip() not in BOXES:
             self._parts.clear()
-            self._add(Block(self._kind, text, self._at, 0, self._links))
+            self._add(Block(self._kind, text, self._at, 0, self._links, self._lead))
             self._at = self._at and self._at + text.count("\n")
-        self._links = []
+        self._links, self._lead = [], ""
 
     def _add(self, block: Block) -> None:
-        if (text := visible_text(block.text)).strip():
+        if (text := ticked_only(visible_text(block.text), _LINE_BREAK)).strip():
             self.blocks.append(block._replace(text=text))
 
 

@@ -1,10 +1,12 @@
 """An article's wikitext as HTML.
 
 A dump does not expand templates. Those that put words into a sentence on the English Wikipedia are
-spelled out here, an infobox becomes rows after the article, and the others are left out.
+spelled out here, an infobox becomes rows after the article, and notes and notices are left out. Any
+other may stand for words, so its sentence is left out with it.
 """
 
 import calendar
+import itertools
 import re
 from html import escape, unescape
 from typing import Any
@@ -18,7 +20,9 @@ from dream.formats.prose.tree import LINK, blocks_of
 
 # References are much of an article, and it is parsed twice as fast without them.
 _NOT_TEXT = re.compile(
-    r"<!--.*?(?:-->|\Z)|__[A-Z]+__|<(?:ref|references)\b[^<>]*/>"
+    r"<!--.*?(?:-->|\Z)|<(?:ref|references)\b[^<>]*/>"
+    r"|__(?:(?:NO|FORCE)?TOC|(?:NO)?(?:INDEX|NEWSECTIONLINK)|NO(?:EDITSECTION|GALLERY|GLOBAL)"
+    r"|DISAMBIG|HIDDENCAT|STATICREDIRECT|EXPECTED_UNCONNECTED_PAGE)__"
     r"|<(ref|references|gallery|timeline|imagemap|score|graph|mapframe|includeonly)\b[^<>]*>"
     r"(?:[^<]++|<(?!/?\1\b))*+</\1\s*>|</?ref\b[^<>]*>",
     re.DOTALL | re.IGNORECASE,
@@ -34,26 +38,70 @@ _PICTURE = re.compile(r".*\.(?:jpe?g|png|svg|gif|tiff?|webp|ogg|webm)\s*$", re.I
 _NOT_A_FACT = re.compile(r"image|logo|caption|alt\b|map|size|width|signature|style|colou?r|module")
 # What is left where a pronunciation or the like was.
 _LEFT_OVER = re.compile(r"(?<=\()[ ,;:]+|[ ,;]++(?=\))| (?=[,;.](?:\s|\Z))")
-_UNPARSED = re.compile(r"</?(?:li|center|small|span|div|font|p|br)\b[^<>]*>|\{\{[^{}]*\}\}")
-_VERBATIM = ("nowiki", "math", "chem", "ce", "syntaxhighlight", "source", "pre")
+# The parser takes quadratic time over tags that are left open, so it sees only their numbers.
+_TAG = re.compile(
+    r"<(nowiki|math|chem|ce|syntaxhighlight|source|pre)\b[^<>]*+(?<!/)>((?:[^<]++|<(?!/?\1\b))*+)"
+    r"</\1\s*>|<(/?)([a-z]\w*+)((?:[\s/][^<>]*+)?)>|<",
+    re.IGNORECASE,
+)
+_TAG_NUMBER = re.compile("\ue001(\\d+)\ue002")
+_BRACKET = re.compile(r"\{[{|]|\[\[|\[(?=\w*:?//)|[|}]\}|\]\]?")
+_MOST_OPEN = 50
+# Stands for a template that cannot be rendered. It can open a sentence.
+_UNKNOWN = "X\ue000"
+# Where its sentence can do without it: in brackets, after the last stop, and on a line of its own.
+_UNKNOWN_ASIDE = re.compile(
+    rf"(?<=[(;])[^();]{{0,99}}{_UNKNOWN}[^();]{{0,99}}(?=(?:;[^()]{{0,300}})?\))"
+    rf"|(?<=[.!?])(?:(?:{_UNKNOWN})++(?!\S)|(?: ?{_UNKNOWN})++$)"
+    rf"|^(?: *+{_UNKNOWN})++ *+$(?!\n[a-z])",
+    re.MULTILINE,
+)
+# These show no words of the sentence: notes, notices, pronunciations, flags and anchors.
+_SILENT = re.compile(
+    r"(?:cit|sfn|harv|efn|ref|note|ipa|audio|pronunc|respell|flag ?icon|anchor|use |clarif|verif).*"
+    r"|.*(?:needed|inline|citation|verification|source|\?)|r|rp|cn|fact|dubious|dead link|update"
+    r"|when|who|whom|by whom|which|where|why|how|vague|clear|-|shy|wbr|zwsp|!!|defaultsort:.*"
+)
+# A template in a table's cell may supply the bar that ends the cell's attributes.
+_CELL_ATTRIBUTES = re.compile(
+    r"""((?:^[|!]|\|\||!!)(?: *+[\w-]++ *= *(?:"[^"\n]*+"|[\w%#]++))++ *)(?=\{\{)""", re.M
+)
+_EMPTY_ROW = re.compile(r"^\|-.*\n\s*+(?=\|[-}])", re.MULTILINE)
+_HTML_TAG = re.compile(
+    r"[biuq]|abbr|big|center|cite|code|em|font|h[1-6r]|ins|kbd|mark|nowiki|poem|small|strong|tt|var"
+    r"|section|\w*include\w*"
+)
 _KEPT_TAGS = frozenset(
     "blockquote br caption dd del div dt li ol p s span strike sub sup table td th tr ul".split()  # noqa: SIM905
 )
-_KEPT_ATTRIBUTES = ("rowspan", "colspan", "style")
+_KEPT_ATTRIBUTE = re.compile(r"""\b(?:rowspan|colspan|style) *= *(?:"[^"<>]*"|'[^'<>]*'|\w+)""")
 
+_CURRENCIES = "AUD BRL CAD CHF CNY DKK EUR GBP HKD INR JPY KRW MXN NOK NZD PLN RUB SEK SGD ZAR"
 # Each `{n}` is the template's unnamed argument of that number.
 _TEMPLATES = {
     **dict.fromkeys(("nowrap", "nobr", "small", "big", "em", "var", "mvar", "math", "abbr"), "{0}"),
-    **dict.fromkeys(
-        ("sic", "flag", "flagcountry", "nihongo", "ill", "nts", "sc", "as written"), "{0}"
-    ),
+    **dict.fromkeys(("flag", "flagcountry", "nihongo", "ill", "nts", "sc", "as written"), "{0}"),
     **dict.fromkeys(("plainlist", "plain list", "flatlist", "marriage", "url", "keypress"), "{0}"),
     **dict.fromkeys(("quote", "blockquote", "cquote"), "<blockquote>{0}</blockquote>"),
     **dict.fromkeys(("lang", "transl", "transliteration", "langx", "sort"), "{last}"),
     **dict.fromkeys(("ubl", "unbulleted list", "hlist"), "{list}"),
     **dict.fromkeys(("snd", "spnd", "sndash", "spaced ndash"), " – "),
     **dict.fromkeys(("c.", "circa"), "c. {0}"),
-    **dict.fromkeys(("us$", "usd"), "US${0}"),
+    **dict.fromkeys(("us$", "usd", "us dollar"), "US${0}"),
+    **{sign.lower(): f"{sign}{{0}}" for sign in ("£", "€", "¥", "₹", "A$", "CA$", "NZ$", "HK$")},
+    **{code.lower(): f"{code} {{0}}" for code in _CURRENCIES.split()},
+    **dict.fromkeys(("minus", "−"), "−{0}"),
+    **dict.fromkeys(("pm", "±", "plusminus"), "±{0}"),
+    **dict.fromkeys(("yes", "y", "ya", "tick", "yes2"), "{or_yes}"),
+    **dict.fromkeys(("no", "n", "na", "cross", "no2"), "{or_no}"),
+    **{word: word.capitalize() for word in ("won", "nominated", "pending", "partial", "unknown")},
+    "n/a": "N/A",
+    "tooltip": "{0}",
+    "nom": "Nominated",
+    "currency": "{0} {1}",
+    "sic": "{joined}",
+    "euro": "€{0}",
+    "times": "×",
     "ndash": "–",
     "mdash": "—",
     "nbsp": " ",
@@ -67,8 +115,6 @@ _TEMPLATES = {
     "chem": "{joined}",
     "chem2": "{0}",
     "sortname": "{0} {1}",
-    "yes": "Yes",
-    "no": "No",
     "uss": "USS {0}",
     "hms": "HMS {0}",
     "ship": "{0} {1}",
@@ -78,18 +124,48 @@ _RANGE_WORDS = ("-", "–", "to", "and", "or", "by", "x", "×", "to(-)", "+/-")
 
 
 def read_wikitext(text: str) -> list[Block]:
-    text = _QUOTES.sub("", _END_MATTER.sub("", _NOT_TEXT.sub("", text)))
-    writer = _Writer()
+    tags: list[str] = []
+
+    def numbered(tag: re.Match[str]) -> str:
+        tags.append(_tag_html(tag))
+        return f"\ue001{len(tags) - 1}\ue002"
+
+    text = _END_MATTER.sub("", _NOT_TEXT.sub("", text.replace("\ue001", "")))
+    text = _QUOTES.sub("", _TAG.sub(numbered, text))
+    text = _CELL_ATTRIBUTES.sub(r"\1|", _EMPTY_ROW.sub("", text))
+    steps = (1 if mark[0] in "[{" else -1 for mark in _BRACKET.findall(text))
+    if max(itertools.accumulate(steps, lambda a, b: max(0, a + b), initial=0)) > _MOST_OPEN:
+        raise Unusable(f"over {_MOST_OPEN} of its brackets are left open")
+    writer = _Writer(tags)
     try:
         html = writer.html(mwparserfromhell.parse(text, skip_style_tags=True), 0)
     except (mwparserfromhell.parser.ParserError, RecursionError) as error:
         raise Unusable(f"its wikitext cannot be parsed ({error})") from error
     if writer.facts:
         html += f"<h2>Infobox</h2><table>{''.join(writer.facts)}</table>"
+    html = _UNKNOWN_ASIDE.sub("", html) if _UNKNOWN in html else html
     # A blank line ends a paragraph, and any line's end ends a list's item.
     html = re.sub(r"(<(li|dd|dt)>[^\n]*)\n", r"\1</\2>", html)
     html = re.sub(r"\n\s*\n", "<hr>", html)
-    return blocks_of(_LEFT_OVER.sub("", html).replace(" ()", ""))
+    blocks = blocks_of(_LEFT_OVER.sub("", html).replace(" ()", ""))
+    return [block for block in map(_known_only, blocks) if block.text]
+
+
+def _known_only(block: Block) -> Block:
+    if _UNKNOWN not in block.text:
+        return block
+    if block.kind == "row":  # The other cells still hold, unless the row has lost its subject.
+        subject, *cells = block.text.split("; ")
+        block = block._replace(text="; ".join([subject, *(c for c in cells if _UNKNOWN not in c)]))
+    kept = (sentence for sentence in block.sentences() if _UNKNOWN not in sentence)
+    return block._replace(text="\u2028".join(kept))
+
+
+def _tag_html(tag: re.Match[str]) -> str:
+    _, verbatim, end, name, attributes = tag.groups("")
+    if name.lower() in _KEPT_TAGS:
+        return f"<{end}{name} {' '.join(_KEPT_ATTRIBUTE.findall(attributes))}>".replace(" >", ">")
+    return "" if _HTML_TAG.fullmatch(name.lower()) else escape(verbatim if tag[1] else tag[0])
 
 
 def page_title(link: str) -> str:
@@ -99,7 +175,8 @@ def page_title(link: str) -> str:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, tags: list[str]) -> None:
+        self._tags = tags
         self.facts: list[str] = []
 
     def html(self, code: Any, depth: int) -> str:
@@ -110,7 +187,7 @@ class _Writer:
     def _node(self, node: Any, depth: int) -> str:
         match node:
             case nodes.Text():
-                return escape(_UNPARSED.sub(" ", node.value), quote=False)
+                return _TAG_NUMBER.sub(lambda n: self._tags[int(n[1])], escape(node.value, False))
             case nodes.Wikilink():
                 target = str(node.title).strip()
                 if _NOT_SHOWN_LINK.match(target) or (":" in target and _PICTURE.match(target)):
@@ -130,19 +207,13 @@ class _Writer:
         return ""
 
     def _tag(self, node: Any, depth: int) -> str:
-        name = str(node.tag).strip().lower()
-        if name in _VERBATIM:
-            return escape(str(node.contents or ""))
-        inside = self.html(node.contents, depth)
-        if name not in _KEPT_TAGS:
-            return inside
+        """Of wikitext's own markup: lists and tables."""
+        name, inside = str(node.tag), self.html(node.contents, depth)
+        if name == "th" and _UNKNOWN in inside:
+            inside = ""
         if name == "td" and node.wiki_markup == "|" and inside.startswith("+"):
             return f"<caption>{inside[1:]}</caption>"
-        attributes = "".join(
-            f' {key}="{escape(str(attribute.value))}"'
-            for attribute in node.attributes
-            if (key := str(attribute.name).strip().lower()) in _KEPT_ATTRIBUTES
-        )
+        attributes = " ".join(["", *_KEPT_ATTRIBUTE.findall("".join(map(str, node.attributes)))])
         return f"<{name}>" if node.self_closing else f"<{name}{attributes}>{inside}</{name}>"
 
     def _template(self, node: Any, depth: int) -> str:
@@ -161,13 +232,16 @@ class _Writer:
         shape = _TEMPLATES.get("lang" if name.startswith("lang-") else name)
         is_computed = name in ("convert", "cvt", "val", "frac", "sfrac") or _DATE.fullmatch(name)
         if not (shape or is_computed):
-            return ""
+            if re.fullmatch("[A-Z]{3}", code := str(node.name).strip()) and not node.params:
+                return code  # a country's
+            return "" if _SILENT.fullmatch(name) else _UNKNOWN
         values = [self.html(p.value, depth).strip() for p in node.params if not p.showkey]
         named = {str(p.name).strip(): p.value for p in node.params if p.showkey}
         values = values or [self.html(named.get("1") or named.get("text"), depth)]
         if shape:
             lists = {"last": values[-1], "list": ", ".join(values), "joined": "".join(values)}
-            return shape.format(*values, "", **lists)
+            answers = {"or_yes": values[0] or "Yes", "or_no": values[0] or "No"}
+            return shape.format(*values, "", **lists, **answers)
         if name == "val":
             power, unit = (self.html(named.get(a) or named.get(b), depth) for a, b in _VAL_PARTS)
             return f"{values[0]}{power and f'×10<sup>{power}</sup>'} {unit}".rstrip()

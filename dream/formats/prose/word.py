@@ -13,46 +13,35 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from dream.formats.files import MAX_NESTING
-from dream.formats.prose.blocks import Prose, Unusable, titled
-from dream.formats.prose.tree import blocks_of
+from dream.formats.prose.blocks import Prose, titled
+from dream.formats.prose.marks import BOXES, shown
+from dream.formats.prose.numbering import Numbering, properties
+from dream.formats.prose.tree import LEAD, blocks_of
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
-_PARTS = ("word/styles.xml", "word/footnotes.xml", "word/endnotes.xml")
+_PARTS = [f"word/{name}.xml" for name in ("styles", "numbering", "footnotes", "endnotes")]
 _HEADING_STYLE = re.compile(r"title|heading ?([1-9])", re.IGNORECASE)
+_FONTS = "rPr/rFonts"
 _OFF = ("0", "false", "off", "none")
 # Deletions, field codes, readings of Japanese, and a drawing's second copy for old programs.
 _NOT_TEXT = frozenset(["del", "moveFrom", "instrText", "rt", "Fallback", "txbxContent"])
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
 _MATHML = {"sSup": "msup", "sSub": "msub", "sSubSup": "msubsup", "f": "mfrac"}
 _MATHML |= {"m": "mtable", "mr": "mtr", "eqArr": "mtable"}
-# In the font Symbol, by the last two digits of the character's code.
-_SYMBOLS = {"2D": "−", "61": "α", "62": "β", "6D": "µ", "A3": "≤", "B0": "°", "B1": "±"}
-_SYMBOLS |= {"B3": "≥", "B4": "×", "B8": "÷", "B9": "≠", "BB": "≈"}
 
 
-def read_word(data: bytes, limit: int, setting: str) -> Prose:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Unusable("it is protected by a password, or is an old .doc; save it again as .docx")
+def read_word(data: bytes) -> Prose:
     archive = zipfile.ZipFile(io.BytesIO(data))
     names = archive.namelist()
-    unpacked = sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml"))
-    if unpacked > limit:
-        raise Unusable(f"it unpacks to {unpacked:,} bytes ({setting})")
-    try:
-        main = next(filter(_MAIN_PART.fullmatch, names), "word/document.xml")
-        body = _parsed(archive.read(main))
-        styles, *notes = (
-            _parsed(archive.read(name)) if name in names else Element("none") for name in _PARTS
-        )
-        writer = _Writer(styles)
-        html = writer.blocks(body)
-        # The note of a deleted sentence is still in its part.
-        cited = [
-            note for part in notes for note in part if (note.tag, note.get("id")) in writer.notes
-        ]
-        return titled(blocks_of(html + "".join(map(writer.blocks, cited))))
-    except (LookupError, ValueError, SyntaxError, NotImplementedError) as error:
-        raise Unusable(f"it is not a readable DOCX ({error})") from error
+    body = _parsed(archive.read(next(filter(_MAIN_PART.fullmatch, names), "word/document.xml")))
+    styles, numbering, *notes = (
+        _parsed(archive.read(name)) if name in names else Element("none") for name in _PARTS
+    )
+    writer = _Writer(styles, Numbering(numbering))
+    html = writer.blocks(body)
+    # The note of a deleted sentence is still in its part.
+    cited = [note for part in notes for note in part if (note.tag, note.get("id")) in writer.notes]
+    return titled(blocks_of(html + "".join(map(writer.blocks, cited))))
 
 
 def _parsed(xml: bytes) -> Element:
@@ -70,18 +59,13 @@ def _parsed(xml: bytes) -> Element:
     return root
 
 
-def _properties(element: Element, name: str) -> dict[str, str]:
-    found = element.find(name)
-    return {} if found is None else {child.tag: child.get("val", "1") for child in found}
-
-
-def _is_on(properties: dict[str, str], *names: str) -> bool:
-    return any(properties.get(name, "0") not in _OFF for name in names)
+def _is_on(own: dict[str, str], *names: str) -> bool:
+    return any(own.get(name, "0") not in _OFF for name in names)
 
 
 def _inside(element: Element, *tags: str) -> Iterator[Element]:
     """The nearest elements of these kinds, through form controls, fields and insertions."""
-    is_prompt = element.tag == "sdt" and _is_on(_properties(element, "sdtPr"), "showingPlcHdr")
+    is_prompt = element.tag == "sdt" and _is_on(properties(element, "sdtPr"), "showingPlcHdr")
     for child in element:
         if child.tag in tags:
             yield child
@@ -92,7 +76,8 @@ def _inside(element: Element, *tags: str) -> Iterator[Element]:
 
 
 class _Writer:
-    def __init__(self, styles: Element) -> None:
+    def __init__(self, styles: Element, numbering: Numbering) -> None:
+        self._numbering = numbering
         self._styles = {style.get("styleId"): style for style in styles.findall("style")}
         # The kind and id of each note that live text refers to.
         self.notes: set[tuple[str, str | None]] = set()
@@ -108,12 +93,15 @@ class _Writer:
                 html += [f"<p>{carried}</p>", self._table(element)]
                 carried = ""
                 continue
-            own = _properties(element, "pPr")
+            own = properties(element, "pPr")
             carried += self._runs(element, own.get("pStyle"))
-            if not _properties(element, "pPr/rPr").keys() & {"del", "moveFrom"}:
-                tag = self._tag(own)
+            if not properties(element, "pPr/rPr").keys() & {"del", "moveFrom"}:
+                style, tag = own.get("pStyle"), self._tag(own)
+                listed = self._style(style, "pPr/numPr") | properties(element, "pPr/numPr")
+                number = "numId" in listed and self._numbering.next(own | listed)
+                lead = f' {LEAD}="{escape(number)} "' if number else ""
                 boxes, self._boxes = self._boxes, []
-                html += [f"<{tag}>{carried}</{tag}>", *map(self.blocks, boxes)]
+                html += [f"<{tag}{lead}>{carried}</{tag}>", *map(self.blocks, boxes)]
                 carried = ""
         return f"{''.join(html)}<p>{carried}</p>"
 
@@ -125,21 +113,21 @@ class _Writer:
             for _ in range(MAX_NESTING):
                 if style is None:
                     break
-                found = _properties(style, kind) | found
-                style = self._styles.get(_properties(style, ".").get("basedOn", ""))
+                found = properties(style, kind) | found
+                style = self._styles.get(properties(style).get("basedOn", ""))
             self._inherited[name, kind] = found
         return self._inherited[name, kind]
 
     def _tag(self, own: dict[str, str]) -> str:
         name = own.get("pStyle", "")
-        properties = self._style(name, "pPr") | own
+        own = self._style(name, "pPr") | own
         if name in self._styles:
-            name = _properties(self._styles[name], ".").get("name", name)
+            name = properties(self._styles[name]).get("name", name)
         if name.lower().startswith("toc "):
             return "nav"
         heading = _HEADING_STYLE.fullmatch(name)
-        level = int(heading[1] or 1) if heading else int(properties.get("outlineLvl", 9)) + 1
-        return f"h{min(level, 6)}" if level < 10 else "li" if "numPr" in properties else "p"
+        level = int(heading[1] or 1) if heading else int(own.get("outlineLvl", 9)) + 1
+        return f"h{min(level, 6)}" if level < 10 else "li" if "numPr" in own else "p"
 
     def _runs(self, paragraph: Element, style: str | None) -> str:
         runs = []
@@ -147,7 +135,7 @@ class _Writer:
             if run.tag == "oMath":
                 runs.append(("math", _mathml(run)))
                 continue
-            own = _properties(run, "rPr")
+            own = properties(run, "rPr")
             looks = self._style(style, "rPr") | self._style(own.get("rStyle"), "rPr") | own
             if not _is_on(looks, "strike", "dstrike", "vanish"):
                 self._boxes += _inside(run, "txbxContent")
@@ -155,7 +143,10 @@ class _Writer:
                 self.notes |= {(m.tag.removesuffix("Reference"), m.get("id")) for m in marks}
                 script = looks.get("vertAlign", "baseline")[:3]
                 tag = script if script in ("sup", "sub") else "b" if _is_on(looks, "b") else "span"
-                runs.append((tag, "".join(map(_text, _inside(run, "t", "sym", *_CHARACTERS)))))
+                fonts = self._style(style, _FONTS) | self._style(own.get("rStyle"), _FONTS)
+                font = (fonts | properties(run, _FONTS)).get("ascii", "")
+                parts = _inside(run, "t", "sym", "checkBox", "ddList", *_CHARACTERS)
+                runs.append((tag, "".join([_text(part, font) for part in parts])))
         return "".join(
             f"<{tag}>{''.join(text for _, text in same)}</{tag}>"
             for tag, same in itertools.groupby(runs, key=lambda run: run[0])
@@ -166,13 +157,13 @@ class _Writer:
         # A merged cell is repeated in each row that it reaches.
         above: dict[int, str] = {}
         for row in _inside(table, "tr"):
-            if "del" in (properties := _properties(row, "trPr")):
+            if "del" in (stated := properties(row, "trPr")):
                 continue
-            tag = "th" if _is_on(properties, "tblHeader") else "td"
-            column = min(int(properties.get("gridBefore", 0)), 100)
+            tag = "th" if _is_on(stated, "tblHeader") else "td"
+            column = min(int(stated.get("gridBefore", 0)), 100)
             cells = [f"<{tag}></{tag}>"] * column
             for cell in _inside(row, "tc"):
-                if "cellDel" in (own := _properties(cell, "tcPr")):
+                if "cellDel" in (own := properties(cell, "tcPr")):
                     continue
                 if own.get("vMerge", "restart") == "restart" or column not in above:
                     above[column] = self.blocks(cell)
@@ -182,23 +173,28 @@ class _Writer:
             rows.append(f"<tr>{''.join(cells)}</tr>")
         # Word says that every new table has a header, so only its denial is sure.
         look = next(table.iterfind("tblPr/tblLook"), Element("tblLook"))
-        stated = look.get("firstRow", str(int(look.get("val", "20"), 16) & 0x20))
-        hint = "none" if stated in _OFF else "likely"
+        first = look.get("firstRow", str(int(look.get("val", "20"), 16) & 0x20))
+        hint = "none" if first in _OFF else "likely"
         return f"<table role=table data-dream-header={hint}>{''.join(rows)}</table>"
 
 
-def _text(element: Element) -> str:
+def _text(element: Element, font: str = "") -> str:
+    own = properties(element)
+    if element.tag == "checkBox":
+        return f" {BOXES[own.get('checked', own.get('default', '0')) not in _OFF]} "
+    if element.tag == "ddList":
+        entries = element.findall("listEntry")[int(own.get("result", own.get("default", 0))) :]
+        return escape(entries[0].get("val", "")) if entries else ""
     if element.tag == "sym":
-        is_known = element.get("font") == "Symbol"
-        return _SYMBOLS.get(element.get("char", "")[-2:].upper(), " ") if is_known else " "
-    return _CHARACTERS.get(element.tag) or escape(element.text or "")
+        return escape(shown(chr(int(element.get("char", "20"), 16)), element.get("font", "")))
+    return _CHARACTERS.get(element.tag) or escape(shown(element.text or "", font))
 
 
 def _mathml(element: Element) -> str:
     """Word's equations have MathML's shape under other names."""
     if element.tag == "t":
         return f"<mtext>{_text(element)}</mtext>"
-    own = _properties(element, f"{element.tag}Pr")
+    own = properties(element, f"{element.tag}Pr")
     terms = [_mathml(c) for c in element if not (c.tag.endswith("Pr") or c.tag in _NOT_TEXT)]
     tag = _MATHML.get(element.tag, "mrow")
     if element.tag == "d":

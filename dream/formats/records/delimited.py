@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+from dream.formats.files import UnreadableFile
 from dream.formats.records.grid import (
     HEADER_WITHIN_ROWS,
     Cells,
@@ -72,12 +73,21 @@ def guess_layout(place: str, head: str, delimiters: str, reading: Reading) -> La
     return None
 
 
-def columns_found(head: str) -> Cells:
-    return likely_header([likely_header(_first_rows(head, each)[:5]) for each in DELIMITERS])
+def likely_layout(head: str) -> tuple[str, Cells]:
+    """The delimiter and the header of a table that lacks the main column."""
+    headers = [(each, likely_header(_first_rows(head, each)[:5])) for each in DELIMITERS]
+    return max(headers, key=lambda header: filled(header[1]))
+
+
+def all_rows(place: str, text: IO[str], delimiter: str, reading: Reading) -> Iterator[Cells]:
+    layout = Layout(delimiter, 0, 0, 0, False)
+    for row, cells in _rows(_Lines(text, reading.max_row_length), layout, reading):
+        if isinstance(cells, BadRow):
+            raise UnreadableFile(place, f"row {row}: {cells.reason}")
+        yield cells
 
 
 def read_delimited(place: str, text: IO[str], layout: Layout, reading: Reading) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), reading.max_row_length))
     lines = _Lines(text, reading.max_row_length)
     for _ in range(layout.skipped):
         lines.skip()
@@ -131,6 +141,7 @@ class _Lines:
 
 
 def _rows(lines: _Lines, layout: Layout, reading: Reading) -> Iterator[tuple[int, Cells | BadRow]]:
+    csv.field_size_limit(max(csv.field_size_limit(), reading.max_row_length))
     delimiter, columns = layout.delimiter, layout.width
     parser = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=layout.spaced)
     while True:

@@ -7,14 +7,16 @@ from dream.formats.files import InputFile, UnreadableFile
 from dream.formats.records.delimited import (
     DELIMITERS,
     Layout,
-    columns_found,
+    all_rows,
     find_layout,
     guess_layout,
+    likely_layout,
     read_delimited,
 )
 from dream.formats.records.json_rows import is_json_lines, read_json_document, read_json_lines
 from dream.formats.records.parquet import read_parquet
 from dream.formats.records.record import Reading, Record, bounded_lines
+from dream.formats.records.sheet import as_table
 from dream.formats.records.workbook import read_workbook
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".jsonlines", ".json", ".jsonld")
@@ -66,9 +68,13 @@ def _read_text(file: InputFile, reading: Reading) -> Iterator[Record]:
             yield from read_json_lines(place, text, reading)
         elif file.suffix in _DELIMITED_SUFFIXES:
             layout = find_layout(head, DELIMITERS, reading)
-            if not (layout := layout or guess_layout(place, head, DELIMITERS, reading)):
-                raise reading.no_main_column(file, columns_found(head))
-            yield from read_delimited(place, text, layout, reading)
+            if layout := layout or guess_layout(place, head, DELIMITERS, reading):
+                yield from read_delimited(place, text, layout, reading)
+                return
+            delimiter, header = likely_layout(head)
+            if not reading.takes_tables:
+                raise reading.no_main_column(file, header)
+            yield place, 1, as_table("", all_rows(place, text, delimiter, reading), reading)
         elif layout := _table_in_plain_text(place, head, reading):
             yield from read_delimited(place, text, layout, reading)
         else:

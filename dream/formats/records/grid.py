@@ -64,6 +64,8 @@ def guess_header(place: str, rows: Sequence[Cells], reading: Reading) -> list[st
     if not texts or not all(_KEY.fullmatch(columns[n][0]) for n in keys):
         return None
     main = max(texts, key=lengths.__getitem__)
+    if reading.takes_tables and lengths[main] < 5 and not columns[main][-1].endswith("."):
+        return None
     if not (keys or _NOT_A_NAME.fullmatch(columns[main][0]) or any(map(_are_labels, columns))):
         return None
     names = [f"column_{number}" for number in range(1, len(columns) + 1)]

@@ -39,7 +39,15 @@ def read_json_lines(place: str, text: IO[str], reading: Reading) -> Iterator[Rec
             if not (line := line.strip("\ufeff\x1a\0 \t\n,")) or line.isspace():
                 continue
             value = _parse_leniently(line)
-        yield place, row, value if type(value) is dict else _as_values(value, reading)
+        if not _is_beside_reviews(value, reading):
+            yield place, row, value if type(value) is dict else _as_values(value, reading)
+
+
+def _is_beside_reviews(value: Any, reading: Reading) -> bool:
+    """Whether it is a node of schema.org that claims nothing, as the reviews' publisher is."""
+    if type(value) is not dict or "@type" not in value or not reading.is_main("claimReviewed"):
+        return False
+    return "Claim" not in str(value["@type"]) and not any(map(reading.is_main, value))
 
 
 def _parse_leniently(line: str) -> Any:
@@ -92,7 +100,8 @@ def read_json_document(file: InputFile, head: str, reading: Reading) -> Iterator
         try:
             for row, value in enumerate(_items(file, reading, path, is_only=len(paths) == 1), 1):
                 is_too_deep = _is_deeper(value, MAX_NESTING)
-                yield place, row, _TOO_DEEP if is_too_deep else _as_values(value, reading)
+                if not _is_beside_reviews(value, reading):
+                    yield place, row, _TOO_DEEP if is_too_deep else _as_values(value, reading)
         except ijson.JSONError as error:
             cause = " ".join(str(error).partition("(right here)")[0].split())
             raise UnreadableFile(file, f"broken JSON after item {row} ({cause})") from error

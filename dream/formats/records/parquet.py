@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from typing import IO, Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -39,6 +40,13 @@ def read_parquet(
         if not any(map(reading.is_main, names)):
             raise reading.no_main_column(file, names)
         columns = [name for name in names if wanted(name) and not name.startswith("__index_level_")]
+        folders = (folder.partition("=") for folder in file.name.split("/")[:-1])
+        # A partitioned table has the values of some columns in the names of its folders.
+        partition = {
+            unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            for name, equals, value in folders
+            if equals and name not in names
+        }
         rows_before = 0
         for group in range(parquet.num_row_groups):
             metadata = parquet.metadata.row_group(group)
@@ -47,6 +55,8 @@ def read_parquet(
                     size = _batch_rows(stream, parquet, group, columns)
                     rows = _read_group(parquet, group, columns, size, reading)
                     for row, values in enumerate(rows, rows_before + 1):
+                        if isinstance(values, dict):
+                            values.update(partition)
                         yield place, row, values
                 except (OverflowError, ValueError, pa.ArrowNotImplementedError) as error:
                     reason = f"a value after row {rows_before} cannot be read ({error})"

@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 
 from dream.formats.files import UnreadableFile
+from dream.formats.prose.blocks import Prose
 
 # What the parts of a document are usually called, best first.
 TEXT_NAMES = (
@@ -30,6 +31,8 @@ _NAMES_SHOWN = 12
 
 class BadRow(NamedTuple):
     reason: str
+    # Of a sheet that has no rows of text: all of it, which a corpus can still use.
+    table: Prose | None = None
 
 
 class TypedValues(dict[str, Any]):
@@ -65,6 +68,11 @@ class Reading:
     # The sheet of a workbook, or the list of a JSON object.
     sheet: str | None = None
     is_corpus: bool = False
+
+    @property
+    def takes_tables(self) -> bool:
+        """Not if the user named the column of text."""
+        return self.is_corpus and len(self.main_names) > 1
 
     def is_main(self, name: object) -> bool:
         return isinstance(name, str) and plain_name(name) in map(plain_name, self.main_names)

@@ -1,6 +1,9 @@
 """Excel workbooks, streamed."""
 
+import datetime
+import decimal
 import itertools
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -18,12 +21,17 @@ from dream.formats.records.grid import (
     under_header,
 )
 from dream.formats.records.record import BadRow, Reading, Record
+from dream.formats.records.sheet import as_table
 
 # Sheets are streamed, but their shared strings and styles are held in memory.
 MAX_SHARED_BYTES = 1_000_000_000
 
 # What openpyxl raises on a malformed part; its XML parsers' errors are SyntaxErrors.
 _MALFORMED = (LookupError, ValueError, TypeError, SyntaxError, NotImplementedError)
+_ESCAPE = re.compile(r"_x(00[01][\dA-Fa-f])_")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+# In a number's format: quoted words and a currency, then what only sets a colour or a width.
+_LITERAL = re.compile(r'"([^"]*)"|\[\$([^]-]*)[^]]*\]|\\(.)|([$£€¥])|\[[^]]*\]|[_*].')
 
 
 def read_workbook(file: InputFile, reading: Reading) -> Iterator[Record]:
@@ -63,6 +71,11 @@ def _read_sheets(file: InputFile, sheets: list[Any], reading: Reading) -> Iterat
             names, top = top[index], top[index + 1 :]
         elif len(chosen) == 1:
             names = guess_header(place, list(filter(filled, top)), reading)
+        if not names and reading.takes_tables:
+            if any(map(filled, top)):
+                title = sheet.title if len(sheets) > 1 else ""
+                yield place, 1, as_table(title, _shown_rows(sheet), reading)
+            continue
         if not names:
             headless.append(likely_header(top))
             continue
@@ -83,8 +96,50 @@ def _bounded(
 
 
 def _value(cell: Any) -> Any:
-    """The cell's value; a whole number that the sheet shows as `007` is that text."""
+    """The cell's value, or its text where the sheet shows another number: `007`, `15%`."""
     value = cell.value
-    if type(value) is int and len(pattern := cell.number_format) > 1 and not pattern.strip("0"):
-        return str(value).zfill(len(pattern))
-    return value
+    if type(value) is str and "_x" in value:
+        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")
+    if type(value) not in (int, float) or (form := cell.number_format) == "General":
+        return value
+    if percent := re.search(r"(?:\.([0#]*))?[^0#]*%", _LITERAL.sub("", form)):
+        with decimal.localcontext(rounding=decimal.ROUND_HALF_UP):
+            return f"{decimal.Decimal(str(value)):.{len(percent[1] or '')}%}"
+    is_padded = type(value) is int and len(form) > 1 and not form.strip("0")
+    return str(value).zfill(len(form)) if is_padded else value
+
+
+def _shown_rows(sheet: Any) -> Iterator[list[str]]:
+    """A merged cell's text is in each place that it covers."""
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as xml:  # Streaming gives no merged cells.
+        blocks = iter(lambda: xml.read(1 << 20) + xml.readline(1 << 20), b"")
+        merged = [range_boundaries(ref.decode()) for b in blocks for ref in _MERGED.findall(b)]
+    merged.sort(key=lambda bounds: -bounds[1])
+    held: list[tuple[int, int, int, str]] = []
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        texts = list(map(_shown, cells))
+        while merged and merged[-1][1] <= number:
+            left, _, right, bottom = merged.pop()
+            held.append((left - 1, min(right, left + 100), bottom, "".join(texts[left - 1 : left])))
+        for start, end, _, text in (held := [each for each in held if each[2] >= number]):
+            texts += [""] * (end - len(texts))
+            texts[start:end] = [text] * (end - start)
+        yield texts
+
+
+def _shown(cell: Any) -> str:
+    """With the currency or unit that its format adds."""
+    value = _value(cell)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if type(value) not in (int, float):
+        return "" if value is None else str(value)
+    form = _LITERAL.split(cell.number_format.partition(";")[0])
+    first = next((at for at in range(0, len(form), 5) if re.search("[0#G]", form[at])), 0)
+    before, after = (
+        "".join(filter(None, (p for at, p in enumerate(part) if at % 5)))
+        for part in (form[:first], form[first:])
+    )
+    return f"{before}{value:.15g}{after}".strip()

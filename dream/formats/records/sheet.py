@@ -1,0 +1,48 @@
+"""A sheet with no column of prose, such as a price list, is one document: a table."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+from dream.formats.prose.blocks import Block, Prose
+from dream.formats.prose.tables import Cell, Row, is_figure, row_sentences
+from dream.formats.records.record import BadRow, Reading
+from dream.formats.spelling import visible_text
+
+# Cells of this many words are documents, whose column only has an unusual name.
+_PROSE_WORDS = 30
+
+
+def as_table(title: str, sheet: Iterable[Sequence[str]], reading: Reading) -> BadRow:
+    grid, length = [], 0
+    for cells in sheet:
+        grid.append([" ".join(visible_text(cell).split()) for cell in cells])
+        if (length := length + sum(map(len, cells)) + len(cells) + 1) > reading.max_row_length:
+            limit = f"{reading.max_row_length:,} characters ({reading.length_setting})"
+            return BadRow(f"as a table it has over {limit}")
+    names = max(grid[:50], key=lambda cells: sum(map(bool, cells)), default=[])
+    reason = reading.no_main_column(title, names).reason
+    for column in itertools.zip_longest(*grid[:50], fillvalue=""):
+        words = [len(cell.split()) for cell in column if cell][1:]
+        if sum(words) > _PROSE_WORDS * len(words):
+            return BadRow(reason)
+    rows = row_sentences(_rows(grid), "likely")
+    blocks = [Block("row" if is_named else "paragraph", text) for _, text, is_named in rows]
+    return BadRow(reason, Prose(title, blocks))
+
+
+def _rows(grid: list[list[str]]) -> list[Row]:
+    """A title or a header may open the sheet, and may follow a blank row."""
+    rows, width = [], max(map(len, grid), default=0)
+    may_open, is_under_merged, has_rows = True, False, False
+    for cells, below in itertools.pairwise([*grid, []]):
+        texts = set(filter(None, cells))
+        if not texts or (may_open and len(texts) == 1):
+            rows += [Row([Cell(text, columns=width)]) for text in texts]
+            may_open = True
+            continue
+        is_merged = any(one and one == other for one, other in itertools.pairwise(cells))
+        is_names = not any(map(is_figure, texts))
+        opens = may_open and (any(map(is_figure, below)) if has_rows else is_merged)
+        rows.append(Row([Cell(text, is_names and (opens or is_under_merged)) for text in cells]))
+        may_open, is_under_merged, has_rows = False, is_names and opens and is_merged, True
+    return rows
