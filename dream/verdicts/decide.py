@@ -18,6 +18,7 @@ _SURE = 0.95
 _SURELY_MENTIONED = 0.8
 # A topic of so few terms is mentioned by any sentence that has them all.
 _SHORT_TOPIC = 2
+PASSING_RULES = ("literal", "mention")
 _OF_THE_ROW = (
     *("claim", "statement", "context", "question", "paragraph_part", "sequel"),
     *("evidence", "given_evidence"),

@@ -14,9 +14,10 @@ from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.runtime.location import Location
 from dream.store.run import CALIBRATION, RunFolder
-from dream.tables import ASSERTS_NOTHING
+from dream.tables import ASSERTS_NOTHING, VETOED
 from dream.verdicts.answers import Row, by_input_row
 from dream.verdicts.calibration import MIN_CLAIMS
+from dream.verdicts.decide import PASSING_RULES
 from dream.verdicts.stage import Calibrate, selector_name
 from dream.workflows.backfill import backfill
 from dream.workflows.runs import open_run
@@ -104,15 +105,16 @@ def _require_enough(labels: Collection[str], claims: str, also: str, target: Tar
 
 
 def _labelled(run: RunFolder, settings: Settings) -> list[tuple[str, list[Row]]]:
-    """Rows with no evidence are left out: they never reach the verifier."""
+    """Rows with no evidence are left out, and those that a rule has passed: no judge decided."""
     is_split = settings.claims.split != "none"
     label = "parent_gold_label" if is_split else "gold_label"
-    columns = [label, "statement", "evidence", "evidence_read", "logits", "flags"]
+    columns = [label, "statement", "evidence", "evidence_read", "logits", "flags", "judged_by"]
     tables = run.verdict_tables(columns + ["parent_id"] * is_split)
     groups = by_input_row(row for table in tables for row in table.to_pylist())
     return [
         (group[0][label], group)
         for group in groups
         if group[0][label]
+        and not any(s["judged_by"] in PASSING_RULES and VETOED not in s["flags"] for s in group)
         and all(s["evidence_read"] != [] or ASSERTS_NOTHING in s["flags"] for s in group)
     ]
