@@ -3,11 +3,12 @@
 import re
 
 from dream.formats.sentences import split_sentences
-from dream.screening.clauses import Said, is_idle_topic, said
+from dream.screening.clauses import Said, said
 from dream.screening.english import clause_count, is_in, parsed
 from dream.screening.layout import pieces
 from dream.screening.markup import citations, without_citations, without_markup
 from dream.screening.questions import completed, is_yes_or_no
+from dream.screening.talk import is_idle_topic
 from dream.tables import CODE, HEADING, ITEM, LAYOUT, TABLE_ROW
 from dream.text.evidence import table_cells, table_row
 from dream.text.literals import literals

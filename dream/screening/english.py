@@ -14,6 +14,8 @@ from dream.runtime.spacy_models import spacy_model_path
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
+    Words = Sequence[Token] | Doc | Span
+
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 _FINITE = ("VBZ", "VBP", "VBD", "MD")
 
@@ -44,10 +46,18 @@ def is_in(word: Token, *classes: str) -> bool:
     return any(spellings & vocabulary()[name] for name in classes)
 
 
-def clause_count(words: Sequence[Token] | Doc | Span) -> int:
+def is_negated(words: Words) -> bool:
+    return any(is_in(word, "negations") for word in words)
+
+
+def text_of(words: Words) -> str:
+    return "".join(word.text_with_ws for word in words).strip()
+
+
+def clause_count(words: Words) -> int:
     """How many finite verbs have a subject."""
     verbs = {word.head for word in words if word.dep_ in SUBJECTS and word.lower_ != "which"}
-    verbs |= {word.head for word in words if word.head.dep_ == "relcl"}
+    verbs |= {word for word in words if word.dep_ == "relcl"}
     return sum(any(w.tag_ in _FINITE for w in (verb, *_auxiliaries(verb))) for verb in verbs)
 
 

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from dream.formats.sentences import split_sentences
-from dream.screening.english import clause_count, parsed
+from dream.screening.english import clause_count, parsed, text_of
 from dream.screening.pronouns import pronoun_subject
 from dream.text.cover import exact_terms, terms
 
@@ -27,8 +27,10 @@ _ALSO_NOUNS = frozenset(
     """.split()  # noqa: SIM905
 )
 _POLAR = re.compile(
-    r"(?i)(?:(?P<yes>yes|yeah|yep|(?:that's |that is )?(?:correct|true|right))"
-    r"|(?:no|nope|(?:that's |that is )?(?:incorrect|false)|not at all))(?:[.!]*$|(?:[,.!:;]| ?[—–]"
+    r"(?i)(?:(?P<yes>yes|yeah|yep|I (?:think|believe) so"
+    r"|(?:that's |that is )?(?:correct|true|right))"
+    r"|(?:(?:\w+ly|of course|I'm afraid),? not?|I don't (?:think|believe) so"
+    r"|no|nope|(?:that's |that is )?(?:incorrect|false)|not at all))(?:[.!]*$|(?:[,.!:;]| ?[—–]"
     r"| -) ?(?P<rest>.+))"
 )
 # As in "Yes, it does."
@@ -72,10 +74,6 @@ def _tagged(text: str) -> list[Token]:
     return list(parsed(text))
 
 
-def _text(words: list[Token]) -> str:
-    return "".join(word.text_with_ws for word in words).strip()
-
-
 def is_yes_or_no(answer: str) -> bool:
     return bool((polar := _POLAR.match(answer)) and not polar["rest"])
 
@@ -84,12 +82,8 @@ def completed(answer: str, question: str) -> str:
     """`answer` as a statement that needs no question. One that is so already stays as it is."""
     sentences = split_sentences(question[-_QUESTION_CHARACTERS:]) or [""]
     question = next((s for s in reversed(sentences) if s.endswith("?")), sentences[-1])
-    is_told = (
-        question.endswith((".", "!"))
-        and not _WH.match(question)
-        and _REQUEST.sub("", question, count=1) == question
-    )
-    if is_told or _LABELLED.match(answer):
+    is_asked = _WH.match(question) or _REQUEST.sub("", question, count=1) != question
+    if _LABELLED.match(answer) or (question.endswith((".", "!")) and not is_asked):
         return answer
     question = _REQUEST.sub("", question, count=1).rstrip("?.! ")
     question = re.sub(r"(?i)^(what|who|where|when|how)'s", r"\1 is", question)
@@ -128,10 +122,10 @@ def _yes_or_no(words: list[Token], is_yes: bool, more: str | None) -> str:
     clause = _uninverted(words) if _AUXILIARY.fullmatch(words[0].text) else None
     if clause:
         verb = clause.auxiliary + ("" if is_yes else " not")
-        said = f"{clause.subject} {verb.replace('can not', 'cannot')} {_text(clause.rest)}"
+        said = f"{clause.subject} {verb.replace('can not', 'cannot')} {text_of(clause.rest)}"
     else:
-        skipped = words[0].text.lower() in (*_DO, "if", "whether")
-        said = ("" if is_yes else "it is not true that ") + _text(words[skipped:])
+        skipped = words[0].lower_ in (*_DO, "if", "whether")
+        said = ("" if is_yes else "it is not true that ") + text_of(words[skipped:])
     if not more or _ECHO.match(more):
         return said
     # An answer that goes on to say it all again needs no help.
@@ -140,12 +134,12 @@ def _yes_or_no(words: list[Token], is_yes: bool, more: str | None) -> str:
 
 def _uninverted(words: list[Token]) -> _Clause | None:
     """`words` start with an auxiliary, and the subject follows it."""
-    auxiliary, rest = words[0].text.lower(), words[1:]
+    auxiliary, rest = words[0].lower_, words[1:]
     if len(rest) < 2:
         return None
     if rest[0].tag_ in ("PRP", "EX"):
         # Who asks "Can I" is answered "you can", and who asks "Do you", "we do".
-        is_asker = rest[0].text.lower() in ("i", "we")
+        is_asker = rest[0].lower_ in ("i", "we")
         auxiliary = (
             {"am": "are", "was": "were"}.get(auxiliary, auxiliary) if is_asker else auxiliary
         )
@@ -154,7 +148,7 @@ def _uninverted(words: list[Token]) -> _Clause | None:
     ends = (n for n in range(1, len(rest)) if _ends_subject(rest[n - 1], rest[n], auxiliary in _BE))
     # The tagger takes a last "cost" or "end" for a noun, but the clause needs its verb.
     end = next(ends, len(rest) - 1 if auxiliary in _BE or rest[-1].text.islower() else None)
-    return None if end is None else _Clause(_text(rest[:end]), auxiliary, rest[end:])
+    return None if end is None else _Clause(text_of(rest[:end]), auxiliary, rest[end:])
 
 
 def _ends_subject(last: Token, following: Token, after_be: bool) -> bool:
@@ -170,7 +164,7 @@ def _ends_subject(last: Token, following: Token, after_be: bool) -> bool:
 
 def _filled_in(words: list[Token], answer: str) -> str:
     """The question as a statement, with `answer` for its question word."""
-    question = _text(words)
+    question = text_of(words)
     verbs = (
         n
         for n, w in enumerate(words)
@@ -180,8 +174,8 @@ def _filled_in(words: list[Token], answer: str) -> str:
         return f"{question}{'?' if asked else ':'} {answer}"
     if re.match(r"(?:The|An?|In|On|At|By|For|About|Within|After|Because|Every|Up|From) ", answer):
         answer = answer[0].lower() + answer[1:]
-    phrase, verb, rest = _text(words[:at]).lower(), words[at].text.lower(), words[at + 1 :]
-    counted = _text(words[2:at]) if phrase.startswith("how many") else ""
+    phrase, verb, rest = text_of(words[:at]).lower(), words[at].lower_, words[at + 1 :]
+    counted = text_of(words[2:at]) if phrase.startswith("how many") else ""
     answer += f" {counted}" * (not terms(counted) & terms(answer))
     link = asked["preposition"] or _link(phrase)
     link = "at" if link == "in" and _TIME_OF_DAY.match(answer) else link
@@ -189,33 +183,19 @@ def _filled_in(words: list[Token], answer: str) -> str:
     is_inverted = rest and (
         link or verb in _DO or rest[0].pos_ not in ("VERB", "ADP", "ADV", "AUX", "PART")
     )
+    as_subject = f"{answer} {text_of(words[at:])}"
     if not (_AUXILIARY.fullmatch(verb) and is_inverted):
-        return f"{answer} {_text(words[at:])}"
+        return as_subject
     has_verb = any(word.pos_ == "VERB" for word in rest[1:]) or rest[0].tag_ == "EX"
     if verb in _BE and not (has_verb and (link or rest[-1].pos_ in ("VERB", "ADP") or counted)):
-        is_subject = phrase.startswith("which ") or rest[0].pos_ == "ADJ"
-        return (
-            f"{answer} {_text(words[at:])}"
-            if is_subject and not link
-            else f"{_text(rest)} {verb} {placed}"
-        )
+        is_subject = (phrase.startswith("which ") or rest[0].pos_ == "ADJ") and not link
+        return as_subject if is_subject else f"{text_of(rest)} {verb} {placed}"
     if not (clause := _uninverted(words[at:])):
-        return (
-            f"{answer} {_text(words[at:])}"
-            if verb in ("has", "have", "had")
-            else f"{_text(rest)} {placed}"
-        )
+        return as_subject if verb in ("has", "have", "had") else f"{text_of(rest)} {placed}"
     # An object follows its verb, and anything else comes last.
-    is_last = link or clause.rest[-1].pos_ == "ADP"
-    cut = (
-        len(clause.rest)
-        if is_last
-        else next(
-            (n + 1 for n, w in enumerate(clause.rest) if w.pos_ == "VERB" or w.text in _ALSO_NOUNS),
-            1,
-        )
-    )
-    before, after = _text(clause.rest[:cut]), _text(clause.rest[cut:])
+    ends = (n + 1 for n, w in enumerate(clause.rest) if w.pos_ == "VERB" or w.text in _ALSO_NOUNS)
+    cut = len(clause.rest) if link or clause.rest[-1].pos_ == "ADP" else next(ends, 1)
+    before, after = text_of(clause.rest[:cut]), text_of(clause.rest[cut:])
     return f"{clause.subject} {clause.auxiliary} {before} {placed} {after}"
 
 
@@ -231,9 +211,9 @@ def _with_subject(answer: str, words: list[Token]) -> str:
     """A whole sentence that leaves unsaid what it is about: "It costs $99", "The price is $99"."""
     at = next((n for n, word in enumerate(words) if _AUXILIARY.fullmatch(word.text)), None)
     if (pronoun := _PRONOUN.match(answer)) and pronoun_subject(answer) and at is not None:
-        is_named = words[at].text.lower() in _BE and at and words[-1].pos_ in ("NOUN", "PROPN")
+        is_named = words[at].lower_ in _BE and at and words[-1].pos_ in ("NOUN", "PROPN")
         clause = _uninverted(words[at:])
-        subject = _text(words[at + 1 :]) if is_named else clause and clause.subject
+        subject = text_of(words[at + 1 :]) if is_named else clause and clause.subject
         if subject and subject.lower() not in ("you", "there"):
             return _sentence(subject + re.sub("^'s", " is", answer[pronoun.end() :]))
     name = _name(words)
@@ -254,4 +234,4 @@ def _name(words: list[Token]) -> str:
             runs[-1].append(word)
         else:
             runs.append([])
-    return next((_text(run) for run in reversed(runs) if not _text(run).islower() and run), "")
+    return next((text_of(run) for run in reversed(runs) if not text_of(run).islower() and run), "")

@@ -1,5 +1,5 @@
 # The words that a clause may be made of and still assert nothing, as lemmas. One word from outside
-# makes it a claim, so a gap here costs a false alarm and never a pass. clauses.py has the grammar.
+# makes it a claim, so a gap here costs a false alarm and never a pass. talk.py has the grammar.
 
 # They say nothing by themselves.
 small: >-
@@ -19,7 +19,8 @@ discourse: >-
 courtesy: >-
   hello hi hey dear greetings thank thanks thx cheers goodbye bye welcome sorry apology apologize
   apologise pleasure regards sincerely congratulations idk dunno unsure n/a unknown question let
-  please hesitate enjoy hope wish happy glad unable advice
+  please hesitate enjoy hope wish happy glad unable advice awesome perfect understood noted oops
+  pardon appreciate appétit
 
 # What such talk is made of, besides.
 talk: >-
@@ -37,7 +38,13 @@ talk: >-
   summarise talk tell think time tip topic trouble try unclear understand understanding
   understandable upset useful verify wait walk want warm wonderful worry write accurate definitive
   remember mention appear seem worth important conclude infer forward touch take provide
-  send value general
+  general get come imagine annoy annoying upsetting worrying awful terrible sad loss
+  cause early previous last pull sort rundown recap below above rest soon stuck speculate guess
+  decline virtual bot chatbot capability ability expertise continue proceed
+  solve resolve settle mean rephrase repeat elaborate expand correct wrong error oversight
+  misunderstanding hesitation feeling stress patient kindly true right important key main
+  takeaway next suggestion recommendation available bon choose choice business customer loyal
+  decision journey
 
 # What an answer calls its passages, and what it says of them.
 source: >-
@@ -56,11 +63,21 @@ telling: >-
   state mention think believe seem appear sorry indicate suggest explain show report specify add
   highlight describe emphasize emphasise point conclude infer share clarify announce look
 
-# General advice: one of the first, among the rest.
+negations: not n't no none nothing neither unable cannot lack fail
+
+# A negated one of these leaves its object open, where "I can't offer refunds" says something.
+knowing: find locate answer confirm know verify say tell determine see specify mention state
+
+# With one of these, the sources are only said to leave out a part.
+partly: specific enough sufficient detailed further additional more this
+
+# General advice has one of the first. If it has a subject, that is you, or it has one of the second.
 advice: >-
   remember consult adapt adjust tailor customize customise verify check confirm seek review consider
   follow read contact refer speak talk discuss research reach exercise vary differ depend
-  recommend advise advisable careful patient cautious stay use see visit click
+  recommend advise advisable careful patient cautious stay see visit click ask
+  practice safety rush
+generalising: important essential crucial best idea advisable recommended vary differ may should
 advising: >-
   always sure make forget important essential crucial best good idea suggest need want wish try
   double carefully own individual particular specific personal unique situation circumstance case
@@ -72,81 +89,71 @@ advising: >-
   service team staff representative website manual documentation term policy label information
   detail guidance help assistance question concern doubt unsure general guide decision change fit
   suit safe first look keep mind person source relevant personalized personalised link page
-  site learn
+  site learn use take everyone people body version rule requirement break rush time process recipe seasoning
+  amount quantity method approach plan goal budget lifestyle ingredient progress consistent
 
 # No topic that holds one of these is idle.
 particulars: >-
   free unlimited lifetime guarantee guaranteed complimentary exclusive bonus qualify entitle tomorrow
   tonight yesterday monday tuesday wednesday thursday friday saturday sunday
 
-# Fixed courtesies, whose words mean something else elsewhere. A ? stands for any one word.
+# Fixed courtesies, whose words mean something else elsewhere. A ? stands for any one word, and
+# a | between those that may.
 formulas:
   - feel free
   - of course
-  - you today
-  - with today
-  - your day
-  - no problem
-  - no worry
-  - no idea
-  - no clue
+  - no problem|worry|idea|clue|information
   - not sure
-  - good news
-  - good luck
-  - of luck
-  - good morning
-  - good afternoon
-  - good evening
+  - good|great|fair news|luck|morning|afternoon|evening|point|choice
+  - of luck|service
   - take care
-  - get well soon
-  - feel well soon
-  - safe travel
-  - all the good
-  - hold on
-  - hang on
-  - one moment
-  - have a ? day
-  - have a ? weekend
-  - have a ? evening
-  - have a ? trip
-  - have a ? one
-  - in addition
-  - in short
-  - in brief
-  - for example
-  - for instance
-  - to sum up
-  - to summarize
-  - keep in mind
-  - bear in mind
-  - be aware
-  - worth note
-  - worth mention
-  - important to note
-  - important to remember
-  - be infer
-  - be conclude
-  - it seem
-  - it appear
+  - take your time
+  - get|feel well|better soon
+  - safe travel|journey|trip
+  - all the best
+  - all set
+  - hold|hang on
+  - a|one moment|second|sec
+  - have a|an good|great|nice|lovely|wonderful|fantastic|pleasant|safe|amazing|excellent ?
+  - you|with today
+  - your|the day
+  - talk|speak|you soon
+  - got it
+  - detail|rule|information|thing may|can change
+  - allow|contact|send me|us
+  - look forward
+  - value your
+  - use your|caution|common
+  - situation|case|body|person|everyone be different
+  - that 's it|all
+  - n a
+  - make sense
+  - in addition|short|brief|general|doubt
+  - for example|instance
+  - to sum|summarize|summarise|recap
+  - keep|bear in mind
+  - be aware|infer|conclude
+  - worth note|mention
+  - important to note|remember
+  - it seem|appear
   - it look like
-  - here be
-  - below be
+  - here|below be
   - anything else
   - that sound
-  - hard to say
-  - possible to say
-  - possible to determine
-  - enough information
-  - insufficient information
-  - no information
+  - that must be|have
+  - hard|possible|impossible to say|determine|tell
+  - enough|insufficient information
+  - as need|necessary|always
+  - real time
+  - happy cooking|baking|travel|shopping|reading|holiday|coding|learning
 
 # After a word on the right, the word on the left opens a topic, of which nothing is asserted.
 topics:
   for: thank thanks sorry apologize apologise apology information detail step tip instruction
-  with: help assist assistance luck
+  with: help assist assistance luck check consult speak talk
   "on": information info detail comment advice question guidance data
   of: summary overview list breakdown mention aware sure record
-  to: welcome step way instruction
+  to: welcome step way instruction speak talk refer
   me: send give tell show
   us: send give tell
-  your: provide share clarify appreciate understand enjoy
+  your: provide share clarify appreciate understand enjoy contact consult confirm
