@@ -23,20 +23,22 @@ _FACTCG = (
     '"{claim}"?\n\nOPTIONS:\n- Yes\n- No\nI think the answer is '
 )
 _QUESTION = '{passage}\n\nDoes the text above show that "{claim}" is true? Answer yes or no.'
-# By the family and a word of the model's name, as their authors run them. Flan-T5 itself is no
+# By the family and a pattern in the model's name, as their authors run them. Flan-T5 itself is no
 # checker, and is simply asked.
 _KNOWN = {
     ("classifier", "minicheck"): Format("{passage}{eos}{claim}", 1),
     ("classifier", "factcg"): Format(_FACTCG, 1),
     ("tokens", "lettuce"): Format("Summarize the following text:\n{passage}\noutput:", 0),
     ("t5", "minicheck"): Format("predict: {passage}{eos}{claim}", 209, 3),
-    ("t5", "flan-t5"): Format(_QUESTION, "yes", "no"),
+    ("t5", "^flan-t5-(small|base|large|x?xl)$"): Format(_QUESTION, "yes", "no"),
 }
 
 
 def known_format(family: str, name: str) -> Format:
     own = name.rstrip("/").rpartition("/")[2].lower()
-    found = (each for (kind, word), each in _KNOWN.items() if kind == family and word in own)
+    found = (
+        each for (kind, word), each in _KNOWN.items() if kind == family and re.search(word, own)
+    )
     return next(found, Format())
 
 
