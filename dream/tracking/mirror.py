@@ -104,7 +104,7 @@ def with_plain_names(metrics: Mapping[str, Any]) -> dict[str, Any]:
 def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
     stages, training = summary.get("stages", {}), summary.get("training", {})
     metrics, cost = summary.get("metrics", {}), seconds_per_claim(summary)
-    named = ("claims", "verdicts", "rejects", "confidence", "errors", "by_label")
+    named = ("claims", "verdicts", "rejects", "failing_share", "confidence", "errors", "by_label")
     found = {
         **{name: summary.get(name) for name in named},
         **(with_plain_names(metrics) if stages else metrics),

@@ -45,10 +45,8 @@ def as_before(run: RunFolder, index: Any, settings: Settings) -> tuple[Any, Sett
     old, changes = summary["settings"], dict[str, Any]()
     names = ["label_column", "context_column", "question_column"]
     if not (index or settings.claims.evidence_column):
-        index, changes["data.more_indexes"] = (
-            old["data"]["index"],
-            old["data"].get("more_indexes", []),
-        )
+        index = old["data"]["index"]
+        changes["data.more_indexes"] = old["data"].get("more_indexes", [])
         names += ["evidence_column"]
     names += ["within_column", "filters"] * bool(index)
     for name in names:
@@ -73,9 +71,7 @@ def _records(run: RunFolder, reading: Mapping[str, Any]) -> Iterator[dict[str, A
     """The user's columns follow the gold, with a prefix where they have a name of ours."""
     read = run.parent_tables if run.parent_files() else run.verdict_tables
     names = next(read()).column_names
-    last = names.index(
-        "gold_evidence" if "gold_evidence" in names[: len(PUBLISHED)] else "gold_label"
-    )
+    last = names.index("gold_evidence" if "gold_evidence" in names else "gold_label")
     ours = {*PUBLISHED, *PARENT.names}
     theirs = {
         name: bare if bare.casefold() in ours and name not in reading.values() else name
@@ -89,10 +85,8 @@ def _records(run: RunFolder, reading: Mapping[str, Any]) -> Iterator[dict[str, A
     for table in read(["id", "claim", *theirs]):
         for row in table.to_pylist():
             id, claim = row["id"], row["claim"]
-            record = {
-                _ID: int(id) if _INTEGER.fullmatch(id) and id not in texts else id,
-                _CLAIM: claim,
-            }
+            is_number = _INTEGER.fullmatch(id) and id not in texts
+            record = {_ID: int(id) if is_number else id, _CLAIM: claim}
             record |= {name: row[published] for published, name in theirs.items()}
             yield record | ({"context": contexts[claim].popleft()} if contexts.get(claim) else {})
 

@@ -292,7 +292,11 @@ def test_runs_compare_by_id_after_their_folder_is_reused_or_gone(
     assert expected[1]["outcome"] in (line := run.data.tags["dream.comparison"])
     assert run.data.tags["mlflow.note.content"] == line.replace("[", r"\[").replace("]", r"\]")
     store.client.set_tag(run.info.run_id, "mlflow.note.content", "my notes")
-    compared(first, second)
+    *_, last = compared(first, "first", second)
+    assert last["failing"]["value"] == run.data.metrics["failing_share"]
+    assert (
+        store.file(run, "comparisons/trend.svg", tmp_path).read_text().count('opacity="0.3"') == 3
+    )
     assert store.runs()[1].data.tags["mlflow.note.content"] == "my notes"
     assert main(["compare", first, "runs:/0123", *store.flags]) == 2
 

@@ -17,6 +17,7 @@ from dream.store.run import RunFolder
 from dream.workflows import backfill as workflow
 from dream.workflows.review.status import status
 from tests.runs import computed, numbered_claims, read_jsonl, verdicts, write_jsonl
+from tests.small_index import index_of, write_pages
 from tests.toy_stages import ToySelect, ToyVerify, toy_backfill
 
 QUIET = ["--set=tracking.enabled=false", "--set=report.stances=0"]
@@ -49,7 +50,7 @@ class Paid(ToyVerify):
 def command(tmp_path, monkeypatch, capsys, without_ray):
     """The real command, over toy stages. Returns what it printed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(workflow, "evidence_source", lambda *_: None)
+    monkeypatch.setattr(workflow, "evidence_source", lambda index, *_: index and Location.of(index))
 
     def run(line, status=0, judge=0):
         monkeypatch.setattr(workflow, "build_stages", lambda *_: [Select(), Paid(judge)])
@@ -132,7 +133,7 @@ def test_the_manuals_recipe_goes_from_logs_to_a_trend_and_an_alarm(command):
     assert re.findall(r"\nruns/2026-06-0\d +(\d+)\.0% \[", trend) == ["10", "20", "60"]
 
 
-@pytest.mark.parametrize("source", ["june", "june/verdicts", "june/verdicts/*.parquet"])
+@pytest.mark.parametrize("source", ["june", "june/verdicts/*.parquet"])
 def test_a_run_is_an_input_with_its_labels_and_columns(command, source):
     rows = [
         {"n": id, "text": f"Page{n} is {n}.", "verdict": "SUPPORTS", "topic": "Pages", "id": n / 2}
@@ -164,7 +165,7 @@ def test_a_run_is_an_input_with_its_labels_and_columns(command, source):
 def test_a_run_of_a_draft_or_of_answers_is_an_input_too(command, name, text, flags):
     Path(name).write_text(text)
     command(f"backfill {name} --out june {flags}")
-    command("backfill june --out july")
+    command("backfill june/verdicts --out july")
     before, after = ([row | {"context": None} for row in verdicts(run)] for run in ("june", "july"))
     assert after == before and summary("july")["fingerprint"] == summary("june")["fingerprint"]
 
@@ -175,6 +176,17 @@ def test_a_rerun_counts_its_flips_and_names_the_diff(command):
     said = command("backfill claims.jsonl --out run", judge=1)
     [listing] = re.findall(r"Flipped +3 of 30 verdicts: dream (diff .*)", said)
     assert "3 of 30 verdicts flipped" in command(listing)
+
+
+def test_an_updated_index_shows_in_the_status_and_as_a_cause(command):
+    index_of(write_pages(Path("pages.jsonl"), {"Rome": ["Rome is old ."]}), "index")
+    write_jsonl("claims.jsonl", numbered_claims(range(3)))
+    command("backfill claims.jsonl --index index --out june")
+    assert "changed" not in command("status june")
+    index_of(write_pages(Path("pages.jsonl"), {"Rome": ["Rome is new ."]}), "index", update=True)
+    assert "has changed since the run, and is now at generation 2" in command("status june")
+    command("backfill june --out july")
+    assert re.search(r"index +generation 1 .* generation 2 ", command("compare june july"))
 
 
 def test_the_time_left_follows_the_pace_of_the_latest_job(command):
