@@ -1,7 +1,4 @@
-"""Runs `ray start` with dream's environment: `python -m dream.engine.head [RAY START FLAGS]`.
-
-With `stop` in place of the flags, it ends what it started from this folder, and no other Ray.
-"""
+"""`cluster/head.sh`: runs `ray start` with dream's environment, or ends what it has started."""
 
 import os
 import sys
@@ -11,10 +8,35 @@ from pathlib import Path
 import psutil
 
 from dream.engine.environment import daemon_environment
+from dream.engine.session import end_processes
 
 # Every daemon inherits this variable.
 _MARK = "DREAM_NODE_STARTED_IN"
-_GRACE_SECONDS = 10
+
+_USAGE = """\
+usage: cluster/head.sh [FLAGS OF RAY START]
+       cluster/head.sh stop
+
+Starts a Ray node with token authentication, which calls nobody.
+
+  (no flags)             a head that only this machine can reach
+  --node-ip-address IP   a head that other machines can join
+  --address HOST:PORT    a node that joins that head
+  --block                stay in the foreground until Ctrl-C
+  stop                   end the nodes that were started from this checkout, and no other Ray
+
+`ray start --help` lists the other flags."""
+
+# Ray's command, with its advice reworded. It imports nothing of dream, which would restore HOME.
+_RAY = """
+import sys
+from ray.scripts.scripts import main
+write = sys.stdout.write
+sys.stdout.write = lambda text: write(
+    text.replace("ray stop", "cluster/head.sh stop").replace("ray start -", "cluster/head.sh -")
+)
+main()
+"""
 
 
 def start_command(flags: list[str]) -> tuple[list[str], dict[str, str]]:
@@ -23,7 +45,7 @@ def start_command(flags: list[str]) -> tuple[list[str], dict[str, str]]:
     joins = "--address" in named
     loopback = not joins and "--node-ip-address" not in named
     programs = Path(sys.executable).parent
-    command = [str(programs / "ray"), "start", "--disable-usage-stats"]
+    command = [sys.executable, "-P", "-c", _RAY, "start", "--disable-usage-stats"]
     if not joins:
         command += ["--head", "--dashboard-host=127.0.0.1"]
     environment = {
@@ -46,16 +68,9 @@ def stop() -> int:
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.environ().get(_MARK) == _mark():
-                ours |= {process, *process.children(recursive=True)}
-    ours.discard(psutil.Process())
-    for process in ours:
-        with suppress(psutil.Error):
-            _forget_address(process.cmdline())
-            process.terminate()
-    for process in psutil.wait_procs(list(ours), _GRACE_SECONDS)[1]:
-        with suppress(psutil.Error):
-            process.kill()
-    return len(ours)
+                ours.add(process)
+                _forget_address(process.cmdline())
+    return end_processes(ours)
 
 
 def _forget_address(command: list[str]) -> None:
@@ -69,7 +84,9 @@ def _forget_address(command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["stop"]:
+    if {"-h", "--help", "help"} & set(sys.argv[1:]):
+        print(_USAGE)
+    elif sys.argv[1:] == ["stop"]:
         count = stop()
         print(f"Stopped {count} processes" if count else "Nothing that was started here is running")
     else:

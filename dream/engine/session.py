@@ -6,12 +6,14 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Self
+
+import psutil
 
 from dream.config.execution import EngineSettings
 from dream.engine.environment import daemon_environment
-from dream.errors import InputError
+from dream.errors import DreamError, InputError
 from dream.runtime.offline import QUIET_ENVIRONMENT, silence_telemetry
 
 logger = logging.getLogger(__name__)
@@ -24,6 +26,17 @@ _WITHOUT_MONITORING = {
     "RAY_task_events_report_interval_ms": "0",
     "RAY_enable_timeline": "0",
 }
+
+# On a busy machine Ray's daemons miss their deadlines, not all of which can be moved.
+_PATIENT = {
+    "RAY_gcs_server_port_wait_time_s": "120",
+    "RAY_raylet_start_wait_time_s": "120",
+    "RAY_py_gcs_connect_timeout_s": "120",
+    "RAY_agent_register_timeout_ms": "300000",
+    "RAY_worker_register_timeout_seconds": "300",
+}
+_STARTS = 3
+_GRACE_SECONDS = 10
 
 # Where the storage is. Keys are not passed on: a runtime environment is visible in the dashboard.
 _STORAGE_VARIABLES = (
@@ -51,6 +64,10 @@ class Session:
         is_sized = settings.cpus or settings.workers or settings.cpus_per_worker != 1
         return not (self.address or is_sized or settings.gpus is not None or _is_connected())
 
+    @property
+    def is_yet_to_be_embedded(self) -> bool:
+        return self.address in (None, "local") and not _is_connected()
+
     def connect(self) -> Self:
         silence_telemetry()
         if _is_connected():
@@ -68,18 +85,9 @@ class Session:
 
     def _start_embedded(self) -> None:
         logger.info("Starting an embedded Ray")
-        environment = daemon_environment() | _WITHOUT_MONITORING
+        environment = daemon_environment() | _WITHOUT_MONITORING | _PATIENT
         with _environment(environment):
-            import ray
-
-            _stay_on_loopback()
-            ray.init(
-                address="local",
-                num_cpus=self._settings.cpus or _usable_cpus(),
-                object_store_memory=_OBJECT_STORE_BYTES,
-                include_dashboard=False,
-                logging_level=logging.ERROR,
-            )
+            _start(self._settings.cpus)
         os.environ["RAY_AUTH_TOKEN_PATH"] = environment["RAY_AUTH_TOKEN_PATH"]
         self.is_embedded = True
 
@@ -103,8 +111,55 @@ class Session:
                 logging_level=logging.ERROR,
             )
         except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
-            cause = " ".join(str(error).split())[:300]
-            raise InputError(f"cannot use the Ray cluster at {self.address}: {cause}") from error
+            raise InputError(
+                f"cannot use the Ray cluster at {self.address}: {_cause(error)}"
+            ) from error
+
+
+def _start(cpus: int | None) -> None:
+    import ray
+
+    _stay_on_loopback()
+    for attempt in range(1, _STARTS + 1):
+        before = set(psutil.Process().children())
+        try:
+            ray.init(
+                address="local",
+                num_cpus=cpus or _usable_cpus(),
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+            )
+            return
+        except Exception as error:  # a missed deadline is a bare Exception
+            ray.shutdown()
+            end_processes(set(psutil.Process().children()) - before)
+            problem = f"the embedded Ray did not start ({_cause(error)})"
+            if attempt == _STARTS:
+                raise DreamError(
+                    f"{problem}. The machine's load is {psutil.getloadavg()[0]:.0f} on "
+                    f"{psutil.cpu_count()} cores; if that is the cause, run the same command later"
+                ) from error
+            logger.warning("%s; trying again", problem)
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]
+
+
+def end_processes(processes: set[psutil.Process]) -> int:
+    """With their descendants. Returns how many there were."""
+    for process in list(processes):
+        with suppress(psutil.Error):
+            processes = processes | set(process.children(recursive=True))
+    processes = processes - {psutil.Process()}
+    for process in processes:
+        with suppress(psutil.Error):
+            process.terminate()
+    for process in psutil.wait_procs(processes, _GRACE_SECONDS)[1]:
+        with suppress(psutil.Error):
+            process.kill()
+    return len(processes)
 
 
 @contextmanager

@@ -10,7 +10,8 @@ import pytest
 from dream.config.execution import EngineSettings
 from dream.engine.head import start_command, stop
 from dream.engine.resources import fits, require_resources
-from dream.errors import InputError
+from dream.engine.session import Session
+from dream.errors import DreamError, InputError
 from tests.namespace import kill_tree
 
 CALLS_NOBODY = {
@@ -42,6 +43,33 @@ def test_the_head_script_hands_over_the_quiet_settings(tmp_path, monkeypatch):
     assert "--dashboard-host=127.0.0.1" in command
     assert (tmp_path / ".ray" / "auth_token").stat().st_mode & 0o077 == 0
     assert not (tmp_path / "ray_bootstrap_config.yaml").exists()
+
+
+def test_the_head_script_advises_its_own_stop():
+    command = start_command([])[0]
+    program = command[command.index("-c") + 1]
+    fake = "import sys, types\nfake = sys.modules['ray.scripts.scripts'] = types.ModuleType('')\n"
+    fake += "fake.main = lambda: print('  ray stop')\n"
+    assert (
+        subprocess.check_output([command[0], "-c", fake + program]) == b"  cluster/head.sh stop\n"
+    )
+    usage = subprocess.check_output([command[0], "-m", "dream.engine.head", "--help"])
+    assert b"cluster/head.sh stop" in usage
+
+
+def test_a_ray_that_misses_its_deadlines_is_started_again_and_then_explained(monkeypatch):
+    daemons = []
+
+    def init(**_):
+        daemons.append(subprocess.Popen(["sleep", "600"]))
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr("ray.init", init)
+    monkeypatch.setattr("ray.shutdown", lambda: None)
+    monkeypatch.setattr("ray.is_initialized", lambda: False)
+    with pytest.raises(DreamError, match=r"did not start \(The current node timed out .* load is"):
+        Session(EngineSettings()).connect()
+    assert len(daemons) == 3 and all(daemon.poll() is not None for daemon in daemons)
 
 
 def test_an_embedded_ray_is_quiet_and_on_loopback(cluster):
