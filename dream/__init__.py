@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dream.errors import DreamError, InputError
+from dream.errors import DreamError, InputError, RowError
 from dream.runtime.loading import spin_briefly
 from dream.runtime.offline import restore_home
 
@@ -14,7 +14,17 @@ if TYPE_CHECKING:
     from dream.workflows.checker import Checker
 
 __version__ = "0.1.0"
-__all__ = ["Case", "Checker", "DreamError", "InputError", "Judge", "Judgement", "Stage", "backfill"]
+__all__ = [
+    "Case",
+    "Checker",
+    "DreamError",
+    "InputError",
+    "Judge",
+    "Judgement",
+    "RowError",
+    "Stage",
+    "backfill",
+]
 
 # Imported on first use, so that `import dream` and `dream --help` stay instant.
 _LAZY = {

@@ -21,3 +21,7 @@ class TooManyFailures(DreamError):
 
 class RowError(Exception):
     """What is wrong with one row, in words for the user. It becomes that row's `reject`."""
+
+
+class Outage(DreamError):
+    """A stage kept failing, and not for the sake of any one row."""

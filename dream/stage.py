@@ -10,6 +10,14 @@ from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 
 
+class RowsFailed(Exception):
+    """For a stage that knows which rows failed, so that the others are not computed again."""
+
+    def __init__(self, output: pa.Table, errors: Mapping[int, Exception]) -> None:
+        super().__init__(*errors.values())
+        self.output, self.errors = output, errors
+
+
 class Stage(ABC):
     """Maps a table of claims to new columns, row for row.
 
@@ -41,7 +49,10 @@ class Stage(ABC):
 
     @abstractmethod
     def __call__(self, table: pa.Table) -> pa.Table:
-        """The columns in `writes` for a table that has the columns in `reads`."""
+        """The columns in `writes` for a table that has the columns in `reads`.
+
+        A further column `reject` may say what is wrong with a row, which then gets no verdict.
+        """
 
     def locations(self) -> list[Location]:
         """The folders that a worker must be able to open."""
@@ -58,6 +69,11 @@ class Stage(ABC):
     def counters(self) -> Mapping[str, int]:
         """Running totals since `setup`, such as cache hits. The summary adds them up."""
         return {}
+
+    @property
+    def users_code(self) -> object | None:
+        """The user's object that it wraps, if any. That may hold secrets, crash or hang."""
+        return None
 
     @property
     def fingerprint(self) -> str:

@@ -47,8 +47,8 @@ class SearchService(dream.Stage):
         try:
             answer = self._http.request("GET", self.url, fields={"q": statement, "size": self.hits})
         except urllib3.exceptions.HTTPError as error:
-            # This stops the job, which can resume. Any other error would reject the row.
-            raise dream.DreamError(f"the search service does not answer: {error}") from error
+            # An OSError is the service's fault: the job waits for it, and rejects no row.
+            raise ConnectionError(f"the search service does not answer: {error}") from error
         if answer.status != 200:
             raise ValueError(f"the search service answered {answer.status}")
         return [

@@ -2,6 +2,7 @@
 
 import math
 import os
+import pickle
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,13 @@ def cluster():
 def without_ray(monkeypatch):
     """Shards run in this process, however many there are and whatever Ray is up."""
     from dream.engine import runner, session
+    from dream.pipeline import retrying, stage_runner
 
+    monkeypatch.setattr(
+        stage_runner,
+        "Apart",
+        lambda _, pickled, has_gpu: stage_runner.Here(pickle.loads(pickled), has_gpu),
+    )
+    monkeypatch.setattr(retrying, "_FIRST_PAUSE", 0.001)
     monkeypatch.setattr(session.Session, "is_optional", True)
     monkeypatch.setattr(runner, "SMALL_JOB_ROWS", math.inf)

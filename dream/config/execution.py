@@ -24,6 +24,11 @@ class EngineSettings(Section):
     """The most claims in a shard. A job's first shards are smaller."""
     shard_attempts: PositiveInt = 4
     """How many actors a shard may take down before the job fails."""
+    retry_seconds: NonNegativeFloat = 90
+    """How long a stage that has stopped working is tried again before the job fails."""
+    hang_seconds: PositiveFloat = 300
+    """How long a stage may take over a call, and a tenth more for each row, before it is taken to
+    hang. A stage that has been slow so far is given longer."""
     resource_wait_seconds: NonNegativeFloat = 30
     """How long a cluster that does not autoscale may lack what the job needs."""
     max_reject_share: float = Field(0.5, gt=0, le=1)

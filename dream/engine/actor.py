@@ -2,16 +2,13 @@
 
 import math
 import os
-import pickle
 import time
-import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from dream.errors import DreamError
-from dream.runtime.devices import expect_gpu
+from dream.pipeline.calling import portable
+from dream.runtime.devices import on_gpu
 from dream.runtime.loading import keep_freed_memory
 
 
@@ -40,9 +37,8 @@ class Actor:
             OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, TOKENIZERS_PARALLELISM="false"
         )
         keep_freed_memory()
-        if gpus:
-            expect_gpu()
-        else:
+        self._has_gpu = gpus > 0
+        if not gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
     def start(self, worker: Callable[[Any], Any]) -> None:
@@ -54,20 +50,11 @@ class Actor:
     def work(self, item: Any) -> tuple[Reply, Any]:
         started = time.monotonic()
         try:
-            answer = self.worker(item)
+            with on_gpu(self._has_gpu):
+                answer = self.worker(item)
         except Exception as error:
             return Reply(0, error=portable(error, item)), None
         seconds = time.monotonic() - started
         if isinstance(answer, Onward):
             return Reply(seconds, pool=answer.pool), answer.item
         return Reply(seconds, result=answer), None
-
-
-def portable(error: Exception, item: object) -> Exception:
-    """An error that survives pickling and still says where it came from."""
-    if isinstance(error, DreamError | OSError):
-        with suppress(Exception):
-            return pickle.loads(pickle.dumps(error))
-    if isinstance(error, MemoryError):
-        return DreamError(f"{item}: out of memory; finished work is kept")
-    return RuntimeError(f"{item} failed:\n{''.join(traceback.format_exception(error))}")

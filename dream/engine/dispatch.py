@@ -6,6 +6,7 @@ sleeps until one of them answers.
 
 from __future__ import annotations
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,14 +16,17 @@ from typing import Any
 
 from dream.engine.actor import Actor
 from dream.engine.autoscaling import Resources
-from dream.engine.resources import possible_nodes, room_for
-from dream.errors import DreamError
+from dream.engine.resources import nodes_for, room_for
+from dream.errors import DreamError, Outage
+
+logger = logging.getLogger(__name__)
 
 # Spot machines die while starting too, each with all its actors.
 _DEATHS_AT_START = 20
 _LOOK_FOR_NODES_SECONDS = 5
 # By judgement: several times what it costs to start an actor again.
 _IDLE_SECONDS = 120
+_REMINDER_SECONDS = 300
 # Items that may wait for each actor of a later pool before the first pool takes no new ones.
 _BACKLOG = 4
 
@@ -82,6 +86,7 @@ class _Crew:
         self.members: list[_Member] = []
         self.waiting: deque[_Errand] = deque()
         self.most = self.failed_starts = 0
+        self.reminded = time.monotonic()
         self._worker = ray.put(pool.worker)
         self._kind: Any = ray.remote(num_cpus=pool.cpus, num_gpus=pool.gpus)(Actor)
 
@@ -118,11 +123,18 @@ class Dispatcher:
         # By the answer that is awaited: who owes it, and for work its ping and its onward item.
         self._calls: dict[Any, tuple[_Crew, _Member, Any, Any]] = {}
         self._looked = -float("inf")
+        self._outage: Outage | None = None
 
-    def results(self, items: Sequence[Any]) -> Iterator[Any]:
-        """In the order in which they finish. A worker's error is raised here as it is."""
+    def results(
+        self, items: Sequence[Any], after_death: Callable[[Any], Any] = lambda item: item
+    ) -> Iterator[Any]:
+        """In the order in which they finish. A worker's error is raised here as it is.
+
+        An item that its actor died over goes on as `after_death(item)`.
+        """
         import ray
 
+        self._after_death = after_death
         self._new.extend(map(_Errand, items))
         try:
             while self._new or any(crew.load for crew in self._crews.values()):
@@ -132,6 +144,8 @@ class Dispatcher:
                     self._resize(crew)
                 for answer in ray.wait(list(self._calls), timeout=_LOOK_FOR_NODES_SECONDS)[0]:
                     yield from self._receive(answer)
+            if self._outage:
+                raise self._outage
         finally:
             for crew in self._crews.values():
                 for member in list(crew.members):
@@ -139,9 +153,10 @@ class Dispatcher:
 
     def _look_for_nodes(self) -> None:
         if time.monotonic() - self._looked >= _LOOK_FOR_NODES_SECONDS:
-            nodes, self._looked = possible_nodes(), time.monotonic()
+            self._looked = time.monotonic()
             for crew in self._crews.values():
-                crew.most = crew.pool.largest or max(1, room_for(crew.pool.bundle, nodes))
+                bundle = crew.pool.bundle
+                crew.most = crew.pool.largest or max(1, room_for(bundle, nodes_for(bundle)))
 
     def _may_enter(self, crew: _Crew) -> deque[_Errand]:
         """The new items, if they are for `crew` and later pools keep up."""
@@ -164,6 +179,15 @@ class Dispatcher:
         for _ in range(wanted - len(crew.members)):
             member, started = crew.hire()
             self._calls[started] = crew, member, None, None
+        waited = time.monotonic() - crew.reminded
+        if not wanted or any(member.started for member in crew.members):
+            crew.reminded += waited
+        elif waited > _REMINDER_SECONDS:
+            crew.reminded += waited
+            advice = "; --set engine.gpus=0 does without" if crew.pool.gpus else ""
+            logger.warning(
+                "Still waiting for a machine for the %s actors%s", crew.pool.name, advice
+            )
         for member in crew.members[max(1, wanted) :]:
             if not member.errand and time.monotonic() - member.since > _IDLE_SECONDS:
                 crew.dismiss(member)
@@ -192,9 +216,12 @@ class Dispatcher:
             crew.usage.actors = max(crew.usage.actors, sum(bool(m.started) for m in crew.members))
             return
         crew.usage.busy_seconds += reply.seconds
-        if reply.error:
+        if isinstance(reply.error, Outage):  # the other actors still store what has been paid for
+            self._outage = reply.error
+            self._new.clear()
+        elif reply.error:
             raise reply.error
-        if reply.pool:
+        elif reply.pool:
             errand.carried = onward
             self._crews[reply.pool].waiting.append(errand)
         else:
@@ -205,11 +232,12 @@ class Dispatcher:
 
         with suppress(ray.exceptions.RayError):
             ray.get(ping)
-            errand.deaths += 1
+            errand.deaths, errand.item = errand.deaths + 1, self._after_death(errand.item)
+            logger.warning("An actor was lost over %s", errand.item)
         if errand.deaths >= self._attempts:
             raise DreamError(
-                f"{errand.item} took down its actor {errand.deaths} times, most often for lack of "
-                "memory; finished work is kept (engine.shard_attempts sets the limit)"
+                f"{errand.item} took down its actor {errand.deaths} times, by a crash or for "
+                "lack of memory; finished work is kept (engine.shard_attempts sets the limit)"
             )
         errand.carried = None
         self._first.waiting.append(errand)

@@ -6,9 +6,8 @@ from typing import Any
 
 from dream.config.execution import EngineSettings
 from dream.engine.dispatch import Pool
-from dream.engine.resources import available_gpus
 from dream.engine.shard_worker import CPU, GPU, GpuWorker, ShardWorker
-from dream.pipeline.own_stages import OwnStage
+from dream.pipeline.stage_runner import JobRunner
 from dream.stage import Stage
 
 # While one has the GPU, the others tokenise and build their columns.
@@ -28,19 +27,18 @@ def gpu_pool(
 
 
 def plan_pools(
-    stages: Sequence[Stage], job: str, pipeline: str, settings: EngineSettings
+    stages: Sequence[Stage], job: str, codes: dict[str, str], gpus: int, settings: EngineSettings
 ) -> list[Pool]:
     """A CPU pool, and where there are GPUs a pool for the stages that want one.
 
     Any actor of a pool runs any of its stages, so the slow stage gets the most of them. GPU actors
     reserve no CPU, so that a CPU pool which has grown onto their node cannot block them.
     """
-    on_gpu = [stage for stage in stages if stage.wants_gpu]
-    gpus = available_gpus(settings) if on_gpu else 0
-    pools = [
-        cpu_pool(ShardWorker(stages, job, pipeline, elsewhere=on_gpu if gpus else ()), settings)
-    ]
-    if gpus:
-        is_ours = not any(isinstance(stage, OwnStage) for stage in on_gpu)
-        pools.append(gpu_pool(GpuWorker(on_gpu), gpus, settings, is_ours))
+    on_gpu = [stage for stage in stages if stage.wants_gpu and gpus]
+    runner = JobRunner(stages, settings, has_gpu=False, is_driver=False)
+    pools = [cpu_pool(ShardWorker(runner, job, codes, elsewhere=on_gpu), settings)]
+    if on_gpu:
+        runner = JobRunner(on_gpu, settings, has_gpu=True, is_driver=False)
+        is_ours = all(stage.users_code is None for stage in on_gpu)
+        pools.append(gpu_pool(GpuWorker(runner), gpus, settings, is_ours))
     return pools

@@ -1,15 +1,15 @@
 """Maps a worker over small descriptors of work: on Ray's actors, or in this process."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from dream.config.execution import EngineSettings
-from dream.engine.actor import portable
 from dream.engine.dispatch import Dispatcher, Pool
 from dream.engine.layout import cpu_pool, gpu_pool
 from dream.engine.resources import available_gpus, require_resources
 from dream.engine.session import ray_session
+from dream.pipeline.calling import portable
 from dream.runtime.location import Location
 
 Item = TypeVar("Item")
@@ -39,7 +39,7 @@ def map_on_actors(
         yield from dispatcher([pool], settings).results(items)
 
 
-def map_here(worker: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def map_here(worker: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like an actor, this works with a copy: what `worker` loads could not be sent on later."""
     worker = copy.deepcopy(worker)
     for item in items:

@@ -8,6 +8,7 @@ from dream.config.execution import EngineSettings
 from dream.engine.autoscaling import Resources, planned_nodes
 from dream.engine.session import ray_session
 from dream.errors import InputError
+from dream.runtime.devices import usable_gpus
 from dream.runtime.location import Location
 
 logger = logging.getLogger(__name__)
@@ -28,13 +29,28 @@ def possible_nodes() -> list[Resources]:
     )
 
 
+def nodes_for(bundle: Resources) -> list[Resources]:
+    """The possible nodes. Work for CPUs starts no GPU machine, unless no other kind can do it."""
+    nodes = possible_nodes()
+    plain = [node for node in nodes if not node.get("GPU")]
+    if bundle.get("GPU") or not room_for(bundle, plain):
+        return nodes
+    return plain + [node for node in live_nodes() if node.get("GPU")]
+
+
 def total(nodes: Iterable[Resources], name: str) -> float:
     return sum(node.get(name, 0) for node in nodes)
 
 
 def available_gpus(settings: EngineSettings) -> int:
     """The GPUs that a job should ask for, counting those that an autoscaler has yet to start."""
-    return int(total(possible_nodes(), "GPU")) if settings.gpus is None else settings.gpus
+    if settings.gpus is not None:
+        return settings.gpus
+    with ray_session(settings) as session:
+        if session.is_yet_to_be_embedded:
+            return usable_gpus()
+        session.connect()
+        return int(total(possible_nodes(), "GPU"))
 
 
 def room_for(bundle: Resources, nodes: Iterable[Resources]) -> int:

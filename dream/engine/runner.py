@@ -1,6 +1,5 @@
 """Runs stages over a stream of tables, in shards that are committed one by one."""
 
-import functools
 import logging
 import tempfile
 import time
@@ -8,7 +7,8 @@ import uuid
 from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
@@ -20,12 +20,16 @@ from dream.engine.layout import plan_pools
 from dream.engine.load import describe, load_notes
 from dream.engine.pool import dispatcher, map_here
 from dream.engine.rejects import RejectBudget
-from dream.engine.resources import require_visible
+from dream.engine.resources import available_gpus, require_visible
 from dream.engine.session import ray_session
-from dream.engine.shard_worker import GPU, ShardTask, ShardWorker, row_keys
+from dream.engine.shard_worker import GPU, SUSPECT_DEATHS, ShardTask, ShardWorker, row_keys
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
+from dream.pipeline.intake import GIVEN_COLUMNS
 from dream.pipeline.isolation import healthy, output_schema, with_output, with_reject_column
+from dream.pipeline.stage_runner import JobRunner
+from dream.runtime import users_code
+from dream.runtime.devices import arithmetic
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location, overlapped
 from dream.runtime.progress import Progress
@@ -42,6 +46,8 @@ SMALL_JOB_ROWS = 256
 _REUSED_HERE_ROWS = 20_000
 # What the summary calls the pool of such a job.
 _DRIVER = "driver"
+# Names the shard that the driver is at. If it is there at the start, the last driver died over it.
+_COMPUTING = "computing.json"
 
 
 @dataclass
@@ -58,6 +64,13 @@ class _Cut(NamedTuple):
     task: ShardTask
     # What the stages read of the shard's healthy rows.
     rows: pa.Table
+
+
+def _code(stage: Stage, has_gpu: bool) -> str:
+    """What stored rows must share to be reused: also a model's device, and a user's code."""
+    device = arithmetic(has_gpu) if stage.wants_gpu else None
+    theirs = None if stage.users_code is None else users_code.digest(stage.users_code)
+    return fingerprint(stage.fingerprint, device, theirs) if device or theirs else stage.fingerprint
 
 
 class Outcome:
@@ -83,7 +96,9 @@ class Outcome:
         self._stages, self._work, self._settings = stages, work, settings
         self._spool, self._title = spool, title
         self._job = uuid.uuid4().hex[:12]
-        self._codes = {stage.name: stage.fingerprint for stage in stages}
+        self._gpus = available_gpus(settings) if any(s.wants_gpu for s in stages) else 0
+        self._codes = {stage.name: _code(stage, self._gpus > 0) for stage in stages}
+        self.notes["device"] = arithmetic(self._gpus > 0)
         self._pipeline = pipeline_fingerprint(self._codes)
         self._shards: list[tuple[str, int]] = []
         self._pending: dict[str, ShardTask] = {}
@@ -137,8 +152,9 @@ class Outcome:
         with ExitStack() as stack:
             progress = stack.enter_context(Progress(f"Reading {self._title}", None, "rows"))
             for table in into_shards(map(with_reject_column, tables), self._settings.shard_size):
-                writer = writer or stack.enter_context(pa.ipc.new_stream(self._spool, table.schema))
-                writer.write_table(table)
+                kept = table.select([n for n in table.column_names if n not in GIVEN_COLUMNS])
+                writer = writer or stack.enter_context(pa.ipc.new_stream(self._spool, kept.schema))
+                writer.write_table(kept)
                 self._rejects.add_rows(table)
                 rows = healthy(table).select(columns)
                 name = fingerprint(columns, row_keys(rows))
@@ -187,6 +203,10 @@ class Outcome:
         self._note_load()
 
     def _finished_tasks(self) -> Generator[Any]:
+        if (note := self._work / _COMPUTING).exists() and (
+            name := note.read_json()
+        ) in self._pending:
+            self._pending[name] = replace(self._pending[name], deaths=SUSPECT_DEATHS)
         tasks, sizes = deque(self._pending.values()), dict(self._shards)
         stages, settings, started = self._stages, self._settings, time.monotonic()
 
@@ -196,25 +216,40 @@ class Outcome:
         with ray_session(settings) as session:
             if session.is_optional and SMALL_JOB_ROWS < rows_left() <= _REUSED_HERE_ROWS:
                 costly = [stage for stage in stages if not stage.is_cheap]
-                worker = ShardWorker(stages, self._job, self._pipeline, elsewhere=costly)
-                for answer in map_here(worker, list(tasks)):
+                for answer in self._here(list(tasks), elsewhere=costly):
                     if isinstance(answer, Onward):
                         break
                     tasks.popleft()
                     yield answer
             if session.is_optional and rows_left() <= SMALL_JOB_ROWS:
-                yield from map_here(ShardWorker(stages, self._job, self._pipeline), tasks)
+                yield from self._here(tasks)
                 seconds = time.monotonic() - started
                 self._usage = {_DRIVER: Usage(1, seconds, seconds)}
                 return
             session.connect()
             needed = [place for stage in stages for place in stage.locations()]
             require_visible([self._work / "plan.json", *needed], settings)
-            actors = dispatcher(plan_pools(stages, self._job, self._pipeline, settings), settings)
+            pools = plan_pools(stages, self._job, self._codes, self._gpus, settings)
+            actors = dispatcher(pools, settings)
             # Small shards come first, for an early estimate, and last, so that actors end together.
             left = list(tasks)
-            yield from actors.results(left[::2] + left[1::2][::-1])
+            yield from actors.results(left[::2] + left[1::2][::-1], ShardTask.after_death)
             self._usage = actors.usage
+
+    def _here(self, tasks: Sequence[ShardTask], elsewhere: Sequence[Stage] = ()) -> Iterator[Any]:
+        runner = JobRunner(self._stages, self._settings, self._gpus > 0, is_driver=True)
+        worker = ShardWorker(runner, self._job, self._codes, elsewhere)
+        note = self._work / _COMPUTING
+
+        def noted(tasks: Sequence[ShardTask]) -> Iterator[ShardTask]:
+            for task in tasks:
+                note.write_json(task.shard.folder.name)
+                yield task
+
+        try:
+            yield from map_here(worker, noted(tasks))
+        finally:
+            note.remove()
 
     def _note_load(self) -> None:
         seconds: dict[str, dict[str, float]] = {pool: {} for pool in self._usage}
@@ -232,7 +267,7 @@ class Outcome:
         self._spool.seek(0)
         outputs = overlapped(self._outputs, self.shards, self._work)
         for batch, stored in zip(pa.ipc.open_stream(self._spool), outputs, strict=True):
-            yield functools.reduce(with_output, stored, pa.Table.from_batches([batch]))
+            yield reduce(with_output, stored, pa.Table.from_batches([batch]))
 
     def _outputs(self, shard: Shard) -> list[pa.Table]:
         if not (markers := shard.finished(self._pipeline)):
@@ -253,7 +288,7 @@ def planned_stages(
     title: str = "claims",
 ) -> Iterator[Outcome]:
     """A job whose input has been read and found usable, and which has yet to `compute`."""
-    with tempfile.TemporaryFile() as spool:
+    with tempfile.TemporaryFile() as spool, ray_session(settings):
         outcome = Outcome(stages, work, settings, spool, title)
         outcome.read(tables, reuse)
         yield outcome

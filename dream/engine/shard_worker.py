@@ -4,37 +4,32 @@ from __future__ import annotations
 
 import json
 import resource
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import pyarrow as pa
 
 from dream.engine.actor import Onward
 from dream.engine.resources import first_unseen
-from dream.errors import InputError
+from dream.errors import InputError, Outage
 from dream.pipeline.isolation import (
-    call_isolating,
     healthy,
     output_schema,
     with_output,
     with_reject_column,
 )
+from dream.pipeline.retrying import Work
+from dream.pipeline.stage_runner import Computed, JobRunner
 from dream.runtime.hashing import checksum, fingerprint
-from dream.runtime.loading import without_collecting
 from dream.stage import Stage
+from dream.store.plan import pipeline_fingerprint
 from dream.store.shard import ROW_KEY, Marker, Shard, file_stem, to_parquet
 from dream.tables import REJECT
 
 # The pools.
 CPU, GPU = "cpu", "gpu"
-
-
-class _Computed(NamedTuple):
-    output: pa.Table
-    seconds: float
-    counters: dict[str, int]
+# One death in a stage of ours is more likely that of a machine.
+SUSPECT_DEATHS = 2
 
 
 @dataclass(frozen=True)
@@ -46,9 +41,9 @@ class _Step:
     keys: list[str]
     known: pa.Table
     # The others, each once, and their keys.
-    rows: pa.Table
+    work: Work
     missing: list[str]
-    computed: _Computed | None = None
+    computed: Computed | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +52,8 @@ class ShardTask:
     number: int
     first_row: int
     last_row: int
+    # The processes that died over it. The first stage that has rows left to do may be to blame.
+    deaths: int = 0
     # Those of the stages that have run so far.
     markers: tuple[Marker, ...] = ()
     # On the way to a GPU actor and back: the columns so far, where rows may be found, the work.
@@ -64,9 +61,15 @@ class ShardTask:
     donors: tuple[Shard, ...] = ()
     step: _Step | None = None
 
+    @property
+    def title(self) -> str:
+        return f"rows {self.first_row:,} to {self.last_row:,}"
+
+    def after_death(self) -> ShardTask:
+        return replace(self, deaths=self.deaths + 1)
+
     def __str__(self) -> str:
-        rows = f"rows {self.first_row:,} to {self.last_row:,}"
-        return f"shard {self.number} ({rows}, {self.shard.folder})"
+        return f"shard {self.number} ({self.title}, {self.shard.folder})"
 
 
 def row_keys(table: pa.Table) -> list[str]:
@@ -80,44 +83,30 @@ def _stored_schema(stage: Stage) -> pa.Schema:
     return output_schema(stage).append(pa.field(ROW_KEY, pa.string()))
 
 
-class _Stages:
-    """A stage is set up when it first has a row to compute."""
-
-    def __init__(self, stages: Sequence[Stage]) -> None:
-        self.stages = {stage.name: stage for stage in stages}
-        self._ready: set[str] = set()
-
-    def _compute(self, step: _Step) -> _Step:
-        stage = self.stages[step.stage]
-        if stage.name not in self._ready:
-            with without_collecting():
-                stage.setup()
-            self._ready.add(stage.name)
-        before, started = dict(stage.counters()), time.perf_counter()
-        output = call_isolating(stage, step.rows)
-        seconds = time.perf_counter() - started
-        counters = {name: count - before.get(name, 0) for name, count in stage.counters().items()}
-        return replace(step, rows=None, computed=_Computed(output, seconds, counters))
+def _computed(runner: JobRunner, step: _Step) -> _Step:
+    computed = runner.compute(runner.stages[step.stage], step.work)
+    return replace(step, work=Work(None), computed=computed)
 
 
-class GpuWorker(_Stages):
+class GpuWorker:
     """Only computes. The CPU pool finds the rows and stores the result."""
+
+    def __init__(self, runner: JobRunner) -> None:
+        self.runner = runner
 
     def __call__(self, task: ShardTask) -> Onward:
         assert task.step
-        return Onward(CPU, replace(task, step=self._compute(task.step)))
+        return Onward(CPU, replace(task, step=_computed(self.runner, task.step)))
 
 
-class ShardWorker(_Stages):
+class ShardWorker:
     """Takes a shard to its end, or to the next rows that a stage `elsewhere` has to compute."""
 
     def __init__(
-        self, stages: Sequence[Stage], job: str, pipeline: str, elsewhere: Sequence[Stage] = ()
+        self, runner: JobRunner, job: str, codes: dict[str, str], elsewhere: Sequence[Stage] = ()
     ) -> None:
-        super().__init__(stages)
-        self.job, self.pipeline = job, pipeline
+        self.runner, self.job, self._codes = runner, job, codes
         self._elsewhere = {stage.name for stage in elsewhere}
-        self._codes = {stage.name: stage.fingerprint for stage in stages}
         self._sees_shards = False
         self._warm: set[str] = set()
 
@@ -133,14 +122,16 @@ class ShardWorker(_Stages):
             own = [shard] if shard.marker_stems() else []
             table = with_reject_column(shard.read_input())
             task = replace(task, table=table, donors=(*own, *shard.donors()))
-        for stage in list(self.stages.values())[len(task.markers) :]:
+        for stage in list(self.runner.stages.values())[len(task.markers) :]:
             step = self._look_up(stage, task)
             if isinstance(step, _Step) and step.missing:
+                if not step.work.blames_rows:  # else it had finished once
+                    task = replace(task, deaths=0)
                 if stage.name in self._elsewhere:
                     return Onward(GPU, replace(task, step=step))
-                step = self._compute(step)
+                step = _computed(self.runner, step)
             task = _after(task, *(self._commit(shard, step) if isinstance(step, _Step) else step))
-        shard.finish(self.pipeline, task.markers)
+        shard.finish(pipeline_fingerprint(self._codes), task.markers)
         return replace(task, table=None, donors=())
 
     def _look_up(self, stage: Stage, task: ShardTask) -> _Step | tuple[Marker, pa.Table]:
@@ -157,14 +148,23 @@ class ShardWorker(_Stages):
         known = self._reusable(stage, keys, task.donors)
         reused = set(known[ROW_KEY].to_pylist())
         missing = {key: position for position, key in enumerate(keys) if key not in reused}
-        rows = rows.take(pa.array(missing.values(), pa.int32()))
-        return _Step(stage.name, stem, keys, known, rows, list(missing))
+        work = Work(
+            rows.take(pa.array(missing.values(), pa.int32())),
+            task.title,
+            witness=rows.take([keys.index(min(reused))]) if reused and missing else None,
+            blames_rows=bool(marker and marker.rejects),
+            is_suspect=task.deaths >= (SUSPECT_DEATHS if stage.users_code is None else 1),
+        )
+        return _Step(stage.name, stem, keys, known, work, list(missing))
 
     def _commit(self, shard: Shard, step: _Step) -> tuple[Marker, pa.Table]:
         known, seconds, counters = step.known, 0.0, dict[str, int]()
         if step.computed:
-            computed, seconds, counters = step.computed
+            computed, seconds, counters, outage = step.computed
             known = pa.concat_tables([known, computed.append_column(ROW_KEY, [step.missing])])
+            if outage:
+                self._keep(shard, step.stage, healthy(known))
+                raise Outage(f"{outage}. The same command does the rows that are missing")
         position_of = {key: position for position, key in enumerate(known[ROW_KEY].to_pylist())}
         output = known.take(pa.array([position_of[key] for key in step.keys], pa.int32()))
         data, missing = to_parquet(output), set(step.missing)
@@ -180,12 +180,18 @@ class ShardWorker(_Stages):
             rows_computed=sum(key in missing for key in step.keys),
             seconds=seconds,
             rejects=output[REJECT].drop_null().to_pylist(),
-            counters=counters,
+            counters=dict(counters),
         )
         shard.commit(data, marker)
         if step.computed:
             self._warm.add(step.stage)
         return marker, output
+
+    def _keep(self, shard: Shard, stage: str, done: pa.Table) -> None:
+        """Of a stage that did not finish, for the next job to reuse."""
+        if keys := done[ROW_KEY].to_pylist():
+            stem = file_stem(stage, self._codes[stage], fingerprint(keys))
+            self._commit(shard, _Step(stage, stem, keys, done, Work(None), []))
 
     def _reusable(self, stage: Stage, keys: list[str], donors: Sequence[Shard]) -> pa.Table:
         schema = _stored_schema(stage)

@@ -10,9 +10,9 @@ import os
 import tempfile
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from contextlib import ExitStack
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from dream.config import Settings
@@ -20,7 +20,7 @@ from dream.config.training import LoopSettings
 from dream.engine import resources
 from dream.engine.session import ray_session
 from dream.errors import DreamError, InputError
-from dream.runtime.devices import best_device, expect_gpu
+from dream.runtime.devices import best_device, on_gpu
 from dream.runtime.location import Location
 from dream.runtime.progress import Progress, announce
 from dream.training.job import Job, TrainingResult, check_replaceable, stored_result
@@ -34,6 +34,7 @@ _MAX_THREADS = 16
 _LEAST_EXAMPLES_A_GPU = 8
 _POLL_SECONDS = 0.25
 _PATIENCE_SECONDS = 120
+_ABORT_SECONDS = 10
 # Each starts a process of its own. We pass Ray no datasets, and it frees the workers' placement
 # group with our job; without a dashboard, the cleaner only warns every second.
 _UNUSED_CALLBACKS = ("DatasetsCallback", "PlacementGroupCleanerCallback")
@@ -91,6 +92,7 @@ def _worker_bundles(job: Job, settings: Settings) -> list[dict[str, float]]:
     workers = min(job.settings.workers or max(useful, 1), job.loop.batch_size)
     if gpus:
         return [{"CPU": 1, "GPU": 1}] * workers
+    nodes = resources.nodes_for({"CPU": 1})
     for threads in range(_MAX_THREADS, 1, -1):
         if resources.fits([{"CPU": threads}] * workers, nodes):
             return [{"CPU": threads}] * workers
@@ -117,7 +119,8 @@ def _train_on_ray(job: Job, settings: Settings) -> None:
             "GPU" if "GPU" in bundles[0] else "CPU",
         )
         try:
-            _follow(job, _in_background(_trainer(job, bundles, ray_storage).fit))
+            with _following(job):
+                _trainer(job, bundles, ray_storage).fit()
         except TrainingFailedError as error:
             if not job.error_file.exists():
                 cause = str(error).strip().splitlines()[-1]
@@ -131,6 +134,7 @@ def _train_on_ray(job: Job, settings: Settings) -> None:
 
 
 def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
+    import ray
     from ray import train
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
@@ -146,6 +150,22 @@ def _trainer(job: Job, bundles: list[dict[str, float]], storage: str) -> Any:
         def _create_default_callbacks(self) -> list[Any]:
             callbacks = super()._create_default_callbacks()
             return [c for c in callbacks if type(c).__name__ not in _UNUSED_CALLBACKS]
+
+        def _register_sigint_handler(self, controller: Any) -> None:
+            """Ray Train's own would exit with 0."""
+            self._controller = controller
+
+        def fit(self) -> None:
+            """Left to itself, an interrupted run would go on for as long as the program does."""
+            self._controller = None
+            try:
+                super().fit()
+            except BaseException:
+                if self._controller:
+                    ray.wait([self._controller.abort.remote()], timeout=_ABORT_SECONDS)
+                raise
+            finally:
+                self._controller = None
 
     for name, value in _RAY_TRAIN_DEFAULTS.items():
         os.environ.setdefault(name, value)
@@ -171,10 +191,9 @@ def _work(job: Job, threads: int, use_gpu: bool, workers: int) -> None:
     from dream.training.loop import train
 
     torch.set_num_threads(threads)
-    if use_gpu:
-        expect_gpu()
     try:
-        device = best_device() if use_gpu else torch.device("cpu")
+        with on_gpu(use_gpu):
+            device = best_device()
         if workers > 1:
             from dream.engine.process_group import join_group
 
@@ -187,27 +206,25 @@ def _work(job: Job, threads: int, use_gpu: bool, workers: int) -> None:
             raise  # the others wait for this worker to join
 
 
-def _in_background(function: Callable[[], object]) -> Future:
-    """Off the main thread, Ray Train leaves Ctrl-C alone. Its own handler would exit with 0."""
-    future: Future = Future()
-
-    def run() -> None:
+@contextmanager
+def _following(job: Job) -> Iterator[None]:
+    is_over = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        follower = thread.submit(_follow, job, is_over)
         try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+            yield
+        finally:
+            is_over.set()
+    follower.result()
 
 
-def _follow(job: Job, training: Future) -> None:
-    """Show the workers' progress here, on the driver, until `training` ends."""
+def _follow(job: Job, is_over: threading.Event) -> None:
+    """Show the workers' progress here, on the driver."""
     progress, scores_shown, is_running = None, 0, True
     remind_at = time.monotonic() + _PATIENCE_SECONDS
     with ExitStack() as stack:
         while is_running:
-            is_running = bool(wait([training], _POLL_SECONDS).not_done)
+            is_running = not is_over.wait(_POLL_SECONDS)
             if not (state := job.progress_file.read_json()):
                 if time.monotonic() > remind_at:
                     logger.info("Waiting for the workers to start and to score the starting model")
@@ -222,4 +239,3 @@ def _follow(job: Job, training: Future) -> None:
             for step, metric in state["metric_curve"][scores_shown:]:
                 logger.info("  step %d: validation %s %.3f", step, job.task.metric_name, metric)
             scores_shown = max(scores_shown, len(state["metric_curve"]))
-        training.result()

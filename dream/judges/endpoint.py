@@ -10,7 +10,7 @@ from threading import Lock
 from typing import Any
 
 from dream.config.judge import OPENAI, JudgeSettings
-from dream.errors import DreamError, InputError
+from dream.errors import DreamError, InputError, RowError
 from dream.judge import Case, Judge, Judgement
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, UNSUPPORTED, read_model_label
 from dream.runtime.hashing import fingerprint
@@ -44,8 +44,6 @@ class Endpoint(Judge):
         self.max_tokens = settings.max_tokens or _MAX_TOKENS
         self._address = address or os.environ.get("OPENAI_BASE_URL") or None
         self._counts = Counter(calls=0, input_tokens=0, output_tokens=0)
-        # Of a batch that broke off, so that it is not paid for twice.
-        self._answers: dict[str, Judgement | Exception] = {}
 
     def identity(self) -> Mapping[str, Any]:
         return {"model": self.model, "prompt": _PROMPT, "endpoint": fingerprint(self._address)}
@@ -68,16 +66,19 @@ class Endpoint(Judge):
             json.dumps({"passage": case.passage, "claim": case.claim}, ensure_ascii=False)
             for case in cases
         ]
+        # After one call has given up, the others are left for the engine's next attempt.
+        self._outage: ConnectionError | None = None
         with ThreadPoolExecutor(self.concurrency) as threads:
-            list(threads.map(self._ask, dict.fromkeys(questions)))
-        answers, self._answers = self._answers, {}
+            distinct = list(dict.fromkeys(questions))
+            answers = dict(zip(distinct, threads.map(self._ask, distinct), strict=True))
         return [answers[question] for question in questions]
 
-    def _ask(self, question: str) -> None:
+    def _ask(self, question: str) -> Judgement | Exception:
         import openai
 
-        if question in self._answers:
-            return
+        if self._outage:
+            return self._outage
+        answer: Judgement | Exception
         try:
             reply = self._client.chat.completions.create(
                 model=self.model,
@@ -86,19 +87,23 @@ class Endpoint(Judge):
                     {"role": "user", "content": question},
                 ],
             )
+        except (openai.RateLimitError, openai.InternalServerError) as error:
+            self._outage = ConnectionError(f"it answered {error.status_code}")
+            return self._outage
+        except openai.APIConnectionError:
+            self._outage = ConnectionError("it does not answer")
+            return self._outage
         except openai.APIStatusError as error:
             if error.status_code not in _REFUSALS:  # its text may quote the key
                 raise DreamError(
                     f"{self.name} answered {error.status_code}; check the service, the model's "
                     "name, OPENAI_API_KEY and OPENAI_BASE_URL. The same command resumes"
                 ) from None
-            reply, self._answers[question] = None, ValueError(error.message)
-        except openai.APIConnectionError:
-            raise DreamError(f"{self.name} does not answer; the same command resumes") from None
+            reply, answer = None, RowError(error.message)
         except ValueError:
-            reply, self._answers[question] = None, ValueError("its reply is not JSON")
+            reply, answer = None, RowError("its reply is not JSON")
         else:
-            self._answers[question] = _judgement(reply)
+            answer = _judgement(reply)
         usage = getattr(reply, "usage", None)
         with self._lock:
             self._counts.update(
@@ -106,6 +111,7 @@ class Endpoint(Judge):
                 input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
                 output_tokens=getattr(usage, "completion_tokens", 0) or 0,
             )
+        return answer
 
 
 def _judgement(reply: Any) -> Judgement | Exception:
@@ -114,10 +120,10 @@ def _judgement(reply: Any) -> Judgement | Exception:
         choice = reply.choices[0]
         text = _THINKING.sub("", choice.message.content)
     except (AttributeError, LookupError, TypeError):
-        return ValueError("its reply holds no text")
+        return RowError("its reply holds no text")
     if choice.finish_reason in ("length", "content_filter"):
-        return ValueError(f"its reply was cut short ({choice.finish_reason})")
+        return RowError(f"its reply was cut short ({choice.finish_reason})")
     found = {read_model_label(_LEAD_IN.sub("", line)) for line in text.splitlines()} - {None}
     if len(found) != 1:
-        return ValueError(f"its reply is no verdict: {text.strip()[:100]!r}")
+        return RowError(f"its reply is no verdict: {text.strip()[:100]!r}")
     return _JUDGEMENTS[str(found.pop())]

@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from dream import tables
 from dream.config import Settings
-from dream.errors import DreamError
+from dream.errors import DreamError, RowError
 from dream.judge import Judge, Judgement
 from dream.judges.passage import Reading, Window, published_marks
 from dream.judges.windows import read
 from dream.labels import LABELS
 from dream.runtime import users_code
 from dream.runtime.location import Location
-from dream.stage import Stage
+from dream.stage import RowsFailed, Stage
 from dream.tables import REJECT, Row
 
 # Chosen by judgement.
@@ -45,6 +45,10 @@ class Verify(Stage):
     def judge_name(self) -> str:
         return self.judge.name or type(self.judge).__name__
 
+    @property
+    def users_code(self) -> Judge | None:
+        return self.judge if users_code.is_theirs(self.judge) else None
+
     def identity(self) -> Mapping[str, Any]:
         judge = self.judge
         return {
@@ -74,8 +78,11 @@ class Verify(Stage):
         self._is_loaded = True
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        schema = self.writes.append(pa.field(REJECT, pa.string()))
-        return pa.Table.from_pylist(self._judged(table.select(self.reads).to_pylist()), schema)
+        judged = self._judged(table.select(self.reads).to_pylist())
+        output = pa.Table.from_pylist(judged, self.writes.append(pa.field(REJECT, pa.string())))
+        if errors := {row: found["error"] for row, found in enumerate(judged) if REJECT in found}:
+            raise RowsFailed(output, errors)
+        return output
 
     def on_subsets(self, asked: Sequence[tuple[Row, Sequence[int]]]) -> list[Columns]:
         """What each row would get if the sentences at those positions were all its evidence."""
@@ -108,7 +115,8 @@ class Verify(Stage):
                 elif isinstance(answer, Reading):
                     readings[number] = answer
                 else:
-                    found[number] = {REJECT: f"the judge {self.judge_name} failed: {answer}"}
+                    reason = f"the judge {self.judge_name} failed: {answer}"
+                    found[number] = {REJECT: reason, "error": answer}
         return [found[number] for number in range(len(rows))]
 
     def _ask(self, windows: Sequence[Window]) -> list[Reading | Exception | None]:
@@ -140,7 +148,7 @@ def _reading(window: Window, answer: Judgement | Exception | None) -> Reading | 
     try:
         return window.reading(answer) if isinstance(answer, Judgement) else answer
     except (TypeError, ValueError) as error:
-        return error
+        return RowError(error)
 
 
 def _unread(*flags: str) -> Columns:

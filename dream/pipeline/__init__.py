@@ -2,7 +2,7 @@
 
 intake.py        rows of any origin become tables, a row for each claim or sentence
 steps.py         the stages, in order; own_stages.py fits the user's among them
-in_process.py    runs them here; `dream.engine` runs them on Ray
+stage_runner.py  runs one of them on a table, for in_process.py here and `dream.engine` on Ray
 splitting.py     splits an answer; `dream.verdicts.answers` joins its sentences' verdicts
 verdict_rows.py  the columns that are published
 """

@@ -54,6 +54,8 @@ CLAIMS = pa.schema(
         (REJECT, pa.string()),
     ]
 )
+# Only stages read these. Each sentence of a row has a copy, so they are dropped before they add up.
+GIVEN_COLUMNS = ["given_evidence", "given_passages"]
 
 
 @dataclass(frozen=True)

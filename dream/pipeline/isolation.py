@@ -1,47 +1,14 @@
-"""Calls a stage so that a row which makes it raise costs only that row."""
-
-import re
+"""The column `reject`, by which a row that has failed costs only that row."""
 
 import pyarrow as pa
 
-from dream.errors import DreamError, RowError
+from dream.errors import DreamError
 from dream.stage import Stage
 from dream.tables import REJECT
-
-_MACHINE_FAULTS = (DreamError, OSError, MemoryError, ImportError)
-
-# torch and the JVM report these as ordinary exceptions, so only their words tell them apart.
-_MACHINE_FAULT_WORDS = re.compile(
-    r"OutOfMemory|out of memory|not enough memory|allocate memory|bad_alloc|CUDA error|CUBLAS_"
-    r"|IOException|EOFException|NoSuchFileException|CorruptIndex|InternalError"
-)
-_REASON_CHARACTERS = 300
 
 
 def output_schema(stage: Stage) -> pa.Schema:
     return stage.writes.append(pa.field(REJECT, pa.string()))
-
-
-def call_isolating(stage: Stage, table: pa.Table) -> pa.Table:
-    """The stage's columns and `reject`. A batch that raises is halved until the row is found."""
-    if not len(table):
-        return output_schema(stage).empty_table()
-    try:
-        output = stage(table)
-    except _MACHINE_FAULTS:
-        raise
-    except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        cause = cause.encode(errors="replace").decode()[:_REASON_CHARACTERS]
-        if _MACHINE_FAULT_WORDS.search(cause) and not isinstance(error, RowError):
-            raise DreamError(f"{stage.name} failed: {cause}; finished work is kept") from error
-        if len(table) == 1:
-            reason = str(error) if isinstance(error, RowError) else f"{stage.name} failed: {cause}"
-            return pa.Table.from_pylist([{REJECT: reason}], output_schema(stage))
-    else:
-        return as_declared(stage, output, len(table))
-    half = len(table) // 2
-    return pa.concat_tables([call_isolating(stage, part) for part in (table[:half], table[half:])])
 
 
 def as_declared(stage: Stage, output: object, rows: int) -> pa.Table:

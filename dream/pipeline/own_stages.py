@@ -11,7 +11,7 @@ from dream import tables
 from dream.config import Settings
 from dream.errors import InputError
 from dream.labels import VERDICTS, read_verdict
-from dream.pipeline.isolation import as_declared
+from dream.pipeline.isolation import as_declared, healthy, with_output, with_reject_column
 from dream.runtime import users_code
 from dream.runtime.location import Location
 from dream.stage import Stage
@@ -52,6 +52,10 @@ class OwnStage(Stage):
             written.setdefault("judged_by", pa.string())
         self.writes = pa.schema(written)
 
+    @property
+    def users_code(self) -> Stage:
+        return self.stage
+
     def identity(self) -> Mapping[str, Any]:
         stage = self.stage
         return {
@@ -69,22 +73,24 @@ class OwnStage(Stage):
             for name in self.reads
         ]
         given = pa.table(columns, names=list(self.stage.reads))
-        output = as_declared(self.stage, self.stage(given), len(table))
+        whole = as_declared(self.stage, self.stage(given), len(table))
+        output = healthy(whole)
         result = {
             field.name: output[field.name].cast(field.type)
             if field.name in self.stage.writes.names
-            else pa.nulls(len(table), field.type)
+            else pa.nulls(len(output), field.type)
             for field in self.writes
         }
         if "verdict" in self.stage.writes.names:
             result["verdict"] = pa.array(map(_verdict, result["verdict"].to_pylist()), pa.string())
             if "judged_by" not in self.stage.writes.names:
-                result["judged_by"] = pa.repeat(self.name, len(table))
+                result["judged_by"] = pa.repeat(self.name, len(output))
         if "confidence" in self.stage.writes.names:
             for confidence in result["confidence"].to_pylist():
                 if confidence is None or not 0 <= confidence <= 1:
                     raise ValueError(f"the confidence {confidence} is not between 0 and 1")
-        return pa.table(result, schema=self.writes)
+        checked = with_reject_column(pa.table(result, schema=self.writes))
+        return with_output(whole.select([tables.REJECT]), checked)
 
     def locations(self) -> list[Location]:
         return [Location.of(place) for place in self.stage.locations()]

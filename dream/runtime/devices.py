@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
+import functools
+import logging
+import platform
 import socket
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from dream.errors import DreamError
@@ -11,43 +17,80 @@ from dream.errors import DreamError
 if TYPE_CHECKING:
     import torch
 
-_gpu_is_expected = False
+logger = logging.getLogger(__name__)
+
+# NVIDIA's oldest driver for each major version of CUDA.
+_LEAST_DRIVER = {"12": 525, "13": 580}
+_on_gpu: ContextVar[bool | None] = ContextVar("on_gpu", default=None)
 
 
-def expect_gpu() -> None:
-    """This process holds one of the cluster's GPUs, so it may not do without."""
-    global _gpu_is_expected
-    _gpu_is_expected = True
+@contextmanager
+def on_gpu(is_given: bool | None) -> Iterator[None]:
+    """Whether the models that load meanwhile must use a GPU, may not, or (None) do if they can."""
+    token = _on_gpu.set(is_given)
+    try:
+        yield
+    finally:
+        _on_gpu.reset(token)
+
+
+def allowed(gpus: int | None) -> AbstractContextManager:
+    """For models that load outside any stage. `gpus` is the setting."""
+    return on_gpu(False if gpus == 0 else None)
+
+
+def arithmetic(has_gpu: bool) -> str:
+    """With a model's settings, this decides its number format, and so its outputs' last digits."""
+    return "cuda" if has_gpu else platform.machine()
+
+
+@functools.cache
+def usable_gpus() -> int:
+    """On this machine. One that has no driver is spared the import of torch."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return 0
+    import torch
+
+    if problem := why_no_gpu():
+        logger.info("Models run on the CPU: %s", problem)
+    return 0 if problem else torch.cuda.device_count()
 
 
 def best_device() -> torch.device:
-    """The GPU that this process was given, or else the CPU."""
     import torch
 
-    if torch.cuda.is_available():
-        torch.backends.cuda.matmul.allow_tf32 = True
-        # cuDNN plans its attention anew for each shape, and batches here have many.
-        torch.backends.cuda.enable_cudnn_sdp(False)
-        return torch.device("cuda", torch.cuda.current_device())
-    if _gpu_is_expected:
+    if not (usable_gpus() if _on_gpu.get() is None else _on_gpu.get()):
+        return torch.device("cpu")
+    if problem := why_no_gpu():
         raise DreamError(
-            f"a worker on {socket.gethostname()} was given a GPU and cannot use it: "
-            f"{why_no_gpu()}. To do without GPUs, use --set engine.gpus=0"
+            f"a worker on {socket.gethostname()} was given a GPU and cannot use it: {problem}. "
+            "To do without GPUs, use --set engine.gpus=0"
         )
-    return torch.device("cpu")
+    torch.backends.cuda.matmul.allow_tf32 = True
+    # cuDNN plans its attention anew for each shape, and batches here have many.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    return torch.device("cuda", torch.cuda.current_device())
 
 
-def why_no_gpu() -> str:
+def why_no_gpu() -> str | None:
+    """Torch calls a card available that its kernels were not built for, so one is run."""
     import torch
 
     if not torch.backends.cuda.is_built():
         return f"torch {torch.__version__} was built without CUDA"
     try:
-        torch.cuda.init()
+        torch.ones(1, device="cuda").add(1).item()
     except RuntimeError as error:
         cause = str(error).strip().splitlines()[0].partition(". ")[0]
-        return f"{cause} (in a container, LD_LIBRARY_PATH must name the driver's libraries)"
-    return "torch finds no device"
+        driver = _LEAST_DRIVER.get(str(torch.version.cuda).partition(".")[0])
+        return (
+            f"{cause} (torch {torch.__version__} needs a card that CUDA {torch.version.cuda} "
+            f"supports and {f'driver {driver} or newer' if driver else 'its driver'}, which in a "
+            "container LD_LIBRARY_PATH must name)"
+        )
+    return None
 
 
 def half_dtype() -> torch.dtype:

@@ -6,6 +6,7 @@ Any text that a user's code was given may be a key, and so may a URL's user and 
 import json
 import re
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -71,8 +72,8 @@ def secrets_of(holder: object, depth: int = _DEPTH) -> Iterator[str]:
             parts = [*text.split(), *re.split(r"[/:@?&=;,]", rest)]
             yield from (each for part in parts if len(part) > 7 for each in (part, unquote(part)))
     elif depth:
-        inner = getattr(holder, "__dict__", holder) if not isinstance(holder, Mapping) else holder
-        inner = list(inner.values()) if isinstance(inner, Mapping) else inner
+        inner = getattr(holder, "__dict__", holder) if not isinstance(holder, dict) else holder
+        inner = list(inner.values()) if isinstance(inner, dict | MappingProxyType) else inner
         if isinstance(inner, list | tuple | set) and len(inner) <= _BREADTH:
             for each in inner:
                 yield from secrets_of(each, depth - 1)

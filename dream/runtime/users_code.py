@@ -9,14 +9,16 @@ import sys
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from dream.errors import DreamError, InputError
+from dream.runtime.hashing import fingerprint
 
 loads = pickle.loads
+_NOT_THEIRS = ("dream", "abc", "builtins")
 
 
 def load(use: str, arguments: Mapping[str, Any], setting: str) -> Any:
@@ -47,6 +49,37 @@ def _module(place: str) -> ModuleType:
 
 def is_theirs(thing: object) -> bool:
     return type(thing).__module__.partition(".")[0] != "dream"
+
+
+def digest(thing: object) -> str:
+    """Of its class's code, with the functions and CONSTANTS of its module that this names."""
+    found: dict[str, Any] = {}
+
+    def add(name: str, value: object) -> None:
+        value = getattr(value, "fget", None) or getattr(value, "__wrapped__", value)
+        if name.rpartition(".")[2].isupper() and isinstance(value, str | int | float):
+            found[name] = repr(value)
+        elif isinstance(value, FunctionType) and value.__module__ in modules and name not in found:
+            found[name] = None
+            found[name] = of_code(value.__code__, value.__globals__)
+
+    def of_code(code: CodeType, scope: Mapping[str, Any]) -> list[Any]:
+        for name in code.co_names:
+            add(name, scope.get(name))
+        constants = [
+            of_code(c, scope)
+            if isinstance(c, CodeType)
+            else sorted(map(repr, c if isinstance(c, frozenset) else [c]))
+            for c in code.co_consts
+        ]
+        return [code.co_code.hex(), code.co_names, constants]
+
+    classes = [c for c in type(thing).__mro__ if c.__module__.partition(".")[0] not in _NOT_THEIRS]
+    modules = {kind.__module__ for kind in classes}
+    for kind in classes:
+        for name, value in vars(kind).items():
+            add(f"{kind.__name__}.{name}", value)
+    return fingerprint(found)
 
 
 def check_description(thing: Any, title: str) -> None:

@@ -38,6 +38,10 @@ class Cite(Stage):
         given = ("given_evidence", "given_passages", "evidence_read", "verdict", "decide_flags")
         self.reads = tuple(dict.fromkeys(("claim", "statement", "evidence", *given)))
 
+    @property
+    def users_code(self) -> object | None:
+        return self.verify.users_code if self.verify.judge.is_free else None
+
     def identity(self) -> Mapping[str, Any]:
         return {"verify": self.verify.fingerprint, "calibrate": self.calibrate.fingerprint}
 

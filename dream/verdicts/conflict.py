@@ -85,6 +85,10 @@ class Weigh(Stage):
         self.writes = pa.schema([("source_judgements", pa.list_(pa.struct(judged)))])
         self._asked = 0
 
+    @property
+    def users_code(self) -> object | None:
+        return self.verify.users_code
+
     def identity(self) -> Mapping[str, Any]:
         return {"verify": self.verify.fingerprint, "most": self.most}
 

@@ -63,7 +63,7 @@ class Checker:
             self._finds_column = True
             self.settings = with_kind(_with_column(settings, EVIDENCE_NAMES[0]), None)
             self.stages = build_stages(self.settings, None, own=own)
-        self.runner = InProcess(self.stages)
+        self.runner = InProcess(self.stages, settings.engine)
 
     def check(self, claims: Any, against: Any = None) -> list[dict[str, Any]]:
         """A result for each of `claims`: texts, dictionaries, or a pandas or Arrow table.

@@ -7,6 +7,7 @@ from typing import Any
 
 from dream.config import Settings
 from dream.errors import InputError
+from dream.runtime.devices import allowed
 from dream.runtime.location import Location
 from dream.runtime.own_files import replacing
 from dream.runtime.progress import Progress
@@ -24,7 +25,8 @@ def parse_file(source: str, out: Location, settings: Settings) -> int:
     """A line of `out` for each sentence of `source`, in order. Returns their number."""
     output_file(out, "--out", [source])
     total = sum(1 for _ in _sentences(source))  # a bad row is met before any time is spent
-    parser = EngineChoice(settings.srl).load()
+    with allowed(settings.engine.gpus):
+        parser = EngineChoice(settings.srl).load()
     rows = _sentences(source)
     with replacing(out) as stream, Progress("parse", total, "sentences") as progress:
         while batch := list(itertools.islice(rows, _BATCH_SENTENCES)):

@@ -12,7 +12,7 @@ from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES
 from dream.store.run import RunFolder
 from dream.tables import PROBABILITY_COLUMNS
 from dream.tracking.client import connect
-from dream.workflows.machine import doctor
+from dream.workflows.machine import findings
 from dream.workflows.track import receipt
 from tests.baselines.pairs import ROWS, TOWNS
 from tests.runs import computed, verdicts, write_jsonl
@@ -94,7 +94,7 @@ def test_two_way_models_are_compared_but_check_no_claims(dream, here, config):
 
     command = ("backfill", "dev.jsonl", "--models", "xi-rf", "--out", "run", GIVEN)
     assert "only tells REFUTES from NOT ENOUGH INFO" in dream(*command, status=2)
-    assert "two-way" in doctor._baseline("xi-rf/models/verifier").detail
+    assert "two-way" in findings._baseline("xi-rf/models/verifier").detail
 
 
 def test_the_nli_checkpoint_is_applied_as_it_is(dream, here, pair_file):

@@ -7,6 +7,7 @@ import requests
 import yaml
 from ray.autoscaler._private.kuberay.node_provider import KubernetesHttpApiClient
 
+from dream.engine import resources
 from dream.engine.autoscaling import types_on_head
 
 ROOT = Path(__file__).parents[2]
@@ -56,3 +57,15 @@ def test_a_head_that_may_not_read_its_ray_cluster_plans_nothing(ray_cluster, mon
 
     monkeypatch.setattr(KubernetesHttpApiClient, "get", forbid)
     assert types_on_head(ADDRESS) == []
+
+
+def test_work_for_cpus_starts_no_gpu_machine_unless_there_is_no_other(monkeypatch):
+    def room(planned, live=()):
+        monkeypatch.setattr(resources, "planned_nodes", lambda: planned)
+        monkeypatch.setattr(resources, "live_nodes", lambda: list(live))
+        return resources.room_for({"CPU": 1}, resources.nodes_for({"CPU": 1, "GPU": 0}))
+
+    cpu, gpu = {"CPU": 16}, {"CPU": 8, "GPU": 1}
+    assert room([cpu, cpu, gpu, gpu]) == 32
+    assert room([cpu, cpu, gpu, gpu], live=[gpu]) == 40
+    assert room([{"CPU": 0}, gpu, gpu]) == 16

@@ -12,8 +12,9 @@ from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
 from dream.pipeline.own_stages import OwnStage
 from dream.runtime.location import Location
-from tests.runs import numbered_claims, write_jsonl
-from tests.toy_stages import ToySelect, toy_backfill
+from tests import toy_stages
+from tests.runs import numbered_claims, read_jsonl, write_jsonl
+from tests.toy_stages import ToyGraph, ToySelect, ToyVerify, toy_backfill
 
 
 def test_a_killed_actor_s_item_is_done_by_another_with_the_real_home(cluster, tmp_path):
@@ -29,12 +30,23 @@ def test_a_killed_actor_s_item_is_done_by_another_with_the_real_home(cluster, tm
     assert (tmp_path / "died").exists()
 
 
-def test_a_shard_that_keeps_killing_its_actor_fails_the_job_by_name(cluster, tmp_path):
+def test_a_row_that_kills_its_actor_is_rejected_by_name(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        toy_stages, "toy_stages", lambda: [OwnStage(ToySelect()), ToyGraph(), ToyVerify()]
+    )
     rows = [*numbered_claims(range(40)), {"id": 40, "claim": "KILL the actor."}]
     claims = write_jsonl(tmp_path / "claims.jsonl", rows)
-    with pytest.raises(DreamError, match=r"shard 2 \(rows 33 to 41, .*took down its actor 2 times"):
-        toy_backfill(claims, tmp_path / "out", overrides=["engine.shard_attempts=2"])
-    assert not (tmp_path / "out" / "summary.json").exists()
+    assert toy_backfill(claims, tmp_path / "out")["verdicts"] == 40
+    [reject] = read_jsonl(tmp_path / "out" / "rejects.jsonl")
+    assert (reject["id"], reject["reason"]) == (
+        40,
+        "select failed: it crashed its process (Killed)",
+    )
+
+
+def test_an_item_that_keeps_killing_its_actor_fails_the_job_by_name(cluster):
+    with pytest.raises(DreamError, match="the item took down its actor 1 times"):
+        list(map_on_actors(lambda _: os._exit(1), ["the item"], EngineSettings(shard_attempts=1)))
 
 
 def test_shards_do_not_depend_on_how_the_rows_arrive():
@@ -70,13 +82,13 @@ def test_the_gpu_pool_fills_the_gpus_and_has_only_their_stages(cpus, gpus, shari
     stages = [stage("retrieve"), stage("select", True), stage("hop"), stage("verify", True)]
     settings = EngineSettings(gpus=gpus, actors_per_gpu=sharing)
 
-    cpu, gpu = layout.plan_pools(stages, "job", "pipeline", settings)
+    cpu, gpu = layout.plan_pools(stages, "job", {}, gpus, settings)
 
-    assert list(gpu.worker.stages) == ["select", "verify"]
+    assert list(gpu.worker.runner.stages) == ["select", "verify"]
     assert fits([cpu.bundle] * cpus + [gpu.bundle] * gpu.largest, [{"CPU": cpus, "GPU": gpus}])
     assert gpu.gpus * gpu.largest == pytest.approx(gpus, rel=0.01)
 
 
 def test_a_user_s_model_has_a_gpu_to_itself():
     stages = [stage("verify", True), OwnStage(stage("mine", True))]
-    assert layout.plan_pools(stages, "job", "pipeline", EngineSettings(gpus=2))[1].gpus == 1
+    assert layout.plan_pools(stages, "job", {}, 2, EngineSettings())[1].gpus == 1

@@ -2,15 +2,20 @@
 
 import os
 import pickle
+import re
+import sys
 import threading
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pytest
 
 from dream.config.execution import EngineSettings
-from dream.engine import runner
+from dream.engine import resources, runner
 from dream.engine.pool import map_on_actors
 from dream.engine.session import Session
+from dream.errors import DreamError
+from dream.pipeline import retrying, stage_runner
 from dream.runtime.location import Location
 from tests.runs import computed, numbered_claims, write_jsonl
 from tests.toy_stages import ToySelect, ToyVerify, toy_backfill
@@ -70,6 +75,64 @@ def test_a_stage_that_ran_here_can_still_be_sent_to_actors(tmp_path, monkeypatch
     with runner.run_stages([stage], claims, Location.of(tmp_path), EngineSettings()) as outcome:
         assert outcome.stages["select"].rows_computed == 1
     assert pickle.loads(pickle.dumps(stage)).fingerprint == stage.fingerprint
+
+
+class Fragile(ToySelect):
+    users_code = "theirs"
+
+    def row(self, claim):
+        if claim == "EXIT":
+            sys.exit(0)
+        if claim == "HANG":
+            re.match("(a+)+b", "a" * 99)  # it holds the interpreter
+        return super().row(claim)
+
+
+def reasons(stage, claims, folder, **settings):
+    tables, settings = [pa.table({"claim": claims})], EngineSettings(**settings)
+    with runner.run_stages([stage], tables, Location.of(folder), settings) as outcome:
+        return next(outcome.tables())["reject"].to_pylist()
+
+
+def test_a_user_s_stage_cannot_take_the_driver_with_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(retrying, "_STRIKES", 2)
+    found = reasons(Fragile(), ["One", "KILL", "Three"], tmp_path)
+    assert found == [None, "select failed: it crashed its process (Killed)", None]
+    with pytest.raises(DreamError, match=r"the stage select called sys.exit\(0\)"):
+        reasons(Fragile(), ["EXIT"], tmp_path)
+
+
+def test_a_stage_that_hangs_is_named_and_given_up(tmp_path, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(
+        stage_runner.logger, "warning", lambda text, *more: warnings.append(text % more)
+    )
+    monkeypatch.setattr(stage_runner, "_SET_UP_ROWS", 10**6)
+    monkeypatch.setattr(retrying.Attempts, "_stage_works", lambda _: False)
+    monkeypatch.setattr(retrying, "_STRIKES", 1)
+    with pytest.raises(DreamError, match=r"select failed: it gave no answer .* rows 1 to 1"):
+        reasons(Fragile(), ["HANG"], tmp_path, hang_seconds=0.2, retry_seconds=0)
+    assert warnings[0].startswith("The stage select has been at rows 1 to 1 for")
+
+
+def test_the_shard_that_a_driver_died_over_is_done_apart(tmp_path, monkeypatch):
+    claims = ["One", "Two"]
+    with monkeypatch.context() as dying, pytest.raises(KeyboardInterrupt):
+        dying.setattr(Location, "remove", lambda _: None)
+        dying.setattr(ToySelect, "row", Mock(side_effect=KeyboardInterrupt))
+        reasons(ToySelect(), claims, tmp_path)
+    monkeypatch.setattr(ToySelect, "row", lambda *_, **__: pytest.fail("it ran in the driver"))
+    assert reasons(ToySelect(), claims, tmp_path) == [None, None]
+
+
+def test_rows_computed_on_one_device_are_not_reused_on_another(tmp_path, monkeypatch):
+    claims = write_jsonl(tmp_path / "claims.jsonl", numbered_claims(range(3)))
+    monkeypatch.setattr(ToyVerify, "wants_gpu", True)
+    for gpus, rows in ((0, 3), (1, 3), (0, 0)):
+        monkeypatch.setattr(resources, "usable_gpus", lambda gpus=gpus: gpus)
+        summary = toy_backfill(claims, tmp_path / "out")
+        assert computed(summary)["verify"] == rows and (summary["device"] == "cuda") == gpus
+    assert computed(summary)["select"] == 0
 
 
 def test_other_work_says_itself_whether_it_is_small(tmp_path):

@@ -1,4 +1,6 @@
 import os
+import signal
+import time
 
 import psutil
 import pytest
@@ -13,6 +15,7 @@ from dream.runtime.location import Location
 from dream.training.job import Job
 from dream.training.loop import train
 from tests import toy_task
+from tests.namespace import wait_until
 from tests.toy_task import ToyTask, saved_weights
 
 # Some batches have a single example, which leaves one of two workers with none.
@@ -47,6 +50,27 @@ def test_two_workers_that_lose_one_give_the_model_of_one_worker(cluster, tmp_pat
 
     monkeypatch.delattr(trainer, "ray_session")
     assert trainer.fit(task, LOOP, settings, folder / "model", folder / "work") == result
+
+
+def test_an_interrupted_training_leaves_nothing_running(cluster, tmp_path, monkeypatch):
+    def alive():
+        actors = ray._private.state.actors().values()
+        return [a for a in actors if "Train" in a["ActorClassName"] and a["State"] != "DEAD"]
+
+    def interrupt(job, is_over):
+        wait_until(lambda: ray.available_resources().get("CPU", 0) < 2)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    folder = Location.of(tmp_path)
+    wait_until(lambda: ray.available_resources().get("CPU") == 2)
+    monkeypatch.setattr(trainer, "_follow", interrupt)
+    monkeypatch.setattr(trainer, "_work", lambda *_: time.sleep(600))
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        trainer.fit(ToyTask(folder, count=8), LOOP, load_settings(), folder / "model", folder)
+    signal.signal(signal.SIGINT, handler)
+    wait_until(lambda: not alive(), seconds=60)
+    wait_until(lambda: ray.available_resources().get("CPU") == 2, seconds=60)
 
 
 def test_a_task_without_examples_is_refused(tmp_path):

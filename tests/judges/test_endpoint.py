@@ -49,9 +49,10 @@ def test_faults_are_retried_and_never_verdicts_and_nothing_is_paid_twice(judge, 
     passed, refused = ask("SUPPORTS", "supports")
     assert passed.supports == 0.9 and "400" in str(refused)
     server.faults = [None, *[503] * 6]
-    with pytest.raises(dream.DreamError, match="503"):
-        ask("REFUTES", "refutes")
-    assert all(answer.refutes == 0.9 for answer in ask("REFUTES", "refutes", "refutes"))
+    paid, failed, spared = ask("REFUTES", "refutes", "Refutes")
+    assert paid.refutes == 0.9 and isinstance(refused, dream.RowError)
+    assert isinstance(failed, ConnectionError) and "503" in str(failed) and spared is failed
+    assert all(answer.refutes == 0.9 for answer in ask("refutes", "refutes"))
     assert endpoint.counters() == {"calls": 4, "input_tokens": 60, "output_tokens": 9}
     assert [(set(sent), key) for sent, key in server.requests] == [
         ({"model", "messages"}, "Bearer a-key")

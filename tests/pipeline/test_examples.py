@@ -20,9 +20,13 @@ def test_the_search_service_gives_the_evidence(tiny, server, tmp_path, without_r
     hit = {"id": 7, "title": "Ours", "url": "https://example.org/7"}
     server.reply = lambda query: {"hits": [hit | {"text": f"We say: {query['q'][0]}"}]}
     stage = using("search_service.py:SearchService", url=server.url, seconds=1, retries=2)
-    job = {"out": tmp_path, "config": tiny["config"], "overrides": stage}
+    job = {
+        "out": tmp_path,
+        "config": tiny["config"],
+        "overrides": stage | {"engine.retry_seconds": 0},
+    }
 
-    server.faults = [503] * 3
+    server.faults = [503] * 99
     with pytest.raises(dream.DreamError, match="does not answer"):
         dream.backfill(CLAIMS, **job)
     server.faults = ["hang", 429]

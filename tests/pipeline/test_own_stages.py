@@ -59,6 +59,26 @@ def test_an_added_stage_is_published_resumed_reused_and_isolated(tiny, tmp_path)
     assert {name: n for name, n in computed(changed).items() if n} == {"rate": 3}
 
 
+def test_a_stage_may_give_a_reason_for_a_row_which_the_next_job_tries_again(tiny, tmp_path):
+    class Choosy(Made):
+        def __call__(self, table):
+            is_away = not (tmp_path / "back").exists()
+            rows = [
+                {"reject": "busy"}
+                if is_away and "Stone" in claim
+                else {"verdict": "true", "confidence": 1}
+                for claim in table["claim"].to_pylist()
+            ]
+            return pa.Table.from_pylist(rows, self.writes.append(pa.field("reject", pa.string())))
+
+    job = tiny | {"out": tmp_path / "out", "stages": [Choosy("verify", ("claim",), VERDICT)]}
+    assert dream.backfill(CLAIMS, **job)["verdicts"] == 2
+    assert read_jsonl(tmp_path / "out" / "rejects.jsonl")[0]["reason"] == "busy"
+    (tmp_path / "back").touch()
+    summary = dream.backfill(CLAIMS, **job)
+    assert summary["verdicts"] == 3 and computed(summary)["verify"] == 1
+
+
 @pytest.mark.parametrize("column", ["candidates", "evidence"])
 def test_a_retriever_needs_no_index_and_no_more_than_three_fields(tiny, column):
     kind = pa.list_(pa.struct(FOUND + [("score", pa.float64())] * (column == "evidence")))
@@ -155,6 +175,24 @@ if __name__ == "__main__":
                    stages=[Where("scripted")], reuse="before")
     print(os.getpid())
 """
+
+
+def test_a_change_to_a_stage_s_code_is_not_served_old_results(tiny, tmp_path):
+    source = SCRIPT.replace("os.getpid()", "number()") + "\nSTEP = 1\ndef number(): return 1 + STEP"
+    named = [{"use": f"{tmp_path}/stage.py:Where", "arguments": {"name": "number"}}]
+    edits = [
+        ("", ""),
+        ("class ", "# A remark.\nclass "),
+        ("1 +", "10 +"),
+        ("STEP = 1", "STEP = 100"),
+    ]
+    found = []
+    for edit in edits:
+        (tmp_path / "stage.py").write_text(source := source.replace(*edit))
+        job = tiny | {"out": tmp_path / "out", "overrides": {"pipeline.stages": named}}
+        summary = dream.backfill(CLAIMS[:1], **job)
+        found.append((computed(summary)["number"], verdicts(job["out"])[0]["number"]))
+    assert found == [(1, 2), (0, 2), (1, 11), (1, 110)]
 
 
 def test_classes_of_a_script_and_of_a_loose_file_reach_ray_s_workers(tiny, tmp_path):

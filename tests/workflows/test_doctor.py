@@ -1,4 +1,5 @@
 import socket
+from unittest.mock import Mock
 
 import pytest
 
@@ -48,18 +49,29 @@ def test_a_bare_machine_is_told_to_run_setup_and_nothing_is_fetched(tmp_path, mo
     assert all("dream setup" in found[topic].fix for topic in ("Java", "Roles", "Selector"))
     assert found["Verifier"].fix == "correct verifier.model"
     assert not list(tmp_path.iterdir())
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    for use in ("openai:model", "no_module:Judge"):
+        found = faults(
+            ["selector.model=nobody/nothing", "verifier.model=/no/folder", f"judge.use={use}"]
+        )
+        assert "Judge" in found and "Verifier" not in found
 
 
 def test_a_broken_java_and_a_gpu_that_torch_cannot_use(models, tmp_path, monkeypatch):
     program(tmp_path / "bin", "java", "exit 1")
-    program(tmp_path / "bin", "nvidia-smi", "echo Some GPU")
+    program(tmp_path / "bin", "nvidia-smi", "echo Some GPU, 535.1")
     (tmp_path / "release").write_text('JAVA_VERSION="21"\n')
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.backends.cuda.is_built", lambda: True)
+    monkeypatch.setattr("torch.version.cuda", "13.0")
+    monkeypatch.setattr("torch.ones", Mock(side_effect=RuntimeError("no kernel image")))
     found = faults(models)
     assert "does not start" in found["Java"].detail
-    assert "cannot use the Some GPU" in found["GPUs"].detail
+    assert "cannot use the Some GPU with driver 535.1: no kernel image" in found["GPUs"].detail
+    assert "driver 580 or newer" in found["GPUs"].detail
 
 
 def test_storage_a_tracking_server_and_a_head_that_are_not_there(models, tmp_path, monkeypatch):

@@ -6,18 +6,14 @@ from importlib.metadata import version
 
 import psutil
 
-from dream.baselines.extra import require_extra
-from dream.baselines.model_folder import is_baseline
 from dream.config import Settings
 from dream.engine.inspection import ask_each_node, require_listening
 from dream.engine.resources import first_unseen, live_nodes, possible_nodes, total
 from dream.engine.session import ray_session
 from dream.errors import DreamError
-from dream.labels import LABELS
 from dream.retrieval.generation import Generation
 from dream.runtime.location import Location
 from dream.runtime.redaction import redacted
-from dream.store.manifest import MANIFEST
 from dream.tracking.client import connect, is_server, tracking_uri
 from dream.workflows.machine.findings import Finding, folder_finding, last_line, machine_findings
 
@@ -29,7 +25,7 @@ def examine(
     settings: Settings, index: str | None = None, out: str | None = None
 ) -> Iterator[Finding]:
     shared = [Location.of(folder) for folder in (index, out) if folder]
-    yield from _machine(settings, gpus=settings.engine.gpus != 0)
+    yield from machine_findings(settings, gpus=settings.engine.gpus != 0)
     if index:
         yield _index(Location.of(index))
     if out:
@@ -37,26 +33,6 @@ def examine(
     yield _tracking(settings)
     # A folder that does not exist yet cannot be looked for on other nodes.
     yield from _cluster(settings, [folder for folder in shared if not first_unseen([folder])])
-
-
-def _machine(settings: Settings, *, gpus: bool) -> Iterator[Finding]:
-    for finding in machine_findings(settings, gpus=gpus):
-        is_about_baseline = finding.topic == "Verifier" and is_baseline(settings.verifier.model)
-        yield _baseline(settings.verifier.model) if is_about_baseline else finding
-
-
-def _baseline(reference: str) -> Finding:
-    """From the manifest alone: resolving the model could fetch its encoder."""
-    manifest = (Location.of(reference) / MANIFEST).read_json()
-    if len(manifest.get("labels", ())) != len(LABELS):
-        fix = "finish training it, on data that have all three labels"
-        return Finding("Verifier", f"{reference} is an unfinished or two-way baseline", fix)
-    try:
-        require_extra(manifest["model"])
-    except DreamError as error:
-        problem, _, fix = str(error).partition("; ")
-        return Finding("Verifier", problem, fix)
-    return Finding("Verifier", f"{reference} (the baseline {manifest['model']})")
 
 
 def _index(folder: Location) -> Finding:
@@ -144,7 +120,7 @@ def _embedded(settings: Settings) -> Finding:
 
 def _node_faults(settings: Settings, shared: Sequence[Location], release: str) -> list[Finding]:
     """Runs on each node, where a task is given no GPU to look at."""
-    findings = list(_machine(settings, gpus=False))
+    findings = list(machine_findings(settings, gpus=False))
     if version("dream") != release:
         findings.append(Finding("dream", f"version {version('dream')}", f"install {release} there"))
     if problem := first_unseen(shared):

@@ -1,6 +1,7 @@
 """What `dream doctor` looks at on one machine: Java, models, GPUs and disks."""
 
 import importlib.util
+import os
 import shutil
 import subprocess
 import tempfile
@@ -9,10 +10,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from dream.baselines.extra import require_extra
+from dream.baselines.model_folder import is_baseline
 from dream.config import Settings
+from dream.config.judge import DREAM, OPENAI, is_code_or_service
 from dream.errors import DreamError
+from dream.judges.loading import load_judge
+from dream.labels import LABELS
 from dream.runtime.cache import cache_root
 from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.devices import why_no_gpu
 from dream.runtime.java import JAVA_VERSION, installed_java_home, java_home
 from dream.runtime.location import Location
 from dream.runtime.spacy_models import MODEL_SERIES, spacy_model_path
@@ -38,7 +45,7 @@ def machine_findings(settings: Settings, *, gpus: bool = True) -> Iterator[Findi
     yield _java()
     yield _roles(settings)
     yield _model("Selector", "selector.model", settings.selector.model, _checkpoint)
-    yield _model("Verifier", "verifier.model", settings.verifier.model, _verifier)
+    yield _judge(settings)
     if settings.retrieval.nsmn:
         yield _model("Title matcher", "retrieval.nsmn", settings.retrieval.nsmn, _checkpoint)
     if gpus:
@@ -116,6 +123,35 @@ def _checkpoint(reference: str) -> str | None:
     return f"{reference} ({Checkpoint.resolve(reference).revision[:8]})"
 
 
+def _judge(settings: Settings) -> Finding:
+    use = settings.judge.use
+    if use.startswith(OPENAI):
+        is_named = os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL")
+        fix = None if is_named else "set OPENAI_API_KEY or OPENAI_BASE_URL"
+        return Finding("Judge", f"{use} (not tried)", fix)
+    if is_code_or_service(use):
+        return _model("Judge", "judge.use", use, lambda _: type(load_judge(settings)).__name__)
+    key, use = ("verifier.model", settings.verifier.model) if use == DREAM else ("judge.use", use)
+    if is_baseline(use):
+        return _baseline(use)
+    of_run = Location.of(use) / "models" / "verifier"
+    return _model("Verifier", key, str(of_run) if of_run.is_dir() else use, _verifier)
+
+
+def _baseline(reference: str) -> Finding:
+    """From the manifest alone: resolving the model could fetch its encoder."""
+    manifest = (Location.of(reference) / MANIFEST).read_json()
+    if len(manifest.get("labels", ())) != len(LABELS):
+        fix = "finish training it, on data that have all three labels"
+        return Finding("Verifier", f"{reference} is an unfinished or two-way baseline", fix)
+    try:
+        require_extra(manifest["model"])
+    except DreamError as error:
+        problem, _, fix = str(error).partition("; ")
+        return Finding("Verifier", problem, fix)
+    return Finding("Verifier", f"{reference} (the baseline {manifest['model']})")
+
+
 def _verifier(reference: str) -> str | None:
     manifest = Location.of(reference) / MANIFEST
     if not manifest.exists():
@@ -130,18 +166,19 @@ def _verifier(reference: str) -> str | None:
 def _gpus() -> Finding:
     import torch
 
-    if torch.cuda.is_available():
+    if not (problem := why_no_gpu()):
         names = map(torch.cuda.get_device_name, range(torch.cuda.device_count()))
         return Finding("GPUs", f"{', '.join(names)} (CUDA {torch.version.cuda})")
     try:
-        card = _output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader")
+        card = _output("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader")
     except (OSError, subprocess.SubprocessError):
-        return Finding("GPUs", "none here, so models run on the CPU")
-    if torch.version.cuda is None:
-        fix = f"install a CUDA build of torch {torch.__version__.partition('+')[0]}"
-    else:
-        fix = f"check CUDA_VISIBLE_DEVICES, and that the driver supports CUDA {torch.version.cuda}"
-    return Finding("GPUs", f"torch cannot use the {card}", f"{fix}, or --set engine.gpus=0")
+        if not torch.cuda.is_available():
+            return Finding("GPUs", "none here, so models run on the CPU")
+        card = "GPU"
+    detail = f"torch cannot use the {card.replace(', ', ' with driver ')}: {problem}"
+    release = torch.__version__.partition("+")[0]
+    fix = f"install a CUDA build of torch {release} that suits the card and its driver"
+    return Finding("GPUs", detail, f"{fix}, check CUDA_VISIBLE_DEVICES, or --set engine.gpus=0")
 
 
 def folder_finding(topic: str, folder: Location, fix: str) -> Finding:

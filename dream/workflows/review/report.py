@@ -19,6 +19,7 @@ from dream.report.page import render
 from dream.report.selection import select
 from dream.report.story import Story, tell
 from dream.report.wholes import wholes
+from dream.runtime.devices import allowed
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.runtime.own_files import refuse_replacing, replacing, seal_of
@@ -94,7 +95,10 @@ class _Report:
             calibrate = Calibrate(verify, settings)
             if not set(verify.revisions().values()) <= set(self._summary["models"].values()):
                 raise InputError(f"the judge {verify.judge_name} has changed since the run")
-            with Progress("Sentence stances", len(questions), "sentences") as progress:
+            with (
+                allowed(settings.engine.gpus),
+                Progress("Sentence stances", len(questions), "sentences") as progress,
+            ):
                 for start in range(0, len(questions), _QUESTIONS_A_STEP):
                     asked = questions[start : start + _QUESTIONS_A_STEP]
                     self._kept.add(stances.ask(verify, calibrate, asked))
