@@ -147,7 +147,7 @@ def _ends_sentence(paragraph: str, stop: re.Match[str]) -> bool:
         return opens or len(stop[0]) > 2 or not word[:1].isupper()
     if word in _TITLES:
         return False
-    if word.lower() in _ABBREVIATIONS or _INITIALS.fullmatch(word):
+    if word.lower().rpartition("-")[2] in _ABBREVIATIONS or _INITIALS.fullmatch(word):
         return opens
     return not (following[0].isdigit() and word.lower() in _BEFORE_NUMBERS)
 

@@ -23,8 +23,8 @@ _FACTCG = (
     '"{claim}"?\n\nOPTIONS:\n- Yes\n- No\nI think the answer is '
 )
 _QUESTION = '{passage}\n\nDoes the text above show that "{claim}" is true? Answer yes or no.'
-# By the family and a pattern in the model's name, as their authors run them. Flan-T5 itself is no
-# checker, and is simply asked.
+# By the family and a pattern in the model's name, as their authors run them. Flan-T5 itself is
+# no checker, and is simply asked.
 _KNOWN = {
     ("classifier", "minicheck"): Format("{passage}{eos}{claim}", 1),
     ("classifier", "factcg"): Format(_FACTCG, 1),

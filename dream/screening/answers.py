@@ -7,6 +7,7 @@ from dream.screening.clauses import Said, said
 from dream.screening.english import clause_count, is_in, parsed
 from dream.screening.layout import pieces
 from dream.screening.markup import citations, without_citations, without_markup
+from dream.screening.pronouns import resolved
 from dream.screening.questions import completed, is_yes_or_no
 from dream.screening.talk import is_idle_topic
 from dream.tables import CODE, HEADING, ITEM, LAYOUT, TABLE_ROW
@@ -36,7 +37,8 @@ def statement_of(claim: str, context: str, question: str | None, part: str | Non
         each for text, kind, above in own for each in _piece(text, kind, above or "", in_answer)
     ]
     claims = [each.claim for each in found if each.claim]
-    if claims and question and own[0][1] not in (CODE, HEADING, TABLE_ROW) and part != ITEM:
+    is_prose = bool(claims) and own[0][1] not in (CODE, HEADING, TABLE_ROW) and part != ITEM
+    if is_prose and question and not resolved(claims[0], context):
         claims[0] = completed(claims[0], question)
     if claim := " ".join(text for text in claims if not (in_answer and is_yes_or_no(text))):
         return Said(claim)

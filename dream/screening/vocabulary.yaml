@@ -71,6 +71,9 @@ knowing: find locate answer confirm know verify say tell determine see specify m
 # With one of these, the sources are only said to leave out a part.
 partly: specific enough sufficient detailed further additional more this
 
+# Information that is only called so names no topic.
+vague: necessary needed required requested desired appropriate such ask query
+
 # General advice has one of the first. If it has a subject, that is you, or it has one of the second.
 advice: >-
   remember consult adapt adjust tailor customize customise verify check confirm seek review consider

@@ -14,7 +14,7 @@ from dream.config import Settings
 from dream.config.verifier import RollUp
 from dream.evaluation.fever import MAX_EVIDENCE, SentenceId
 from dream.formats.fever import same_page_key
-from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from dream.labels import FAILING, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.tables import ASSERTS_NOTHING, DOUBTFUL, NO_EVIDENCE, NOT_JUDGED, STRINGS, VETOED, Row
 
 # What each sentence is told of its paragraph, with the prefix `parent_`.
@@ -104,7 +104,9 @@ def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
 
 
 def _is_forgivable(sentence: Row, rule: RollUp) -> bool:
-    is_wrong = sentence["verdict"] == REFUTES or VETOED in sentence["flags"]
+    """A refutation that is no likelier than not is only a doubt."""
+    is_refuted = sentence["verdict"] == REFUTES and sentence["confidence"] > 0.5
+    is_wrong = is_refuted or VETOED in sentence["flags"]
     return sentence["verdict"] == SUPPORTS or (
         sentence["p_supports"] >= rule.least_support and not is_wrong
     )
@@ -145,18 +147,19 @@ def with_paragraph_verdicts(table: pa.Table, settings: Settings) -> pa.Table:
     parents: list[dict[str, Any]] = []
     for group in by_input_row(rows):
         parents += [{} if group[0]["parent_id"] is None else _parent(group, settings)] * len(group)
-    flags = pa.array([row["flags"] for row in rows], STRINGS)
-    table = table.set_column(table.column_names.index("flags"), "flags", flags)
+    for name in ("verdict", "flags"):
+        column = pa.array([row[name] for row in rows], table[name].type)
+        table = table.set_column(table.column_names.index(name), name, column)
     for field, column in zip(PARENT, pa.Table.from_pylist(parents, PARENT).columns, strict=True):
         table = table.append_column(f"parent_{field.name}", column)
     return table
 
 
-def _parent(sentences: Sequence[Row], settings: Settings) -> dict[str, Any]:
+def _parent(sentences: Sequence[Any], settings: Settings) -> dict[str, Any]:
     verdict, confidence, checked, supported, worst = judged(sentences, settings)
     for sentence in sentences if verdict == SUPPORTS else ():
-        if sentence["verdict"] == NOT_ENOUGH_INFO and ASSERTS_NOTHING not in sentence["flags"]:
-            sentence["flags"].append(DOUBTFUL)
+        if sentence["verdict"] in FAILING and ASSERTS_NOTHING not in sentence["flags"]:
+            sentence.update(verdict=NOT_ENOUGH_INFO, flags=[*sentence["flags"], DOUBTFUL])
     flags = dict.fromkeys(flag for sentence in sentences for flag in sentence["flags"])
     return {
         "verdict": verdict,
