@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from dream.config import Settings
 from dream.errors import InputError
-from dream.retrieval.dense.card import Card
 from dream.retrieval.generation import Generation
+from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 
 
@@ -18,19 +18,20 @@ class Source:
     place: Location
     generation: Generation
 
-    def card(self) -> Card | None:
+    def embedder(self) -> Checkpoint | None:
         """The very model that made its vectors, if it has any."""
         if not (dense := self.generation.dense):
             return None
         model, revision = dense["model"], dense["revision"]
         is_folder = model.startswith(("/", "s3://"))
         try:
-            card = Card.of(model if is_folder else f"{model.partition('@')[0]}@{revision}")
+            found = Checkpoint.resolve(model if is_folder else f"{model.split('@')[0]}@{revision}")
+            found.with_modules()
         except InputError as error:
             raise InputError(f"{self.place} needs the model of its vectors: {error}") from error
-        if card.checkpoint.revision != revision:
+        if found.revision != revision:
             raise InputError(f"{model} has changed since {self.place} was built; index it again")
-        return card
+        return found
 
 
 def places(settings: Settings, index: Location) -> list[Location]:

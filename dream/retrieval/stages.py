@@ -15,7 +15,6 @@ from dream import tables
 from dream.config import Settings
 from dream.config.evidence import RetrievalSettings
 from dream.formats.trust import Trust, read_trust_table
-from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.fusion import fused, mark_near
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
 from dream.retrieval.generation import Generation
@@ -125,8 +124,8 @@ class Retrieve(_IndexStage):
         self.least = min(least, settings.candidates or 0)
         self.factor = factor
         self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
-        cards = {s.name: s.card() for s in sources if settings.method == "hybrid"}
-        self.cards = {name: card for name, card in cards.items() if card}
+        models = {s.name: s.embedder() for s in sources if settings.method == "hybrid"}
+        self.dense = {name: model for name, model in models.items() if model}
 
     def identity(self) -> Mapping[str, Any]:
         return {
@@ -141,7 +140,7 @@ class Retrieve(_IndexStage):
         }
 
     def _models(self) -> list[Checkpoint]:
-        return [*filter(None, [self.nsmn]), *(card.checkpoint for card in self.cards.values())]
+        return [*filter(None, [self.nsmn]), *self.dense.values()]
 
     def locations(self) -> list[Location]:
         return super().locations() + [at for model in self._models() for at in model.locations()]
@@ -160,30 +159,30 @@ class Retrieve(_IndexStage):
 
             self.ranker = NsmnRanker(self.nsmn.path())
         self.embedders = {}
-        if self.cards:
+        if self.dense:
             from dream.retrieval.dense.embedder import shared_embedder
 
-            self.embedders = {card: shared_embedder(card) for card in self.cards.values()}
+            self.embedders = {model: shared_embedder(model) for model in self.dense.values()}
 
     def __call__(self, table: pa.Table) -> pa.Table:
         rows = table.select(self.reads).to_pylist()
         for row in rows:
             row["context"] = (row["context"] or "")[-_CONTEXT_CHARACTERS:]
         statements = [row["statement"] or "" for row in rows]
-        vectors = {card: model.queries(statements) for card, model in self.embedders.items()}
+        made = {model: embed(statements, "query") for model, embed in self.embedders.items()}
         found = [
-            self._retrieve(row, {card: own[number].tobytes() for card, own in vectors.items()})
+            self._retrieve(row, {name: made[m][number].tobytes() for name, m in self.dense.items()})
             for number, row in enumerate(rows)
         ]
         return pa.Table.from_pylist(found, self.writes)
 
-    def _retrieve(self, row: Mapping[str, Any], vectors: Mapping[Card, bytes]) -> dict[str, Any]:
+    def _retrieve(self, row: Mapping[str, Any], vectors: Mapping[Any, bytes]) -> dict[str, Any]:
         views, statement, context = self.scope.views(row), row["statement"], row["context"]
         if not statement:
             return {"pages": [], "candidates": []}
         text, ranked, candidates = f"{statement} {context}".strip(), [], list[Candidate]()
         for view in views:
-            vector = vectors[card] if (card := self.cards.get(view.source.name)) else None
+            vector = vectors.get(view.source.name)
             pages = (
                 self._named(view, text, vector) if view.named else self._found(view, text, vector)
             )

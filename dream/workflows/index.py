@@ -22,9 +22,7 @@ from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.formats.corpus import READER_VERSION, corpus_parts
 from dream.retrieval import ledger, losses
-from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.chunks import CHUNKS, chunk_characters
-from dream.retrieval.dense.cost import estimate
 from dream.retrieval.dense.jobs import EmbedJob, VectorJob, lots_of
 from dream.retrieval.files import SealedFolder, staging
 from dream.retrieval.generation import (
@@ -39,6 +37,7 @@ from dream.retrieval.generation import (
 )
 from dream.retrieval.ledger import LEDGER, Changes
 from dream.retrieval.shards import Job, MergeJob, Shard, ShardJob, run_job
+from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.hashing import fingerprint
 from dream.runtime.java import java_home
 from dream.runtime.location import Location
@@ -95,12 +94,12 @@ def build_index(
     index = Location.of(index)
     settings = _as_before(settings, index)
     parts = corpus_parts(corpus, settings.documents)
-    card = Card.of(settings.index.dense) if settings.index.dense else None
+    model = Checkpoint.resolve(settings.index.dense) if settings.index.dense else None
     if losses.real(index).startswith(f"{losses.real(corpus)}/"):
         raise InputError(f"{index} lies inside the corpus; name another place with --index")
     claim_folder(index, KIND, FORMAT)
     with locked(index), ray_session(settings.engine):
-        build = _Build(index, corpus, settings, card, update)
+        build = _Build(index, corpus, settings, model, update)
         generation, changes = build.run(parts, replace)
     built = len(build.parts_read)
     seconds = time.monotonic() - started
@@ -130,9 +129,14 @@ def _as_before(settings: Settings, index: Location) -> Settings:
 
 class _Build:
     def __init__(
-        self, index: Location, corpus: str, settings: Settings, card: Card | None, update: bool
+        self,
+        index: Location,
+        corpus: str,
+        settings: Settings,
+        model: Checkpoint | None,
+        update: bool,
     ) -> None:
-        self.index, self.corpus, self.settings, self.card = index, corpus, settings, card
+        self.index, self.corpus, self.settings, self.model = index, corpus, settings, model
         known = [Generation.current(index, which) for which in ("current", "previous")]
         self.previous = previous = known[0]
         self.number = 1 + max(each.number if each else 0 for each in known)
@@ -140,15 +144,14 @@ class _Build:
         self.own = previous if previous and losses.is_from(previous, corpus) else None
         fresh = fingerprint(self.number, losses.real(corpus))
         self.base = self.own.base if self.own and update else fresh
-        dense = (_DENSE_VERSION, card.checkpoint.identity) if card else ()
+        dense = (_DENSE_VERSION, model.identity) if model else ()
         self.method = (_VERSION, settings.index.passage_characters, *dense)
-        self.chunk_characters = chunk_characters(card.max_tokens) if card else None
         self.parts_read: set[str] = set()
         self._shards = index / "shards"
         self._kept: set[Location] = set()
 
     def inputs(self, parts: Sequence[CorpusPart]) -> str:
-        model = [self.card.checkpoint.name] if self.card else []
+        model = [self.model.name] if self.model else []
         return fingerprint(self.method, [part.fingerprint for part in parts], *model)
 
     def run(self, parts: Sequence[CorpusPart], is_told: bool) -> tuple[Generation, Changes | None]:
@@ -158,7 +161,14 @@ class _Build:
             return self.own, Changes(0, 0, 0)
         if previous and not is_told:
             losses.refuse_another_corpus(self.index, previous, corpus)
-        shards = self._shards_without_repeats(parts)
+        chunk = None
+        if self.model:
+            from dream.retrieval.dense import embedder
+
+            loaded = embedder.load(self.model)
+            chunk = chunk_characters(loaded.max_seq_length)
+            self._estimate = partial(embedder.estimate, loaded)
+        shards = self._shards_without_repeats(parts, chunk)
         skipped = b"".join((s.content.folder / SKIPPED).read_bytes() for s in shards if s.skipped)
         filled = [shard.content for shard in shards if shard.pages]
         redirects = sum(shard.redirects for shard in shards)
@@ -171,7 +181,7 @@ class _Build:
             losses.refuse_losing_most(self.index, previous, corpus, files, changes)
         counts = [shard.fever_pages for shard in shards]
         kept = _kept_fields(shards, self.settings.documents.fields or (), corpus)
-        vectors, dense = self._embedded(filled, self.card) if self.card else ([], None)
+        vectors, dense = self._embedded(filled, self.model) if self.model else ([], None)
         merged = self._merged(filled, vectors, dense["chunks"] if dense else 0)
         generation = Generation(
             number=self.number,
@@ -195,9 +205,11 @@ class _Build:
             leftover.remove()
         return generation, changes
 
-    def _shards_without_repeats(self, parts: Sequence[CorpusPart]) -> list[Shard]:
+    def _shards_without_repeats(
+        self, parts: Sequence[CorpusPart], chunk: int | None
+    ) -> list[Shard]:
         """Only all shards together show a repeated id. A shard with one is built again without."""
-        passage, chunk = self.settings.index.passage_characters, self.chunk_characters
+        passage = self.settings.index.passage_characters
         jobs = [
             ShardJob(self._marker(self.base, self.inputs([part])), part, passage, (), chunk)
             for part in parts
@@ -217,25 +229,25 @@ class _Build:
         return shards
 
     def _embedded(
-        self, shards: list[SealedFolder], card: Card
+        self, shards: list[SealedFolder], model: Checkpoint
     ) -> tuple[list[SealedFolder], dict[str, Any]]:
         """For each shard, another with the vectors of its chunks. No lot is embedded twice."""
         lots = [lots_of(shard) for shard in shards]
-        model = _DENSE_VERSION, card.checkpoint.identity
+        method = _DENSE_VERSION, model.identity
         jobs = [
-            EmbedJob(self._marker(model, lot.digest), card, shard, number, lot.characters)
+            EmbedJob(self._marker(method, lot.digest), model, shard, number, lot.characters)
             for shard, own in zip(shards, lots, strict=True)
             for number, lot in enumerate(own)
         ]
         chunks = sum(lot.chunks for own in lots for lot in own)
-        embedded = iter(self._complete(jobs, "Embedding", partial(estimate, card, chunks)))
+        embedded = iter(self._complete(jobs, "Embedding", partial(self._estimate, chunks)))
         filing = []
         for shard, own in zip(shards, lots, strict=True):
             vectors = tuple(next(embedded).content for _ in own)
             marker = self._marker(shard.files[CHUNKS], [lot.files for lot in vectors])
             filing += [VectorJob(marker, shard, vectors)] * bool(own)
-        named = card.checkpoint.name if card.checkpoint.folder else self.settings.index.dense
-        dense = {"model": named, "revision": card.checkpoint.revision, "chunks": chunks}
+        named = model.name if model.folder else self.settings.index.dense
+        dense = {"model": named, "revision": model.revision, "chunks": chunks}
         return [shard.content for shard in self._complete(filing, "Linking vectors")], dense
 
     def _merged(
@@ -278,12 +290,12 @@ class _Build:
             if foretell:
                 logger.info("%s", foretell(cost))
             is_small = cost * (_EMBEDDING_COST if embeds else 1) < _SMALL_BYTES
-            worker = partial(run_job, is_light=cost < _LIGHT_BYTES and not self.card)
+            worker = partial(run_job, is_light=cost < _LIGHT_BYTES and not self.model)
             java_home()  # fetched here, where the user sees why it takes time
             engine = self.settings.engine
             with ray_session(engine):
                 sources = {where for job in reads for where in job.part.locations()[:1]}
-                sources.update(embeds[0].card.checkpoint.locations() if embeds else ())
+                sources.update(embeds[0].model.locations() if embeds else ())
                 require_visible([self.index, *sorted(sources)], engine)
                 unit, scale = ("kB", 1000) if embeds else ("MB", 1_000_000)
                 sizes = {job.marker: -(-job.size // scale) for job in jobs}

@@ -13,9 +13,11 @@ from transformers import AutoModel, AutoTokenizer
 from dream.config import load_settings
 from dream.errors import InputError
 from dream.retrieval.dense import chunks
-from dream.retrieval.dense.card import Card
-from dream.retrieval.dense.embedder import Embedder
+from dream.retrieval.dense.embedder import Embedder, load
 from dream.retrieval.dense.jobs import EmbedJob
+from dream.runtime import unpadded
+from dream.runtime.checkpoints import Checkpoint
+from dream.runtime.int8 import has_int8
 from tests.runs import write_jsonl
 from tests.small_index import index_of, retrieval_stages, through
 from tests.tiny_models import tiny_checkpoint
@@ -32,8 +34,12 @@ def write_json(file, value):
 
 
 def with_modules(folder, **configs):
-    modules = [{"type": f"models.{kind}", "path": kind} for kind in configs]
-    write_json(folder / "modules.json", [{"type": "models.Transformer", "path": ""}, *modules])
+    paths = {"Transformer": ""} | {kind: kind for kind in configs}
+    modules = [
+        {"name": kind, "type": f"sentence_transformers.models.{kind}", "path": path}
+        for kind, path in paths.items()
+    ]
+    write_json(folder / "modules.json", modules)
     for kind, config in configs.items():
         write_json(folder / kind / "config.json", config)
 
@@ -118,30 +124,57 @@ def test_a_model_that_changed_is_refused(build, tmp_path):
 @pytest.mark.parametrize(("family", "mode"), [("bert", "cls"), ("xlnet", "mean")])
 def test_prefixes_pooling_and_layers_follow_the_card(tmp_path, family, mode):
     tiny_checkpoint(tmp_path, family, labels=None)
-    pooling = {f"pooling_mode_{'cls_token' if mode == 'cls' else 'mean_tokens'}": True}
+    pooling = {"word_embedding_dimension": 32, "pooling_mode": mode}
     with_modules(tmp_path, Pooling=pooling, Dense={"in_features": 32, "out_features": 24})
     linear = torch.nn.Linear(32, 24)
     save_file(linear.state_dict(prefix="linear."), tmp_path / "Dense" / "model.safetensors")
     write_json(tmp_path / "config_sentence_transformers.json", {"prompts": {"query": "find "}})
-    embedder = Embedder(Card.of(str(tmp_path)))
+    embed = Embedder(Checkpoint.resolve(str(tmp_path)))
 
-    found = embedder.queries(["a city", "the capital of the county"])[0] / chunks.VECTOR_LENGTH
+    found = embed(["a city", "the capital of the county"], "query")[0] / chunks.VECTOR_LENGTH
     tokenizer, encoder = (kind.from_pretrained(tmp_path) for kind in (AutoTokenizer, AutoModel))
     with torch.no_grad():
         [states] = encoder(**tokenizer("find a city", return_tensors="pt")).last_hidden_state
         expected = linear(states[0] if mode == "cls" else states.mean(dim=0)).tanh().numpy()
     assert found @ expected / np.linalg.norm(expected) == pytest.approx(1, abs=0.01)
-    assert (embedder.passages(["find a city"]) == embedder.queries(["a city"])).all()
+    assert (embed(["find a city"], "document") == embed(["a city"], "query")).all()
 
 
-def test_prefixes_that_only_the_prose_names_and_modules_that_cannot_run(tmp_path):
+def loaded(folder):
+    return load(Checkpoint.resolve(str(folder)))
+
+
+def test_prefixes_that_only_the_prose_names_and_a_length_that_only_the_tokenizer_has(tmp_path):
     tiny_checkpoint(tmp_path, labels=None)
     (tmp_path / "README.md").write_text('Each text should start with "query: " or "passage: ".')
-    card = Card.of(str(tmp_path))
-    assert (card.query_prefix, card.passage_prefix) == ("query: ", "passage: ")
+    AutoTokenizer.from_pretrained(tmp_path, model_max_length=64).save_pretrained(tmp_path)
+    model = loaded(tmp_path)
+    assert model.prompts == {"query": "query: ", "document": "passage: "}
+    assert model.max_seq_length == 64
+    ids = model.preprocess(["a [SEP] city"])["input_ids"][0].tolist()
+    assert ids.count(model.tokenizer.sep_token_id) == 1
+
+
+def test_a_model_that_is_not_whole_or_needs_its_own_code_is_refused(tmp_path):
+    tiny_checkpoint(tmp_path, labels=None)
+    weights = load_file(file := tmp_path / "model.safetensors")
+    save_file({name: w.clone() for name, w in weights.items() if ".1.output" not in name}, file)
+    with pytest.raises(InputError, match="lacks 4 of the tensors"):
+        loaded(tmp_path)
     with_modules(tmp_path, Pooling={})
-    with pytest.raises(InputError, match=r"lacks its Pooling/config\.json"):
-        Card.of(str(tmp_path))
-    with_modules(tmp_path, LSTM={})
-    with pytest.raises(InputError, match="has a LSTM module"):
-        Card.of(str(tmp_path))
+    with pytest.raises(InputError, match=r"cannot be loaded: Pooling"):
+        loaded(tmp_path)
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    write_json(tmp_path / "modules.json", [{"name": "0", "type": "own.Module", "path": ""}])
+    with pytest.raises(InputError, match="needs code of its own"):
+        loaded(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this CPU has no 8-bit products")
+def test_eight_bit_layers_give_the_librarys_vectors(model, monkeypatch):
+    monkeypatch.setattr(unpadded, "_SMALLEST_HIDDEN_SIZE", 0)
+    texts = [CLAIM, "the capital of the county is a city"]
+    found = Embedder(Checkpoint.resolve(model))(texts, "query") / chunks.VECTOR_LENGTH
+    expected = loaded(model).encode(texts, normalize_embeddings=True)
+    assert (found * expected).sum(axis=1) == pytest.approx(1, abs=0.02)

@@ -1,128 +1,137 @@
-"""Turns texts into vectors of bytes, as a model's card says."""
+"""Turns texts into vectors of bytes, with a sentence-transformers model."""
 
 import functools
-import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.util import batch_to_device
 from torch import Tensor, nn
-from transformers import AutoModel
 
-from dream.retrieval.dense.card import MOST_DIMENSIONS, Card
 from dream.retrieval.dense.chunks import VECTOR_LENGTH
-from dream.runtime.batching import map_in_batches, pad, token_budget
-from dream.runtime.checkpoints import load_model, load_tokenizer, loading
+from dream.runtime.batching import map_in_batches, token_budget
+from dream.runtime.checkpoints import Checkpoint, load_model, load_tokenizer, loading
 from dream.runtime.devices import autocast, best_device, half_dtype
 from dream.runtime.linear import pack_linear_layers
+from dream.runtime.progress import duration
 from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
 
+# Lucene's limit. A longer vector is projected onto so many directions.
+_MOST_DIMENSIONS = 1024
+# A chunk is a paragraph, and some models state no limit.
+_MOST_TOKENS = 512
+# Those of E5, Nomic and BGE, whose older models name them only in the prose of their cards.
+_USUAL_PREFIXES = (
+    ("search_query: ", "search_document: "),
+    ("query: ", "passage: "),
+    ("Represent this sentence for searching relevant passages: ", ""),
+)
+_CHARACTERS_PER_TOKEN = 4.4
 # No token is this long on average, so the rest of a text would be cut off anyway.
-_CHARACTERS_PER_TOKEN = 20
+_MOST_CHARACTERS = 20 * _MOST_TOKENS
+# From `dream index --dense` on SciFact, on one core of an Intel Xeon with no VNNI.
+_WEIGHTS_A_SECOND = 2.4e10
+# Besides its vector: its links to its neighbours, and its place.
+_BYTES_A_CHUNK = 55
 
-_POOLS = {
-    "cls": lambda states: states[0],
-    "lasttoken": lambda states: states[-1],
-    "max": lambda states: states.amax(dim=0),
-    "mean": lambda states: states.mean(dim=0),
-    "mean_sqrt_len_tokens": lambda states: states.sum(dim=0) / len(states) ** 0.5,
-    "weightedmean": lambda states: states.flip(0).cumsum(0).sum(0) / sum(range(len(states) + 1)),
-}
+
+def load(checkpoint: Checkpoint, dtype: torch.dtype | str = "auto") -> SentenceTransformer:
+    """On the CPU. As stored, its weights stay in their file, so a driver can afford to look."""
+    folder = checkpoint.with_modules()
+    inputs = load_tokenizer(folder, checkpoint.token_types).model_input_names
+    with loading(folder):
+        model = SentenceTransformer(
+            str(folder),
+            device="cpu",
+            local_files_only=True,
+            model_kwargs={"dtype": dtype, "weights_only": True},
+            processor_kwargs={"split_special_tokens": True, "model_input_names": inputs},
+        )
+    load_model(type(model.transformers_model), folder, new_head=True)  # only this tells what lacks
+    model.max_seq_length = min(model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
+    if not (folder / "modules.json").exists():
+        model[-1].pooling_mode = "mean"
+    model.prompts = dict(zip(("query", "document"), _prefixes(model.prompts, folder), strict=True))
+    return model.eval()
+
+
+def _prefixes(prompts: dict[str, Any], folder: Path) -> tuple[str, str]:
+    passage = next(filter(None, map(prompts.get, ("document", "passage", "corpus"))), "")
+    if passage or prompts.get("query"):
+        return prompts.get("query") or "", passage
+    card = file.read_text(errors="replace") if (file := folder / "README.md").exists() else ""
+    for pair in _USUAL_PREFIXES:
+        quoted = ([quote + prefix.strip() for quote in "\"'`"] for prefix in pair if prefix)
+        if all(any(spelling in card for spelling in spellings) for spellings in quoted):
+            return pair
+    return "", ""
+
+
+def estimate(model: SentenceTransformer, chunks: int, characters: int) -> str:
+    """What a dense index will cost. `characters` are those that are still to be embedded."""
+    tokens = characters / _CHARACTERS_PER_TOKEN
+    weights = sum(m.weight.numel() for m in model.modules() if isinstance(m, nn.Linear))
+    dimensions = min(model.get_embedding_dimension() or 0, _MOST_DIMENSIONS)
+    return (
+        f"The dense index has {chunks:,} chunks and will add about "
+        f"{chunks * (dimensions + _BYTES_A_CHUNK) / 1e6:,.1f} MB. About {tokens:,.0f} tokens are "
+        f"to be embedded: roughly {duration(tokens * weights / _WEIGHTS_A_SECOND)} on one core, "
+        "which the workers share, and far less on a GPU"
+    )
 
 
 class Embedder:
-    def __init__(self, card: Card) -> None:
-        self._card, self._device = card, best_device()
-        folder = card.checkpoint.with_modules()
-        self._tokenizer = load_tokenizer(folder, card.checkpoint.token_types)
-        model, _ = load_model(AutoModel, folder, new_head=True, dtype=torch.float32)
-        with loading(folder):
-            layers = [_linear_layer(folder / name) for name in card.layers]
-        model = model.get_encoder() if model.config.is_encoder_decoder else model
-        self._model, self._unpadded = model.to(self._device).eval(), None
-        if gains_from_int8(model, self._tokenizer):
-            model.classifier, model.pooler = nn.Identity(), None
-            self._unpadded = UnpaddedClassifier(model, card.max_tokens)
-        else:
-            pack_linear_layers(model)
-        self._layers = nn.Sequential(*layers).to(self._device)
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._device = best_device()
         self._dtype = half_dtype() if self._device.type == "cuda" else torch.float32
-
-    def queries(self, texts: Sequence[str]) -> np.ndarray:
-        """(texts, dimensions) of int8"""
-        return self._embed(self._card.query_prefix, texts)
-
-    def passages(self, texts: Sequence[str]) -> np.ndarray:
-        return self._embed(self._card.passage_prefix, texts)
+        self._model = load(checkpoint, torch.float32).to(self._device)
+        encoder: Any = self._model.transformers_model
+        if gains_from_int8(encoder, self._model.tokenizer):
+            encoder.classifier, encoder.pooler = nn.Identity(), None
+            encoder.forward = functools.partial(_states, UnpaddedClassifier(encoder, _MOST_TOKENS))
+        else:
+            pack_linear_layers(encoder)
 
     @torch.inference_mode()
-    def _embed(self, prefix: str, texts: Sequence[str]) -> np.ndarray:
+    def __call__(self, texts: Sequence[str], task: str) -> np.ndarray:
+        """(texts, dimensions) of int8. `task` is "query" or "document"."""
         if not texts:
-            return np.empty((0, self._card.dimensions), np.int8)
-        rows = self._tokenize([prefix + text for text in texts])
-        is_left_out = prefix and not self._card.pools_prefix
-        skipped = len(self._tokenize([prefix])[0]["input_ids"]) - 1 if is_left_out else 0
-        pooled = map_in_batches(
-            functools.partial(self._pooled, skipped=skipped),
-            rows,
-            [len(row["input_ids"]) for row in rows],
-            token_budget(self._device.type),
-        )
-        vectors = self._layers(torch.stack(pooled)).cpu()
-        if vectors.shape[1] > MOST_DIMENSIONS:
+            return np.empty((0, 0), np.int8)
+        cut = [text[:_MOST_CHARACTERS].strip() for text in texts]
+        lengths = [min(round(len(text) / _CHARACTERS_PER_TOKEN) + 2, _MOST_TOKENS) for text in cut]
+        embed = functools.partial(self._batch, task)
+        found = map_in_batches(embed, cut, lengths, token_budget(self._device.type))
+        vectors = torch.stack(found).float().cpu()
+        if vectors.shape[1] > _MOST_DIMENSIONS:
             vectors = vectors @ _projection(vectors.shape[1])
         scaled = nn.functional.normalize(vectors) * VECTOR_LENGTH
         return scaled.round().clamp(-127, 127).to(torch.int8).numpy()
 
-    def _tokenize(self, texts: Sequence[str]) -> list[dict[str, list[int]]]:
-        most = self._card.max_tokens
-        cut = [text[: most * _CHARACTERS_PER_TOKEN].strip() for text in texts]
-        encoded = self._tokenizer(
-            [text.lower() for text in cut] if self._card.lower_case else cut,
-            truncation=True,
-            max_length=most,
-            split_special_tokens=True,
-        )
-        return [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
-
-    def _pooled(self, rows: list[dict[str, list[int]]], skipped: int) -> list[Tensor]:
-        inputs = pad(self._tokenizer, rows, self._device)
-        if self._unpadded:
-            states = self._unpadded(inputs, with_states=True)[1]
-        else:
-            with autocast(self._device, self._dtype):
-                padded = self._model(**inputs).last_hidden_state.float()
-            is_left = self._tokenizer.padding_side == "left"
-            lengths = (len(row["input_ids"]) for row in rows)
-            states = [s[-n:] if is_left else s[:n] for s, n in zip(padded, lengths, strict=True)]
-        return [
-            torch.cat([_POOLS[m](own[skipped * (m != "cls") :]) for m in self._card.pooling])
-            for own in states  # (tokens, hidden)
-        ]
+    def _batch(self, task: str, texts: list[str]) -> Tensor:
+        # A bare text that looks like the address of an image might be fetched.
+        inputs: Any = [{"text": text} for text in texts]
+        features = self._model.preprocess(inputs, self._model.prompts[task], task=task)
+        with autocast(self._device, self._dtype):
+            features = self._model(batch_to_device(features, self._device), task=task)
+        return features["sentence_embedding"]
 
 
-def _linear_layer(folder: Path) -> nn.Module:
-    if (file := folder / "model.safetensors").exists():
-        weights = load_file(file)
-    else:
-        weights = torch.load(folder / "pytorch_model.bin", "cpu", weights_only=True)
-    config = json.loads((folder / "config.json").read_bytes())
-    linear = nn.Linear(config["in_features"], config["out_features"], config.get("bias", True))
-    linear.load_state_dict({name.removeprefix("linear."): w for name, w in weights.items()})
-    activation = config.get("activation_function", "Tanh").rpartition(".")[2]
-    return nn.Sequential(linear, getattr(nn, activation)())
+def _states(encoder: UnpaddedClassifier, **inputs: Tensor) -> dict[str, Tensor]:
+    states = encoder(inputs, with_states=True)[1]
+    return {"last_hidden_state": nn.utils.rnn.pad_sequence(states, batch_first=True)}
 
 
 @functools.cache
 def _projection(dimensions: int) -> Tensor:
     """Random signs keep angles nearly as they are. NumPy promises this stream in every version."""
-    signs = np.random.RandomState(0).randint(2, size=(dimensions, MOST_DIMENSIONS)) * 2 - 1
+    signs = np.random.RandomState(0).randint(2, size=(dimensions, _MOST_DIMENSIONS)) * 2 - 1
     return torch.from_numpy(signs).float()
 
 
 @functools.lru_cache(4)
-def shared_embedder(card: Card) -> Embedder:
+def shared_embedder(checkpoint: Checkpoint) -> Embedder:
     """One copy for all the indexes and jobs in a process."""
-    return Embedder(card)
+    return Embedder(checkpoint)

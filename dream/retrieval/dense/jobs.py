@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dream.retrieval import lucene
-from dream.retrieval.dense.card import Card
 from dream.retrieval.dense.chunks import CHUNKS, LOTS, Lot
 from dream.retrieval.fields import indexed
 from dream.retrieval.files import SealedFolder, staging
 from dream.retrieval.shards import Shard, attempt
+from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 
 _VECTORS = "vectors.npy"
@@ -36,7 +36,7 @@ class EmbedJob:
     """It needs no Java, so that a GPU's actors do little but embed."""
 
     marker: Location
-    card: Card
+    model: Checkpoint
     shard: SealedFolder
     number: int
     # The lot's characters.
@@ -49,7 +49,7 @@ class EmbedJob:
         from dream.retrieval.dense.embedder import shared_embedder
 
         texts = _read_lot(self.shard, self.number)["text"].to_pylist()
-        vectors = shared_embedder(self.card).passages(texts)
+        vectors = shared_embedder(self.model)(texts, "document")
         with attempt(self.marker) as folder, staging(folder) as path:
             np.save(path / _VECTORS, vectors)
             return Shard(SealedFolder.seal(path, folder)).commit(self.marker)
