@@ -26,6 +26,11 @@ _JVM_OPTIONS = (
 )
 
 
+def anserini_jar() -> Path:
+    jars = importlib.resources.files("pyserini") / "resources" / "jars"
+    return next(Path(str(jars)).glob("anserini-*-fatjar.jar"))
+
+
 def expect_light_work() -> None:
     """If Java is yet to start, do without its optimising compiler, which would not pay off."""
     import jnius_config
@@ -41,8 +46,7 @@ def _jvm() -> FaultHandlers:
 
     if not jnius_config.vm_running:
         os.environ["JAVA_HOME"] = str(java_home())
-        jars = importlib.resources.files("pyserini") / "resources" / "jars"
-        jnius_config.add_classpath(*map(str, Path(str(jars)).glob("anserini-*-fatjar.jar")))
+        jnius_config.add_classpath(str(anserini_jar()), str(Path(__file__).parent))
         jnius_config.add_options(*_JVM_OPTIONS)
         # Started here, the JVM goes without Pyserini's vector module and the warning it prints.
         import jnius  # noqa: F401

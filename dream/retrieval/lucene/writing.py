@@ -1,18 +1,13 @@
 """Writes and merges indexes."""
 
+import itertools
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dream.retrieval.lucene.bridge import (
-    CONTENTS,
-    ID,
-    NAME,
-    OWNER,
-    RAW,
-    TITLE,
-    VECTOR,
     english_analyzer,
     in_java,
     java_class,
@@ -23,9 +18,7 @@ from dream.retrieval.lucene.bridge import (
 )
 
 _BUFFER_MEGABYTES = 256.0
-_TEXT_FIELD = (
-    "(Ljava/lang/String;Ljava/lang/CharSequence;Lorg/apache/lucene/index/IndexableFieldType;)V"
-)
+_BATCH = 256
 
 
 @contextmanager
@@ -75,61 +68,22 @@ class VectorEntry(NamedTuple):
 def write(folder: Path, entries: Iterator[Entry]) -> None:
     """Make an index of `entries` in the empty `folder`. They keep their order in any merge."""
     with _index_writer(folder) as writer:
-        document, fields, sort_key = _blank_document()
-        set_sort_key = overload(sort_key, "setBytesValue", "([B)V")
-        for entry in entries:
-            for field, value in zip(fields, entry, strict=False):
-                field.setStringValue(value)
-            set_sort_key(entry.id.encode())
-            writer.addDocument(_with(document, entry.kept) if entry.kept else document)
+        while batch := list(itertools.islice(entries, _BATCH)):
+            texts = [text for entry in batch for text in (*entry[:5], _spelt(entry.kept))]
+            java_class("Batches").addPassages(writer, texts)
 
 
 def write_vectors(folder: Path, entries: Iterator[VectorEntry]) -> None:
     with _index_writer(folder) as writer:
-        product = lucene_class("index.VectorSimilarityFunction").DOT_PRODUCT
-        stored = lucene_class("document.StoredField").TYPE
-        for owner, raw, vector, kept in entries:
-            document = lucene_class("document.Document")()
-            document.add(lucene_class("document.KnnByteVectorField")(VECTOR, vector, product))
-            document.add(lucene_class("document.Field")(RAW, raw, stored, signature=_TEXT_FIELD))
-            writer.addDocument(_with(document, ((OWNER, owner), *kept)))
+        while batch := list(itertools.islice(entries, _BATCH)):
+            texts = [text for entry in batch for text in (*entry[:2], _spelt(entry.kept))]
+            java_class("Batches").addChunks(
+                writer, texts, b"".join(entry.vector for entry in batch)
+            )
 
 
-def _with(document: Any, kept: Kept) -> Any:
-    """The fields of `document`, which stays as it is, and these."""
-    fields = java_class("java.util.ArrayList")()
-    fields.addAll(document.getFields())
-    term = lucene_class("document.StringField").TYPE_NOT_STORED
-    unstored = lucene_class("document.Field$Store").NO
-    for name, value in kept:
-        if isinstance(value, str):
-            fields.add(lucene_class("document.Field")(name, value, term, signature=_TEXT_FIELD))
-        else:
-            fields.add(lucene_class("document.DoubleField")(name, value, unstored))
-    return fields
-
-
-def _blank_document() -> tuple[Any, list[Any], Any]:
-    """One document is refilled for every entry: making Java objects from Python is slow."""
-    keyword = lucene_class("document.StringField")
-    searched = lucene_class("document.FieldType")()
-    searched.setIndexOptions(lucene_class("index.IndexOptions").DOCS_AND_FREQS)
-    kinds = {
-        ID: keyword.TYPE_STORED,
-        NAME: keyword.TYPE_NOT_STORED,
-        TITLE: searched,
-        CONTENTS: searched,
-        RAW: lucene_class("document.StoredField").TYPE,
-    }
-    fields = [
-        lucene_class("document.Field")(name, "", kind, signature=_TEXT_FIELD)
-        for name, kind in kinds.items()
-    ]
-    sort_key = lucene_class("document.BinaryDocValuesField")(ID, lucene_class("util.BytesRef")())
-    document = lucene_class("document.Document")()
-    for field in (*fields, sort_key):
-        document.add(field)
-    return document, fields, sort_key
+def _spelt(kept: Kept) -> str:
+    return json.dumps(kept) if kept else ""
 
 
 def merge(sources: Sequence[Path], folder: Path, *, rewrite: bool) -> None:
