@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -28,8 +29,6 @@ from dream.runtime.location import Location
 if TYPE_CHECKING:
     from dream.formats.corpus import CorpusPart
 
-Item = TypeVar("Item")
-
 _RUN_CHARACTERS = 200_000
 
 
@@ -46,13 +45,6 @@ class Shard:
     # As a generation has them.
     kept: dict[str, dict[str, int]] = field(default_factory=dict)
 
-    def commit(self, marker: Location) -> Shard:
-        counts = {"pages": self.pages, "sentences": self.sentences, "skipped": self.skipped}
-        files = {"folder": self.content.folder.name, "files": self.content.files}
-        kinds = {"fever_pages": self.fever_pages, "redirects": self.redirects}
-        marker.write_json({**files, **counts, **kinds, "kept": self.kept})
-        return self
-
     @classmethod
     def committed(cls, marker: Location) -> Shard | None:
         """The shard that `marker` stands for, if it is there and undamaged."""
@@ -65,19 +57,38 @@ class Shard:
         return shard if content.is_whole() else None
 
 
-@contextmanager
-def attempt(marker: Location) -> Iterator[Location]:
-    """A folder of its own for each try, in case the actor of an earlier one is still writing."""
-    folder = marker.parent / f"{marker.path.stem}-{uuid.uuid4().hex[:8]}"
-    try:
-        yield folder
-    except BaseException:
-        folder.remove()  # the disk may be full
-        raise
+class Job(ABC):
+    """Work that ends in a shard, which `marker` then stands for."""
+
+    marker: Location
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The bytes that it reads."""
+
+    @abstractmethod
+    def write(self, path: Path) -> dict[str, Any] | None:
+        """Make the shard's files in `path`, and give its counts if it has any."""
+
+    def run(self, is_light: bool = False) -> tuple[Location, Shard]:
+        if is_light:
+            lucene.expect_light_work()
+        # A folder of its own for each try, in case the actor of an earlier one is still writing.
+        folder = self.marker.parent / f"{self.marker.path.stem}-{uuid.uuid4().hex[:8]}"
+        try:
+            with staging(folder) as path:
+                counts = self.write(path) or {}
+                content = SealedFolder.seal(path, folder)
+            self.marker.write_json({"folder": folder.name, "files": content.files, **counts})
+        except BaseException:
+            folder.remove()  # the disk may be full
+            raise
+        return self.marker, Shard(content, **counts)
 
 
 @dataclass(frozen=True)
-class ShardJob:
+class ShardJob(Job):
     marker: Location
     part: CorpusPart
     passage_characters: int
@@ -93,18 +104,16 @@ class ShardJob:
     def size(self) -> int:
         return self.part.size
 
-    def run(self) -> Shard:
-        with attempt(self.marker) as folder, staging(folder) as path:
-            rows: list[tuple[int, int, int]] = []
-            counts: dict[str, Any] = {"sentences": 0, "skipped": 0, "fever_pages": 0}
-            counts |= {"redirects": 0, "kept": {}}
-            with (path / SKIPPED).open("w") as skipped:
-                found = self._entries(rows, counts, skipped)
-                if self.chunk_characters:
-                    found = _with_chunks(found, path, self.chunk_characters)
-                lucene.write(path, _in_runs(found, lambda entry: len(entry.raw)))
-            np.save(path / LEDGER, np.array(rows, ROW))
-            return Shard(SealedFolder.seal(path, folder), len(rows), **counts).commit(self.marker)
+    def write(self, path: Path) -> dict[str, Any]:
+        rows: list[tuple[int, int, int]] = []
+        counts = {"sentences": 0, "skipped": 0, "fever_pages": 0, "redirects": 0, "kept": {}}
+        with (path / SKIPPED).open("w") as skipped:
+            found = self._entries(rows, counts, skipped)
+            if self.chunk_characters:
+                found = _with_chunks(found, path, self.chunk_characters)
+            lucene.write(path, found)
+        np.save(path / LEDGER, np.array(rows, ROW))
+        return {"pages": len(rows), **counts}
 
     def _entries(
         self, rows: list[tuple[int, int, int]], counts: dict[str, Any], skipped: IO[str]
@@ -118,7 +127,7 @@ class ShardJob:
             skip(Skipped(where, None, f"document {document.id[:200]!r} {problem}"))
 
         repeats, position = set(self.repeats), -1
-        for document in _in_runs(self.part.read(), _characters):
+        for document in _in_runs(self.part.read()):
             if isinstance(document, Skipped):
                 skip(document)
                 continue
@@ -141,21 +150,17 @@ class ShardJob:
                 yield from passages
 
 
-def _in_runs(items: Iterator[Item], size: Callable[[Item], int]) -> Iterator[Item]:
+def _in_runs(items: Iterator[Document | Skipped]) -> Iterator[Document | Skipped]:
     """The same items, made many at a time. Steps that alternate evict each other's code from the
     processor's caches, which costs a third more."""
-    run: list[Item] = []
-    room = _RUN_CHARACTERS
+    run, room = [], _RUN_CHARACTERS
     for item in items:
         run.append(item)
-        if (room := room - size(item)) < 0:
+        room -= len(item.reason) if isinstance(item, Skipped) else len(item.id) + len(item.lines)
+        if room < 0:
             yield from run
             run, room = [], _RUN_CHARACTERS
     yield from run
-
-
-def _characters(found: Document | Skipped) -> int:
-    return len(found.reason) if isinstance(found, Skipped) else len(found.id) + len(found.lines)
 
 
 def _with_chunks(
@@ -169,7 +174,7 @@ def _with_chunks(
 
 
 @dataclass(frozen=True)
-class MergeJob:
+class MergeJob(Job):
     marker: Location
     sources: tuple[SealedFolder, ...]
     rewrite: bool
@@ -181,28 +186,7 @@ class MergeJob:
     def size(self) -> int:
         return sum(source.size for source in self.sources)
 
-    def run(self) -> Shard:
-        with attempt(self.marker) as folder, ExitStack() as stack:
-            sources: list[Path] = [stack.enter_context(s.borrowed()) for s in self.sources]
-            path = stack.enter_context(staging(folder))
+    def write(self, path: Path) -> None:
+        with ExitStack() as stack:
+            sources = [stack.enter_context(source.borrowed()) for source in self.sources]
             lucene.merge(sources, path, rewrite=self.rewrite)
-            return Shard(SealedFolder.seal(path, folder)).commit(self.marker)
-
-
-class Job(Protocol):
-    """Work that ends in a shard, which `marker` then stands for."""
-
-    @property
-    def marker(self) -> Location: ...
-
-    @property
-    def size(self) -> int:
-        """The bytes that it reads."""
-
-    def run(self) -> Shard: ...
-
-
-def run_job(job: Job, is_light: bool = False) -> tuple[Location, Shard]:
-    if is_light:
-        lucene.expect_light_work()
-    return job.marker, job.run()

@@ -36,7 +36,7 @@ from dream.retrieval.generation import (
     publish,
 )
 from dream.retrieval.ledger import LEDGER, Changes
-from dream.retrieval.shards import Job, MergeJob, Shard, ShardJob, run_job
+from dream.retrieval.shards import Job, MergeJob, Shard, ShardJob
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.hashing import fingerprint
 from dream.runtime.java import java_home
@@ -60,8 +60,9 @@ _SEGMENT_BYTES = 1 << 30
 _SEGMENT_CHUNKS = 1_000_000
 # Less than this is indexed in about the time that Ray takes to start.
 _SMALL_BYTES = 32_000_000
-# With less than this, and no vectors, Java's optimising compiler takes longer than it saves.
-_LIGHT_BYTES = 100_000_000
+# With less than this, and no vectors, Java's optimising compiler takes longer than it saves. Each
+# actor pays for it, and two break even at about this size.
+_LIGHT_BYTES = 400_000_000
 # A character takes as long to embed as so many bytes to index.
 _EMBEDDING_COST = 200
 
@@ -290,7 +291,7 @@ class _Build:
             if foretell:
                 logger.info("%s", foretell(cost))
             is_small = cost * (_EMBEDDING_COST if embeds else 1) < _SMALL_BYTES
-            worker = partial(run_job, is_light=cost < _LIGHT_BYTES and not self.model)
+            worker = partial(Job.run, is_light=cost < _LIGHT_BYTES and not self.model)
             java_home()  # fetched here, where the user sees why it takes time
             engine = self.settings.engine
             with ray_session(engine):

@@ -1,6 +1,7 @@
 """Passages, cut into chunks that a model reads whole, and those gathered into lots of work."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -45,8 +46,8 @@ class Lot(NamedTuple):
     characters: int
 
 
-def chunk_characters(max_tokens: int) -> int:
-    return min(_MOST_CHARACTERS, int(max_tokens * _CHARACTERS_PER_TOKEN))
+def chunk_characters(max_tokens: int | None) -> int:
+    return int(min(_MOST_CHARACTERS, (max_tokens or math.inf) * _CHARACTERS_PER_TOKEN))
 
 
 def cut(sentences: Sequence[Sentence], characters: int) -> Iterator[list[Sentence]]:

@@ -6,6 +6,7 @@ import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,8 @@ import pyarrow.parquet as pq
 from dream.retrieval import lucene
 from dream.retrieval.dense.chunks import CHUNKS, LOTS, Lot
 from dream.retrieval.fields import indexed
-from dream.retrieval.files import SealedFolder, staging
-from dream.retrieval.shards import Shard, attempt
+from dream.retrieval.files import SealedFolder
+from dream.retrieval.shards import Job
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 
@@ -32,31 +33,31 @@ def _read_lot(shard: SealedFolder, number: int) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class EmbedJob:
+class EmbedJob(Job):
     """It needs no Java, so that a GPU's actors do little but embed."""
 
     marker: Location
     model: Checkpoint
     shard: SealedFolder
     number: int
-    # The lot's characters.
-    size: int
+    characters: int
 
     def __str__(self) -> str:
         return f"lot {self.number} of the chunks in {self.shard.folder}"
 
-    def run(self) -> Shard:
+    @property
+    def size(self) -> int:
+        return self.characters
+
+    def write(self, path: Path) -> None:
         from dream.retrieval.dense.embedder import shared_embedder
 
         texts = _read_lot(self.shard, self.number)["text"].to_pylist()
-        vectors = shared_embedder(self.model)(texts, "document")
-        with attempt(self.marker) as folder, staging(folder) as path:
-            np.save(path / _VECTORS, vectors)
-            return Shard(SealedFolder.seal(path, folder)).commit(self.marker)
+        np.save(path / _VECTORS, shared_embedder(self.model)(texts, "document"))
 
 
 @dataclass(frozen=True)
-class VectorJob:
+class VectorJob(Job):
     marker: Location
     shard: SealedFolder
     # The vectors of each of its lots.
@@ -69,10 +70,8 @@ class VectorJob:
     def size(self) -> int:
         return sum(lot.size for lot in self.lots)
 
-    def run(self) -> Shard:
-        with attempt(self.marker) as folder, staging(folder) as path:
-            lucene.write_vectors(path, self._entries())
-            return Shard(SealedFolder.seal(path, folder)).commit(self.marker)
+    def write(self, path: Path) -> None:
+        lucene.write_vectors(path, self._entries())
 
     def _entries(self) -> Iterator[lucene.VectorEntry]:
         for number, lot in enumerate(self.lots):
