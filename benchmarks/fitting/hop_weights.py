@@ -33,8 +33,9 @@ LINK_WEIGHTS = [
 
 def linked_sentences(stage, row):
     """Each one's place and features. Its score is linear, so one weight alone gives a feature."""
+    index = stage.scope.views(row)[0].seen
     with patch.object(hop, "_sentences", wraps=hop._sentences) as scorer:
-        hop.follow_links(stage.index, row["statement"], row["selected"], 1, stage.trust)
+        hop.follow_links(index, row["statement"], row["selected"], 1, stage.trust)
     for call in scorer.call_args_list:
         columns = []
         for name in LINK_WEIGHTS:

@@ -15,7 +15,7 @@ from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
 from dream.retrieval.layout import fever_share
 from dream.retrieval.sources import places
-from dream.retrieval.stages import hop_stage, retrieve_stage
+from dream.retrieval.stages import Hop, retrieve_stage
 from dream.retrieval.staleness import warn_if_stale
 from dream.runtime.location import Location
 from dream.screening.stages import Screen
@@ -85,7 +85,7 @@ def _select(plan: _Plan) -> Stage:
 
 
 def _hop(plan: _Plan) -> Stage | None:
-    return hop_stage(plan.settings, plan.index) if plan.hops and plan.index else None
+    return Hop(plan.settings, plan.index) if plan.hops and plan.index else None
 
 
 def _rescore(plan: _Plan) -> Stage | None:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from dream.config.filters import Filter
 from dream.config.inputs import ClaimSettings
@@ -11,7 +11,6 @@ from dream.formats.cells import separate_ids
 from dream.formats.records import plain_name
 from dream.formats.values import extents
 from dream.retrieval import fields
-from dream.retrieval.generation import Generation
 from dream.retrieval.lucene import Condition
 from dream.retrieval.named import NamedDocuments
 from dream.retrieval.search import Index, open_index
@@ -47,10 +46,6 @@ class Scope:
             _check(wanted, self.sources, claims.open_indexes)
         has_cells = any(wanted.column for wanted in self.filters)
         self.reads = ("within_ids",) * bool(self.within) + ("filter_cells",) * has_cells
-
-    @classmethod
-    def whole(cls, generation: Generation) -> Self:
-        return cls([Source(None, generation.content.folder, generation)], ClaimSettings())
 
     @property
     def is_limited(self) -> bool:

@@ -17,11 +17,10 @@ from dream.config.evidence import RetrievalSettings
 from dream.formats.trust import Trust, read_trust_table
 from dream.retrieval.dense.fusion import fused, mark_near
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
-from dream.retrieval.generation import Generation
 from dream.retrieval.given import GivenDocument
 from dream.retrieval.hop import follow_links
 from dream.retrieval.scope import Scope, View
-from dream.retrieval.search import Index, Near, Page, Ranker, open_index, trusted
+from dream.retrieval.search import Index, Near, Page, Ranker, trusted
 from dream.retrieval.sources import open_sources
 from dream.retrieval.surroundings import with_surroundings
 from dream.runtime.checkpoints import Checkpoint
@@ -44,28 +43,7 @@ _PREPARED_CHARACTERS = 16_000_000
 def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
     if index is None:
         return GivenEvidence(settings.retrieval, settings.reader.passage_words)
-    scope = Scope(open_sources(settings, index), settings.claims)
-    for warning in dict.fromkeys(scope.warnings()):
-        logger.warning("%s", warning)
-    return Retrieve(
-        settings.retrieval,
-        scope.sources[0].generation,
-        _trust(settings),
-        settings.selector.sentences,
-        settings.kind.candidates_factor,
-        neighbours=bool(settings.reader.passage_words),
-        scope=scope,
-    )
-
-
-def hop_stage(settings: Settings, index: Location) -> Stage:
-    scope = Scope(open_sources(settings, index), settings.claims)
-    return Hop(settings.retrieval, scope.sources[0].generation, _trust(settings), scope)
-
-
-def _trust(settings: Settings) -> Trust:
-    table = settings.trust.table
-    return Trust(read_trust_table(table) if table else {}, settings.trust.default)
+    return Retrieve(settings, index)
 
 
 def _near(index: Index, vector: bytes, pages: int) -> list[Near]:
@@ -73,23 +51,16 @@ def _near(index: Index, vector: bytes, pages: int) -> list[Near]:
 
 
 class _IndexStage(Stage):
-    def __init__(
-        self,
-        settings: RetrievalSettings,
-        generation: Generation,
-        trust: Trust,
-        scope: Scope | None = None,
-    ) -> None:
-        """A `scope` may add indexes to `generation`, and limit what a row sees of them."""
-        self.settings, self.generation, self.trust = settings, generation, trust
-        self.scope = scope or Scope.whole(generation)
+    def __init__(self, settings: Settings, index: Location) -> None:
+        self.settings, table = settings.retrieval, settings.trust.table
+        self.trust = Trust(read_trust_table(table) if table else {}, settings.trust.default)
+        self.scope = Scope(open_sources(settings, index), settings.claims)
         self.reads = (*self.reads, *self.scope.reads)
 
     def identity(self) -> Mapping[str, Any]:
         return {**self.scope.identity(), "trust": [self.trust.table, self.trust.default]}
 
     def setup(self) -> None:
-        self.index = open_index(self.generation)
         self.scope.open()
 
     def locations(self) -> list[Location]:
@@ -104,28 +75,19 @@ class Retrieve(_IndexStage):
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
-    def __init__(
-        self,
-        settings: RetrievalSettings,
-        generation: Generation,
-        trust: Trust,
-        least: int = 5,
-        factor: int = 1,
-        *,
-        neighbours: bool = False,
-        scope: Scope | None = None,
-    ) -> None:
-        """`least` candidates are passed on however poor they look, if the pages have as many."""
-        super().__init__(settings, generation, trust, scope)
-        sources = self.scope.sources
+    def __init__(self, settings: Settings, index: Location) -> None:
+        super().__init__(settings, index)
+        for warning in dict.fromkeys(self.scope.warnings()):
+            logger.warning("%s", warning)
         if self.scope.is_limited:
             self.writes = self.writes.append(pa.field("retrieve_flags", tables.STRINGS))
-        self.neighbours = neighbours
-        self.least = min(least, settings.candidates or 0)
-        self.factor = factor
-        self.nsmn = Checkpoint.resolve(settings.nsmn) if settings.nsmn else None
-        models = {s.name: s.embedder() for s in sources if settings.method == "hybrid"}
-        self.dense = {name: model for name, model in models.items() if model}
+        self.neighbours = bool(settings.reader.passage_words)
+        # So many candidates are passed on however poor they look, if the pages have as many.
+        self.least = min(settings.selector.sentences, self.settings.candidates or 0)
+        self.factor = settings.kind.candidates_factor
+        self.nsmn = Checkpoint.resolve(self.settings.nsmn) if self.settings.nsmn else None
+        sources = self.scope.sources if self.settings.method == "hybrid" else []
+        self.dense = {source.name: model for source in sources if (model := source.embedder())}
 
     def identity(self) -> Mapping[str, Any]:
         return {

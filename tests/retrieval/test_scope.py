@@ -5,7 +5,7 @@ import pytest
 
 from dream.config import load_settings
 from dream.errors import InputError, RowError
-from dream.retrieval.stages import hop_stage
+from dream.retrieval.stages import Hop
 from tests.runs import write_jsonl
 from tests.small_index import index_of, retrieval_stages, through
 
@@ -120,7 +120,7 @@ def test_each_index_gives_its_own_page_of_an_id_and_its_own_links(index, contrac
 
     def linked(page, name):
         anchor = next(s for s in found if (s["page"], s["index"]) == (page, name))
-        stages = [hop_stage(load_settings(None, more), index)]
+        stages = [Hop(load_settings(None, more), index)]
         [row] = through(stages, claim, selected=[[anchor | {"score": 9.0}]])
         return {(s["page"], s["index"]) for s in row["hop_candidates"]}
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dream.config import load_settings
-from dream.retrieval.stages import hop_stage
+from dream.retrieval.stages import Hop
 from tests.runs import write_jsonl
 from tests.small_index import PAGES, index_of, retrieval_stages, through, write_pages
 
@@ -21,7 +21,7 @@ def retrieve(index, claim, *overrides, **columns):
 def hop(index, claim, page, line):
     candidates = retrieve(index, claim)["candidates"]
     anchor = next(c for c in candidates if (c["page"], c["line"]) == (page, line))
-    stages = [hop_stage(load_settings(), index)]
+    stages = [Hop(load_settings(), index)]
     return through(stages, claim, selected=[[anchor | {"score": 9.0, "hop": False}]])[0]
 
 

@@ -4,7 +4,7 @@ from dream.config import load_settings
 from dream.errors import InputError
 from dream.formats.document import Document
 from dream.formats.trust import Trust, read_trust_table
-from dream.retrieval.stages import hop_stage
+from dream.retrieval.stages import Hop
 from dream.selection.scoring import trust_penalty
 from tests.runs import write_jsonl
 from tests.small_index import index_of, retrieval_stages, through
@@ -96,7 +96,7 @@ def test_the_hop_does_not_follow_a_link_to_a_page_that_is_shut_out(index, tmp_pa
     anchor = next(c for c in row["candidates"] if (c["page"], c["line"]) == ("A_Milli", 0))
 
     def reached(*overrides):
-        stages = [hop_stage(load_settings(None, overrides), index)]
+        stages = [Hop(load_settings(None, overrides), index)]
         return through(stages, claim, selected=[[anchor | {"score": 9.0}]])[0]["hop_pages"]
 
     table = table_of(tmp_path, "source,trust\nen.wikipedia.org/wiki/Lil_Wayne,0\n")
