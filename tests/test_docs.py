@@ -20,8 +20,12 @@ from tests.tiny_models import tiny_checkpoint
 ROOT = Path(__file__).parents[1]
 # Those that need Ray or MLflow are run by the tests that have these.
 EXAMPLES = {
-    page.name: code
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    str(page.relative_to(ROOT)): code
+    for page in [
+        ROOT / "README.md",
+        ROOT / "indexes" / "README.md",
+        *sorted(ROOT.glob("docs/*.md")),
+    ]
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
     and (code := "\n".join(block for block in blocks if not re.search("ray.data|mlflow", block)))
 }
