@@ -69,7 +69,7 @@ negations: not n't no none nothing neither unable cannot lack fail
 knowing: find locate answer confirm know verify say tell determine see specify mention state
 
 # With one of these, the sources are only said to leave out a part.
-partly: specific enough sufficient detailed further additional more this
+partly: specific enough sufficient detailed further additional more
 
 # Information that is only called so names no topic.
 vague: necessary needed required requested desired appropriate such ask query
@@ -98,7 +98,7 @@ advising: >-
 # No topic that holds one of these is idle.
 particulars: >-
   free unlimited lifetime guarantee guaranteed complimentary exclusive bonus qualify entitle tomorrow
-  tonight yesterday monday tuesday wednesday thursday friday saturday sunday
+  daily weekly monthly promptly instantly immediately automatically tonight yesterday monday tuesday wednesday thursday friday saturday sunday
 
 # Fixed courtesies, whose words mean something else elsewhere. A ? stands for any one word, and
 # a | between those that may.
@@ -122,6 +122,7 @@ formulas:
   - your|the day
   - talk|speak|you soon
   - got it
+  - these step|tip|method|suggestion|instruction should|will|can help
   - detail|rule|information|thing may|can change
   - allow|contact|send me|us
   - look forward
@@ -157,6 +158,7 @@ topics:
   "on": information info detail comment advice question guidance data
   of: summary overview list breakdown mention aware sure record
   to: welcome step way instruction speak talk refer
+  you: should
   me: send give tell show
   us: send give tell
   your: provide share clarify appreciate understand enjoy contact consult confirm
