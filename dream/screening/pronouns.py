@@ -127,10 +127,11 @@ def _name(subject: Token) -> str | None:
 def _fits(pronoun: str, subject: Token) -> bool:
     verb, text = subject.head, subject.doc.text
     roles = {child.dep_: child for child in verb.children}
-    is_plural = (
-        subject.tag_.endswith("S") or bool(subject.conjuncts) or verb.lower_ in ("are", "were")
-    )
-    is_name = subject.is_title and subject.left_edge.lower_ != "the" and subject.tag_ != "NNS"
+    # Its verb tells "Tarn Foods is" from "the foods are".
+    agreeing = roles.get("aux") or roles.get("auxpass") or verb
+    is_singular = agreeing.tag_ == "VBZ" or agreeing.lower_ == "was"
+    is_plural = not is_singular and (subject.tag_.endswith("S") or bool(subject.conjuncts))
+    is_name = subject.is_title and subject.left_edge.lower_ != "the" and not is_plural
     if pronoun in _PERSONAL:
         return is_name and not subject.conjuncts and "agent" not in roles
     if pronoun in _PLURAL or is_plural:

@@ -45,6 +45,7 @@ def test_flags(claim, flags):
         ("The Eiffel Tower is in Paris.", "It is tall.", "The Eiffel Tower is tall."),
         ("In 1889, the tower was finished.", "It is tall.", "The tower is tall."),
         ("Alder makes boats.", "It has 900 employees.", "Alder has 900 employees."),
+        ("Tarn Foods is based in Leeds.", "It is old.", "Tarn Foods is old."),
         ("Birch Ltd has a mill.", "That firm is old.", "Birch Ltd is old."),
         ("The Basic plan costs $8.", "This plan is small.", "The Basic plan is small."),
         ("The Beatles were a band.", "They're British.", "The Beatles are British."),
