@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
-from dream.labels import NOT_ENOUGH_INFO, REFUTES
+from dream.labels import FAILING
 
 LEVEL = 0.95
 DEVIATIONS = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 REJECTED = "rejected"
-FAILURES = (REFUTES, NOT_ENOUGH_INFO, REJECTED)
+FAILURES = (*FAILING, REJECTED)
 
 
 class Interval(NamedTuple):
