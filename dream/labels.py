@@ -18,14 +18,16 @@ NEVER = -100.0
 
 _SPELLINGS = {
     SUPPORTS: "supports, supported, support, true, yes, correct, entailment, entails, entailed, "
-    "faithful, grounded, consistent, attributable, not hallucinated, no hallucination",
+    "faithful, grounded, consistent, attributable, not hallucinated, no hallucination, factual, "
+    "accurate, pass, passed, fully supported",
     REFUTES: "refutes, refuted, refute, false, no, incorrect, contradiction, contradicts, "
     "contradict, contradicted",
     NOT_ENOUGH_INFO: "not enough info, not enough information, not enough evidence, nei, no info, "
     "neutral, unknown, unverifiable, not verifiable, not mentioned",
     UNSUPPORTED: "unsupported, not supported, hallucinated, hallucination, unfaithful, "
     "not faithful, ungrounded, not grounded, inconsistent, not attributable, not entailment, "
-    "not entailed, partially supported, partly supported",
+    "not entailed, partially supported, partly supported, not factual, non factual, inaccurate, "
+    "fabricated, fail, failed",
 }
 _ANSWERS = ("true", "false", "yes", "no", "unknown")
 

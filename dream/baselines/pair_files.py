@@ -12,7 +12,15 @@ from dream.formats.claims import LABEL_NAMES, read_claims
 from dream.formats.columns import Role, as_id, as_text
 from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
-from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES, SUPPORTS, as_verdict, read_label
+from dream.labels import (
+    LABELS,
+    NOT_ENOUGH_INFO,
+    REFUTES,
+    SUPPORTS,
+    as_verdict,
+    read_gold_label,
+    read_label,
+)
 from dream.runtime.location import Location
 
 logger = logging.getLogger(__name__)
@@ -35,7 +43,7 @@ def read_pairs(source: str, settings: Settings) -> list[Pair]:
         f"{row.file}, row {row.row}: {row.reason}"
         if isinstance(row, Reject)
         else _pair(row, numbered, settings)
-        for row in read_claims(source, settings.claims)
+        for row in read_claims(source, settings.claims.model_copy(update={"label_column": ""}))
     ]
     pairs = [row for row in rows if isinstance(row, Pair)]
     if problems := [row for row in rows if isinstance(row, str)]:
@@ -73,15 +81,15 @@ def _pair(claim: Claim, numbered: dict[str, str], settings: Settings) -> Pair | 
         return column is not None, claim.extra.get(column or "")
 
     place = f"{claim.file}, row {claim.row}"
-    has_evidence, typed_evidence = value(settings.claims.evidence_column, _EVIDENCE_NAMES)
+    has_evidence, typed_evidence = value(
+        next(iter(settings.claims.evidence_columns), None), _EVIDENCE_NAMES
+    )
     evidence = as_text(typed_evidence)
     if not has_evidence or evidence is None:
         return f"{place}: it has no evidence text; name that column with --evidence-column"
     _, typed_label = value(settings.claims.label_column, _LABEL_NAMES)
     spelling = str(as_id(typed_label) if typed_label is not None else "").strip()
-    label = (
-        as_verdict(claim.label) or read_label(spelling) or numbered.get(spelling.removesuffix(".0"))
-    )
+    label = as_verdict(read_gold_label(spelling)) or numbered.get(spelling.removesuffix(".0"))
     if not label:
         if spelling[:1].isdigit():
             return f"{place}: say what the label {spelling} means, as in --labels NEI,SUPPORTS"

@@ -87,7 +87,8 @@ def indexes(meaning: str = "an index made by `dream index`", dest: str = "index"
 
 def column(name: str) -> Flag:
     meaning = f"the column with {_COLUMNS[name]}"
-    return setting(f"--{name}-column", "NAME", f"claims.{name}_column", meaning)
+    action = "append" if name == "evidence" else "store"
+    return setting(f"--{name}-column", "NAME", f"claims.{name}_column", meaning, action=action)
 
 
 def encoding(section: str) -> Flag:
@@ -105,12 +106,13 @@ _COLUMNS = {
     "label": "the gold label",
     "context": "a topic, or the preceding sentence",
     "question": "the question that the claim answers",
-    "evidence": "each claim's own evidence; no index is needed",
+    "evidence": "each claim's own evidence, in place of an index; may be repeated",
     "within": "the ids of the documents in the index that alone may give evidence",
 }
 CLAIMS = grouped(
     "reading the claims",
     *map(column, _COLUMNS),
+    setting("--label-map", "MAP", "claims.label_map", "as in 1=supported,0=unsupported"),
     encoding("claims"),
     setting("--limit", "N", "claims.limit", "only the first N rows"),
 )

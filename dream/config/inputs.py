@@ -7,6 +7,7 @@ from pydantic import AfterValidator, PositiveInt
 
 from dream.config.base import Section, one_or_many
 from dream.config.filters import Filter
+from dream.labels import read_gold_label
 
 
 def _known_encoding(name: str) -> str:
@@ -22,6 +23,20 @@ def _well_formed(text: str) -> str:
     return text
 
 
+def _alone(names: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+    if isinstance(names, tuple) and len(names := tuple(dict.fromkeys(names))) < 2:
+        return names[0] if names else None
+    return names
+
+
+def _label_pairs(texts: tuple[str, ...]) -> tuple[str, ...]:
+    pairs = tuple(pair.strip() for text in texts for pair in text.split(","))
+    for pair in pairs:
+        if "=" not in pair or not read_gold_label(pair.rpartition("=")[2]):
+            raise ValueError(f"{pair!r} is not VALUE=LABEL, as in 1=supported,0=unsupported")
+    return pairs
+
+
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Filters = Annotated[tuple[Annotated[str, AfterValidator(_well_formed)], ...], one_or_many]
 
@@ -33,12 +48,14 @@ class ClaimSettings(Section):
     """The column that holds the id, if it has none of the usual names. Empty: make all ids."""
     label_column: str | None = None
     """The column that holds the label, if it has none of the usual names. Empty: score nothing."""
+    label_map: Annotated[tuple[str, ...], one_or_many, AfterValidator(_label_pairs)] = ()
+    """What labels that are not understood mean, as in `1=supported,0=unsupported`."""
     context_column: str | None = None
     """The column with a topic or the preceding sentence, if it is not `context`. Empty: none."""
-    evidence_column: str | None = None
-    """A column with each claim's own evidence text, which then takes the place of an index."""
+    evidence_column: Annotated[str | tuple[str, ...] | None, AfterValidator(_alone)] = None
+    """One or more columns with each claim's own evidence, which takes the place of an index."""
     question_column: str | None = None
-    """The column with the question that the claim answers, if it is not `question`. Empty: none."""
+    """The column with the question that the claim answers, if it has no usual name. Empty: none."""
     within_column: str | None = None
     """A column that names one or several documents of the index, which alone give evidence."""
     filters: Filters = ()
@@ -64,6 +81,11 @@ class ClaimSettings(Section):
     """A claim of more characters is rejected."""
     max_row_length: PositiveInt = 4_000_000
     """A row of more characters, in all its columns, is rejected without being held in memory."""
+
+    @property
+    def evidence_columns(self) -> tuple[str, ...]:
+        named = self.evidence_column or ()
+        return (named,) if isinstance(named, str) else named
 
 
 class DocumentSettings(Section):

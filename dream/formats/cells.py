@@ -1,17 +1,16 @@
 """Cells that hold several things: the passages that come with a claim, or the ids of documents."""
 
-import ast
 import json
 import re
-import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic_core import from_json
 
 from dream.formats.claim import GivenPassage
 from dream.formats.columns import as_id, as_text
-from dream.formats.files import without_surrogates
+from dream.formats.conversations import Turn, before, conversation, told
+from dream.formats.nested import json_string, parsed
 from dream.formats.records import plain_name
 from dream.formats.records.record import ID_NAMES, SOURCE_NAMES, TEXT_NAMES, TITLE_NAMES
 
@@ -24,21 +23,45 @@ _PASSAGE_KEYS = frozenset(
         plain_name, (*_TEXT_KEYS, *ID_NAMES, *TITLE_NAMES, *SOURCE_NAMES, *_WRAPPERS, *_BOOKKEEPING)
     )
 )
-_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-# Python puts commas between a list's texts, and NumPy does not.
-_PRINTED_TEXTS = re.compile(rf"\[\s*+(?:(?:{_QUOTED})[\s,]*+)++\]")
-_BRACKETS = ("[]", "{}", "()")
+# What the writer of an answer knew about a passage, by plain name.
+_ABOUT = re.compile(
+    r"authors?(name)?|byline|writer|writtenby|speaker|publisher|year|timestamp|date|pubdate"
+    r"|(date|last)?(published|publication|publish|created|updated|modified|effective|issued|posted)"
+    r"(at|on|date|year)?|(release|issue|document|doc)date"
+)
+# Code and a row of a Markdown table keep their bars.
+_BAR = re.compile(r"`[^`]*`|^ *\|.*\|\s*?$|(?<![ |])(\|+)(?![ |])", re.MULTILINE)
 _ID_SEPARATOR = re.compile(r"(\s*[,;|]\s*)")
+# By judgement: a cell of so few words is a value, which means little without its column's name.
+_VALUE_WORDS = 5
 
 
-def given_passages(cell: Any) -> tuple[GivenPassage, ...] | None:
+def joined_passages(cells: Mapping[str, Any], answer: str) -> tuple[GivenPassage, ...] | None:
+    """Those of all of a row's evidence columns, numbered throughout."""
+    passages: list[GivenPassage] = []
+    for column, cell in cells.items():
+        if (found := given_passages(cell, answer)) is None:
+            return None
+        earlier, is_numbered = len(passages), bool(found) and found[0].name == "1"
+        for name, text, title in found:
+            name = str(int(name) + earlier) if is_numbered and name.isdecimal() else name
+            if len(cells) > 1 and not title and len(text.split(None, _VALUE_WORDS)) <= _VALUE_WORDS:
+                title = column
+            passages.append(GivenPassage(name, text, title))
+    return tuple(passages)
+
+
+def given_passages(cell: Any, answer: str = "") -> tuple[GivenPassage, ...] | None:
     """The passages of an evidence cell, or None if it holds numbers and no text.
 
-    An object that is not a passage is a record, and is given as JSON text.
+    An object that is not a passage is a record, and is given as JSON text. Of a conversation, they
+    are what the assistant was told before it gave the `answer`.
     """
-    value = _parsed(cell)
+    value = parsed(cell := json_string(cell) or cell)
+    if turns := conversation(value):
+        return tuple(passage for turn in told(before(turns, answer)) for passage in _of_turn(turn))
     if not isinstance(value, list | dict) and not hasattr(value, "page_content"):
-        value = as_text(value)
+        value = _cut_at_bars(as_text(value) or "")
     if isinstance(value, dict):
         if (columns := _rows_of_columns(value)) is not None:
             value = columns
@@ -54,7 +77,7 @@ def given_passages(cell: Any) -> tuple[GivenPassage, ...] | None:
 
 def named_ids(cell: Any) -> tuple[str, ...] | None:
     """The ids in a cell: a list, or a text with an id a line. None if it holds something else."""
-    value = _parsed(cell)
+    value = parsed(cell)
     if isinstance(value, str):
         value = value.splitlines()
     items = value if isinstance(value, list) else [value]
@@ -77,37 +100,19 @@ def separate_ids(named: Iterable[str], is_known: Callable[[str], bool]) -> list[
     return list(dict.fromkeys(filter(None, ids)))
 
 
-def _parsed(cell: Any) -> Any:
-    """The list or object that a text spells in JSON or as Python prints it; else the cell."""
-    if not isinstance(cell, str) or (text := cell.strip())[:1] + text[-1:] not in _BRACKETS:
-        return cell
-    try:
-        return from_json(text)
-    except ValueError:
-        pass
-    if _PRINTED_TEXTS.fullmatch(text):
-        text = f"[{','.join(re.findall(_QUOTED, text))}]"
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            value = _literal(ast.parse(text, mode="eval").body)
-        return value if isinstance(value, list | dict) else cell
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return cell
+def _of_turn(turn: Turn) -> tuple[GivenPassage, ...]:
+    """A tool may return a list of passages. A lone text is named after its speaker."""
+    found = given_passages(turn.content) or _record(None, turn.content)
+    is_lone = [passage.name for passage in found] == ["1"]
+    return (found[0]._replace(name=turn.role),) if is_lone else found
 
 
-def _literal(node: ast.expr | None) -> Any:
-    """Like `ast.literal_eval`, and `Document(page_content=...)` is an object."""
-    match node:
-        case ast.List(items) | ast.Tuple(items):
-            return [_literal(item) for item in items]
-        case ast.Dict(keys, values):
-            return {str(_literal(k)): _literal(v) for k, v in zip(keys, values, strict=True)}
-        case ast.Call(args=[], keywords=[_, *_] as keywords):
-            return {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
-    value = ast.literal_eval(node)  # type: ignore[arg-type]
-    if value is ...:
-        raise ValueError
-    return without_surrogates(value) if isinstance(value, str) else value
+def _cut_at_bars(text: str) -> list[str]:
+    """DeepEval joins passages so. Between single words, a bar is punctuation."""
+    bars = [found.span() for found in _BAR.finditer(text) if found[1]] if "|" in text else []
+    edges = [0, *(edge for bar in bars for edge in bar), len(text)]
+    pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    return pieces if all(" " in piece for piece in pieces) else [text]
 
 
 def _record(cell: Any, value: Any) -> tuple[GivenPassage, ...]:
@@ -119,7 +124,7 @@ def _record(cell: Any, value: Any) -> tuple[GivenPassage, ...]:
 
 
 def _is_bare_passage(value: dict[str, Any]) -> bool:
-    return all(plain_name(key) in _PASSAGE_KEYS for key in value)
+    return all(key in _PASSAGE_KEYS or _ABOUT.fullmatch(key) for key in map(plain_name, value))
 
 
 def _rows_of_columns(value: dict[str, Any]) -> list[dict[str, Any]] | None:
@@ -146,7 +151,22 @@ def _passage(item: Any, number: int) -> GivenPassage | None:
         return None
     title = _first(fields, TITLE_NAMES)
     name = _first(fields, ID_NAMES) or title or _first(fields, SOURCE_NAMES)
-    return GivenPassage(name or str(number), _first(fields, _TEXT_KEYS), title)
+    text, about = _first(fields, _TEXT_KEYS), "; ".join(dict.fromkeys(_about(item)))
+    return GivenPassage(
+        name or str(number), f"{text}\n\n{about}." if text and about else text, title
+    )
+
+
+def _about(item: dict[str, Any]) -> Iterator[str]:
+    """Its author and dates, as `author: Ines Halvard`."""
+    for key, value in item.items():
+        if key in _WRAPPERS and isinstance(value, dict):
+            yield from _about(value)
+        elif value and _ABOUT.fullmatch(plain_name(key)):
+            values = value if isinstance(value, list) else [value]
+            names = (each.get("name") if isinstance(each, dict) else each for each in values)
+            if said := ", ".join(filter(None, map(as_text, names))):
+                yield f"{key.replace('_', ' ')}: {said}"
 
 
 def _fields(item: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ class GivenPassage(NamedTuple):
 
     # Its id, title or source; else its number, from 1.
     name: str
-    # Exactly as given.
+    # Exactly as given, and then its author and dates.
     text: str
     title: str = ""
 

@@ -5,8 +5,10 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from dream.formats.nested import field_at
 from dream.formats.records import Record, plain_name
 from dream.formats.records.record import missing_column
 
@@ -47,13 +49,16 @@ class ColumnFinder:
 
     def __init__(self, roles: Sequence[Role]) -> None:
         self._roles = list(roles)
+        self._paths = [name for role in roles for name in role.names if "." in name]
+        # The first rows, once they are `checked`.
+        self.sample: list[dict[str, Any]] = []
         self.find = functools.lru_cache(maxsize=256)(self._find)
 
     def checked(self, records: Iterable[Record]) -> Iterator[Record]:
         """The same records of one file, after an error if they lack a required column."""
-        records = iter(records)
+        records = map(self._with_fields, records)
         sample = list(itertools.islice(records, _ROWS_SAMPLED))
-        rows = [values for _, _, values in sample if isinstance(values, dict)]
+        self.sample = rows = [values for _, _, values in sample if isinstance(values, dict)]
         if rows:
             columns = list(dict.fromkeys(itertools.chain.from_iterable(rows)))
             for position, role in enumerate(self._roles):
@@ -63,6 +68,15 @@ class ColumnFinder:
             main = self._roles[0]
             self._roles[0] = main._replace(names=(str(main.find(columns)),))
         return itertools.chain(sample, records)
+
+    def _with_fields(self, record: Record) -> Record:
+        """A field that is named by its dotted path becomes a column."""
+        if isinstance(values := record[2], dict):
+            for path in self._paths:
+                with suppress(LookupError):
+                    if Role((path,), "").find(list(values)) is None:
+                        values[path] = field_at(values, path)
+        return record
 
     def _find(self, columns: tuple[str, ...]) -> tuple[Any, ...]:
         return tuple(role.find(columns) for role in self._roles)

@@ -14,6 +14,7 @@ from dream.formats.claim import Claim, Reject
 from dream.formats.claim_ids import IdRegister
 from dream.formats.claims import claim_roles, claims_from_records
 from dream.formats.files import without_surrogates
+from dream.formats.gold import Labels
 from dream.formats.records import TypedValues
 
 _PLACE = "input"
@@ -35,8 +36,10 @@ def claims_in_memory(claims: Any, settings: ClaimSettings) -> Iterator[Claim | R
         return typed
 
     records = ((_PLACE, number, values(row)) for number, row in enumerate(rows, 1))
+    labels = Labels(settings)
     with closing(IdRegister()) as ids:
-        yield from claims_from_records(islice(records, settings.limit), settings, ids)
+        yield from claims_from_records(islice(records, settings.limit), settings, ids, labels)
+    labels.finish(_PLACE, may_stop=False)  # it may be one batch of many
 
 
 def _rows(claims: Any) -> tuple[pa.Schema, Iterable[Any]]:

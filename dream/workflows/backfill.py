@@ -10,6 +10,7 @@ from dream.config import Settings, with_overrides
 from dream.engine.runner import Outcome, planned_stages
 from dream.errors import InputError, TooManyFailures
 from dream.evaluation.shares import FAILURES, failing_share, has_verdicts, row_counts
+from dream.formats.claims import with_own_evidence
 from dream.formats.export import check_export_path, export, parents_file
 from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.own_stages import OwnStage
@@ -47,6 +48,8 @@ def backfill(
     if before := isinstance(claims, str | PathLike) and run_named(str(claims)):
         index, settings = as_before(before, index, settings)
         claims = claims_of(before, settings)
+    elif isinstance(claims, str | PathLike) and index is None:
+        settings = with_own_evidence(str(claims), settings)
     index, out = evidence_source(index, settings, own), lasting(out)
     claims = claims if isinstance(claims, ClaimRows) else ClaimRows.of(claims, settings)
     reads, is_split = [claims.source, settings.trust.table], settings.claims.split != "none"

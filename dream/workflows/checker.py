@@ -11,6 +11,7 @@ from dream.errors import InputError
 from dream.formats.cells import given_passages
 from dream.formats.claim import GivenPassage
 from dream.formats.columns import Role
+from dream.formats.conversations import CONVERSATION_NAMES
 from dream.judge import Judge
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
@@ -27,7 +28,7 @@ from dream.workflows.models import resolve_settings, with_judge
 
 EVIDENCE_NAMES = (
     *("evidence", "passages", "documents", "document", "doc", "sources", "retrieved_contexts"),
-    *("contexts", "context"),
+    *("contexts", "context", *CONVERSATION_NAMES),
 )
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from dream.config import Settings
 from dream.formats import fever
 from dream.formats.claim import Claim, GivenPassage, Reject
-from dream.formats.claims import claim_files, claim_reading, claim_roles
+from dream.formats.claims import claim_files, claim_reading, claim_roles, with_own_evidence
 from dream.formats.columns import Role
 from dream.formats.corpus import corpus_parts
 from dream.formats.document import Document, Skipped
@@ -29,7 +30,7 @@ _DRAFT_COLUMNS = ("heading", "line", "page_number")
 
 
 def claim_rows(source: str, settings: Settings) -> Iterator[Row]:
-    return map(_claim_row, ClaimRows.of_file(source, settings).rows)
+    return map(_claim_row, ClaimRows.of_file(source, with_own_evidence(source, settings)).rows)
 
 
 def document_rows(source: str, settings: Settings) -> Iterator[Row]:
@@ -63,9 +64,12 @@ def _columns(files: Iterable[InputFile], roles: list[Role], reading: Reading) ->
         with suppress(UnreadableFile):  # Its rows report it.
             first = itertools.islice(read_records(file, reading), 20)
             names = list({n: None for _, _, row in first if isinstance(row, dict) for n in row})
-            chosen = {role.purpose: role.find(names) for role in roles if role.purpose}
-            chosen["others"] = ", ".join(name for name in names if name not in chosen.values())
-            described[str(file)] = {purpose: name for purpose, name in chosen.items() if name}
+            chosen = defaultdict(list)
+            for role in roles:
+                if role.purpose and (name := role.find([*names, *role.names * role.required])):
+                    chosen[role.purpose].append(name)
+            chosen["others"] = [n for n in names if not any(n in own for own in chosen.values())]
+            described[str(file)] = {use: ", ".join(own) for use, own in chosen.items() if own}
     return described
 
 

@@ -43,7 +43,7 @@ def as_before(run: RunFolder, index: Any, settings: Settings) -> tuple[Any, Sett
     if not run.verdict_files() or "stages" not in summary:
         raise InputError(f"{run} holds no checked claims")
     old, changes = summary["settings"], dict[str, Any]()
-    names = ["label_column", "context_column", "question_column"]
+    names = ["label_column", "label_map", "context_column", "question_column"]
     if not (index or settings.claims.evidence_column):
         index = old["data"]["index"]
         changes["data.more_indexes"] = old["data"].get("more_indexes", [])

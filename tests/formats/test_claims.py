@@ -143,7 +143,7 @@ def test_given_evidence_is_text_or_a_list_of_texts(save):
         ('{"id": 2, "claim": "Cut', "broken JSON"),
         ('{"id": 2, "claim": " \\u200b"}', "empty"),
         ('{"id": 2, "claim": null}', "empty"),
-        ('{"id": 2, "claim": ["A."]}', "not text"),
+        ('{"id": 2, "claim": ["A.", "B."]}', "not text"),
         ("[1, 2]", "neither"),
         ("[" * 900, "JSON"),
         (json.dumps({"claim": "x" * 101}), "claims.max_claim_length"),

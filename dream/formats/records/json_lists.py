@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -29,10 +30,16 @@ def paths_of_rows(
 ) -> list[str]:
     """In ijson's notation: `data.item`, or nothing for the top. Lists of one kind all count."""
     names = set(map(plain_name, reading.main_names))
+    # A name that the user gave, or a conversation's, may be that of an object.
+    whole = reading.main_names if len(reading.main_names) == 1 else ("messages", "conversations?")
+    roots = [re.escape(whole[0].partition(".")[0]), *whole[1:]]
+    nested = not reading.is_corpus and re.compile(rf"(.*?\.item|)\.({'|'.join(roots)})\..")
 
     @functools.lru_cache(maxsize=4096)
     def place_of(path: str) -> tuple[str, str] | None:
         """Of the row that a text at `path` would be the main value of, and the value's name."""
+        if nested and (found := nested.match(f".{path}.")):
+            return found[1].removeprefix("."), plain_name(found[2])
         parent, _, name = path.rpartition(".")
         if name == "item":
             parent, name = path, parent.rpartition(".")[2]

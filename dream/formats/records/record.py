@@ -75,7 +75,9 @@ class Reading:
         return self.is_corpus and len(self.main_names) > 1
 
     def is_main(self, name: object) -> bool:
-        return isinstance(name, str) and plain_name(name) in map(plain_name, self.main_names)
+        """Whether it is that column, or the one in which a dotted path to it begins."""
+        names = (*self.main_names, self.main_names[0].partition(".")[0])
+        return isinstance(name, str) and plain_name(name) in map(plain_name, names)
 
     def too_long(self) -> BadRow:
         return BadRow(

@@ -36,7 +36,7 @@ def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: L
         selection=f"{len(stories):,} checked.{left_out}",
         models={name: code for stage in checker.stages for name, code in stage.revisions().items()},
         trained_parts=checker.runner.stages["verify"].notes().get("trained_parts", ()),
-        evidence_column=checker.settings.claims.evidence_column,
+        evidence_column=next(iter(checker.settings.claims.evidence_columns), None),
     )
     with replacing(file) as stream:
         stream.write(page)

@@ -115,7 +115,7 @@ class _Report:
             selection=self._selection,
             models=self._summary["models"],
             trained_parts=self._verify.get("trained_parts", ()),
-            evidence_column=self._settings.claims.evidence_column,
+            evidence_column=next(iter(self._settings.claims.evidence_columns), None),
             overview=self._overview,
             wholes=self._wholes,
         )
