@@ -174,7 +174,8 @@ def claims_from_records(
             yield Reject(place, row, values.reason)
             continue
         columns = finder.find(tuple(values))
-        if (text := json_string(cell := values.get(columns[0]))) and (is_encoded or "\\" in cell):
+        cell = values.get(columns[0], "")
+        if (text := json_string(cell)) and (is_encoded or "\\" in cell):
             values[columns[0]] = text
         yield _read_row(place, row, values, columns, settings, ids, labels)
 

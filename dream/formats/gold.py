@@ -70,7 +70,7 @@ class Labels:
                 self._answers = {}
         elif is_bad != is_good and not _GRADED.search(name):
             yes, no = (SUPPORTS, UNSUPPORTED)[:: 1 if is_good != bool(_NOT.search(name)) else -1]
-            self._answers = dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, no)
+            self._answers = {**dict.fromkeys(_YES, yes), **dict.fromkeys(_NO, no)}
             if any(key[-1].isdigit() for key in keys - {"0", "1"}):  # a scale
                 self._answers |= {"0": None, "1": None}
         elif _PLAIN.search(name) and not is_bad:
