@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from dream.cli.main import main
 from dream.config import load_settings
+from dream.errors import RowError
 from dream.evaluation.comparison import ClaimScore, paired_differences
 from dream.evaluation.pairing import UNPAIRED, claim_likenesses, partners
 from dream.formats.claim import Reject
@@ -163,7 +164,9 @@ def test_a_run_gains_nothing_by_rejecting_claims(compare, without_ray, monkeypat
     before, row = toy_backfill(claims, "whole"), ToyVerify.row
 
     def failing(self, claim, evidence):
-        return row(self, claim, evidence) if int(claim.split()[0][4:]) >= 40 else 1 / 0
+        if int(claim.split()[0][4:]) < 40:
+            raise RowError("too hard")
+        return row(self, claim, evidence)
 
     monkeypatch.setattr(ToyVerify, "row", failing)
     after = toy_backfill(claims, "failing")
