@@ -50,6 +50,7 @@ CLAIMS = pa.schema(
         ("file", pa.string()),
         ("row", pa.int64()),
         # The user's other columns, pickled: their types are known only once all rows are read.
+        # They may hold whole documents, so of a row's sentences only the first has them.
         ("extra", pa.binary()),
         (REJECT, pa.string()),
     ]
@@ -147,7 +148,7 @@ def _record(row: Claim | Reject) -> dict[str, Any]:
         "file": row.file,
         "row": row.row,
         "claim": row.text,
-        "extra": pickle.dumps(row.extra),
+        "extra": None if isinstance(row, Part) and row.whole is None else pickle.dumps(row.extra),
     }
     if isinstance(row, Reject):
         return record | {REJECT: row.reason}

@@ -77,6 +77,7 @@ class VerdictRows:
             pages = _joined_lists(table, ["pages", "hop_pages"])
             table = table.drop_columns({"pages"} & set(table.column_names))
             table = table.append_column("pages", pages).append_column("flags", flags)
+            table = table.drop_columns("extra").append_column("extra", _shared(table["extra"]))
             if "verdict" in table.column_names:
                 table = _with_final_marks(table)
                 table = with_paragraph_verdicts(table, self._settings) if self._is_split else table
@@ -106,10 +107,21 @@ class VerdictRows:
 
     def _with_extra(self, rows: pa.Table, table: pa.Table) -> pa.Table:
         if len(self._extra.schema):
-            theirs = self._extra.table([pickle.loads(row) for row in table["extra"].to_pylist()])
+            extras = table["extra"].combine_chunks()
+            owners = extras.indices.to_pylist()
+            places = {owner: place for place, owner in enumerate(dict.fromkeys(owners))}
+            theirs = self._extra.table([pickle.loads(extras.dictionary[n].as_py()) for n in places])
+            if len(places) < len(owners):  # slices share their memory
+                theirs = pa.concat_tables([theirs.slice(places[owner], 1) for owner in owners])
             for field, column in zip(theirs.schema, theirs.columns, strict=True):
                 rows = rows.append_column(field, column)
         return rows
+
+
+def _shared(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Each null stands for the value before it, of which it gets no copy."""
+    owners = pc.subtract(pc.cumulative_sum(column.is_valid().combine_chunks().cast(pa.int64())), 1)
+    return pa.DictionaryArray.from_arrays(owners, column.drop_null().combine_chunks())
 
 
 def _with_final_marks(table: pa.Table) -> pa.Table:

@@ -17,7 +17,7 @@ from dream.store.run import RunFolder
 from dream.tables import ASSERTS_NOTHING
 
 CONFIDENCE_BINS = 20
-_ROWS_A_BATCH = 512
+_ROWS_A_BATCH = 32
 
 
 class Chosen(NamedTuple):
@@ -192,7 +192,7 @@ def _read_rows(run: RunFolder, numbers: np.ndarray) -> Iterator[tuple[int, dict[
     def within(start: int, rows: int) -> np.ndarray:
         return numbers[(start <= numbers) & (numbers < start + rows)]
 
-    end = 0
+    end, last = 0, dict[str, Any]()
     for file in run.verdict_files():
         with file.open() as stream:
             parquet = pq.ParquetFile(stream)
@@ -202,5 +202,9 @@ def _read_rows(run: RunFolder, numbers: np.ndarray) -> Iterator[tuple[int, dict[
                     continue
                 for batch in parquet.iter_batches(_ROWS_A_BATCH, [group], use_threads=False):
                     here = within(start, len(batch))
-                    yield from zip(here.tolist(), batch.take(here - start).to_pylist(), strict=True)
+                    for number in here.tolist():
+                        [row] = batch.slice(number - start, 1).to_pylist()
+                        # An answer's sentences each bring its passages, and keep one copy.
+                        row |= {name: cell for name, cell in last.items() if row[name] == cell}
+                        yield number, (last := row)
                     start += len(batch)

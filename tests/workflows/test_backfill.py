@@ -4,6 +4,7 @@ import random
 import pytest
 
 from dream.errors import InputError
+from dream.pipeline.verdict_rows import VerdictRows
 from dream.runtime.location import Location
 from dream.store.run import RunFolder, seconds_per_claim
 from dream.workflows.review.diff import Diff
@@ -105,6 +106,21 @@ def test_too_many_rejects_fail_the_job_with_reasons(tmp_path, out, bad):
         toy_backfill(file, out)
     assert not (out / "summary.json").exists()
     assert toy_backfill(file, out, overrides=["engine.max_reject_share=0.6"])["rejects"] == 5
+
+
+def test_an_answer_s_passages_are_not_held_once_for_each_sentence(tmp_path, out, monkeypatch):
+    held, completed = [], VerdictRows.completed
+
+    def watched(self, tables):
+        for table in completed(self, tables):
+            held.append(table.nbytes)
+            yield table
+
+    monkeypatch.setattr(VerdictRows, "completed", watched)
+    rows = [{"claim": "Rome is old. " * 100, "source": ["A wall stands. " * 200] * 30}]
+    options = ["claims.split=sentences", "claims.evidence_column=source"]
+    toy_backfill(write_jsonl(tmp_path / "p.jsonl", rows), out, overrides=options)
+    assert len(verdicts(out)) == 100 and max(held) < 1_000_000
 
 
 def test_a_storage_error_is_never_a_reject(tmp_path, out):
