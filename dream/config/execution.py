@@ -28,7 +28,7 @@ class EngineSettings(Section):
     """How long a stage that has stopped working is tried again before the job fails."""
     hang_seconds: PositiveFloat = 300
     """How long a stage may take over a call, and a tenth more for each row, before it is taken to
-    hang. A stage that has been slow so far is given longer."""
+    hang. A stage that has been slow so far is given longer, and a built-in one at least 300."""
     resource_wait_seconds: NonNegativeFloat = 30
     """How long a cluster that does not autoscale may lack what the job needs."""
     max_reject_share: float = Field(0.5, gt=0, le=1)

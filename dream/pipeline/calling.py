@@ -35,6 +35,8 @@ _MACHINE_FAULT_WORDS = re.compile(
     r"OutOfMemory|out of memory|not enough memory|allocate memory|bad_alloc|CUDA error|CUBLAS_"
     r"|IOException|EOFException|NoSuchFileException|CorruptIndex|InternalError"
 )
+# Not every client raises an OSError, and a witness may be a row that needs no call.
+_SERVICE_FAULT_WORDS = re.compile(r"^\w*(Timeout|Connect|RateLimit|Unavailable)|\b(429|50[234])\b")
 _BUGS = (NameError, TypeError, AttributeError, ArithmeticError)
 _REASON_CHARACTERS = 300
 _EXIT_SECONDS = 5
@@ -108,13 +110,15 @@ def _fault(stage: Stage, error: BaseException, reason: str | None = None) -> Fau
     """Raises what no other attempt would mend."""
     if isinstance(error, _MACHINE_FAULTS) or getattr(error, "errno", None) in _DISK_FAULTS:
         raise error
+    said = f"{type(error).__name__}: {error}"
     is_explained = reason or (isinstance(error, RowError) and str(error))
-    cause = masked(is_explained or f"{type(error).__name__}: {error}", stage.users_code)
+    cause = masked(is_explained or said, stage.users_code)
     cause = " ".join(cause.split()).encode(errors="replace").decode()[:_REASON_CHARACTERS]
     reason = cause if is_explained else f"{stage.name} failed: {cause}"
     if isinstance(error, RowError):
         return Fault(reason, "row")
-    if isinstance(error, OSError):
+    is_remote = isinstance(error.__cause__, OSError) or _SERVICE_FAULT_WORDS.search(said)
+    if isinstance(error, OSError) or (is_remote and stage.users_code is not None):
         return Fault(reason, "service")
     if _MACHINE_FAULT_WORDS.search(reason):
         raise DreamError(f"{reason}; finished work is kept") from error
@@ -186,6 +190,7 @@ def serve(descriptor: int) -> None:
     """The other end of an `Apart`."""
     line, here = Connection(descriptor), None
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        pa.array([])  # Arrow imports pandas at its first use, which is not the stage's time
         while True:
             limit, *more = line.recv()
             answer: Answer | Exception | None = None

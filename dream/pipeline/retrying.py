@@ -1,7 +1,7 @@
 """Tells a bad row from a stage that has stopped working: one is rejected, the other waited for.
 
-A batch that fails is done row by row, so no row that works is computed, or paid for, more than
-twice. A row is bad if it keeps failing while a witness, a row that has worked before, still works.
+A batch that fails is done row by row, so its rows are computed, or paid for, at most once more.
+A row is bad if it keeps failing while a witness, one row that has worked before, still works.
 """
 
 import logging

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 _WARNING_SHARE = 1 / 20
 # Setting up may mean a download, so it gets as long as this many rows.
 _SET_UP_ROWS = 100
+_LEAST_FOR_OURS = 300
 
 
 class Computed(NamedTuple):
@@ -87,7 +88,10 @@ class StageRunner:
 
     @contextmanager
     def _watching(self, stage: Stage, rows: int, doing: str) -> Iterator[float | None]:
-        least = self._engine.hang_seconds * (1 + rows / 10) * _WARNING_SHARE
+        seconds = self._engine.hang_seconds
+        if stage.users_code is None:  # its hang costs a worker, or even the driver
+            seconds = max(seconds, _LEAST_FOR_OURS)
+        least = seconds * (1 + rows / 10) * _WARNING_SHARE
         long = max(least, 3 * rows * self._seconds_a_row[stage.name])
         limit = self._limit(long / _WARNING_SHARE)
         message = f"The stage {stage.name} has been {doing} for {duration(long)}"

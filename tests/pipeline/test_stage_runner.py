@@ -74,6 +74,14 @@ def test_half_a_minute_s_outage_is_waited_out_with_few_calls(clock, error, start
     assert stage.calls < 100 and max(stage.bills.values()) <= 2
 
 
+@pytest.mark.parametrize(
+    "error", [ValueError("it answered 503"), type("ReadTimeout", (Exception,), {})()]
+)
+def test_rows_that_need_no_call_do_not_vouch_for_the_service(error, monkeypatch):
+    monkeypatch.setattr(Service, "users_code", "theirs")
+    assert compute(Service(lambda _, claim: claim.endswith("7") and error), CLAIMS).outage
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_service_that_fails_now_and_then_costs_no_row(seed):
     chance = random.Random(seed).random
