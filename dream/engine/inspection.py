@@ -23,13 +23,15 @@ def require_listening(address: str) -> None:
         raise InputError(f"nothing answers at {address} ({error})") from None
 
 
-def ask_each_node(question: Callable[[], Answer]) -> list[tuple[str, Answer | Exception]]:
-    """Each live node's address, with what `question` returned or raised there."""
+def ask_each_node(
+    question: Callable[[], Answer], having: str = "memory"
+) -> list[tuple[str, Answer | Exception]]:
+    """For each node `having` that resource: its address, and `question`'s result or error there."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     task = ray.remote(num_cpus=0, max_retries=0)(lambda: question())
-    nodes = [node for node in ray.nodes() if node["Alive"]]
+    nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get(having)]
     pending = [
         task.options(
             scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)

@@ -10,7 +10,6 @@ from dream.engine.layout import cpu_pool, gpu_pool
 from dream.engine.resources import available_gpus, require_resources
 from dream.engine.session import ray_session
 from dream.pipeline.calling import portable
-from dream.runtime.location import Location
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,14 +19,13 @@ def map_on_actors(
     worker: Callable[[Item], Result],
     items: Sequence[Item],
     settings: EngineSettings,
-    scratch: Location | None = None,
     is_small: bool = False,
     wants_gpu: bool = False,
 ) -> Iterator[Result]:
     """`worker(item)` for each item, on CPU actors, in the order in which they finish.
 
     Work that `is_small` would end before Ray has started, so it is done here if the user allows.
-    Work that `wants_gpu` goes to GPU actors where there are any. Nothing is written to `scratch`.
+    Work that `wants_gpu` goes to GPU actors where there are any.
     """
     with ray_session(settings) as session:
         if not items or (is_small and session.is_optional):

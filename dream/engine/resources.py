@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from dream.config.execution import EngineSettings
 from dream.engine.autoscaling import Resources, planned_nodes
+from dream.engine.inspection import ask_each_node
 from dream.engine.session import ray_session
 from dream.errors import InputError
 from dream.runtime.devices import usable_gpus
@@ -110,18 +112,7 @@ def require_visible(locations: Iterable[Location], settings: EngineSettings) -> 
     with ray_session(settings) as session:
         if session.is_optional or session.connect().is_embedded:
             return
-        import ray
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
-        wanted = sorted(set(locations))
-        look = ray.remote(num_cpus=0)(first_unseen)
-        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
-        answers = [
-            look.options(
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)
-            ).remote(wanted)
-            for node in nodes
-        ]
-        for node, problem in zip(nodes, ray.get(answers), strict=True):
-            if problem:
-                raise InputError(f"the node at {node['NodeManagerAddress']} cannot see {problem}")
+        look = partial(first_unseen, sorted(set(locations)))
+        for address, problem in ask_each_node(look, having="CPU"):
+            if isinstance(problem, str):  # a node that is lost meanwhile is no reason to stop
+                raise InputError(f"the node at {address} cannot see {problem}")

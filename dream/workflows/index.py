@@ -303,7 +303,7 @@ class _Build:
                 before = sum(sizes[marker] for marker in done)
                 with Progress(title, sum(sizes.values()), unit, before) as progress:
                     for marker, shard in map_on_actors(
-                        worker, work, engine, self._shards, is_small, bool(embeds)
+                        worker, work, engine, is_small, bool(embeds)
                     ):
                         done[marker] = shard
                         progress.advance(sizes[marker])

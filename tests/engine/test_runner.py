@@ -11,7 +11,6 @@ from dream.engine.resources import fits
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
 from dream.pipeline.own_stages import OwnStage
-from dream.runtime.location import Location
 from tests import toy_stages
 from tests.runs import numbered_claims, read_jsonl, write_jsonl
 from tests.toy_stages import ToyGraph, ToySelect, ToyVerify, toy_backfill
@@ -24,7 +23,7 @@ def test_a_killed_actor_s_item_is_done_by_another_with_the_real_home(cluster, tm
             os.kill(os.getpid(), signal.SIGKILL)
         return number, os.environ["HOME"]
 
-    results = map_on_actors(die_once, range(8), EngineSettings(), Location.of(tmp_path))
+    results = map_on_actors(die_once, range(8), EngineSettings())
 
     assert sorted(results) == [(number, os.environ["HOME"]) for number in range(8)]
     assert (tmp_path / "died").exists()

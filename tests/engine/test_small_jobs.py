@@ -135,8 +135,8 @@ def test_rows_computed_on_one_device_are_not_reused_on_another(tmp_path, monkeyp
     assert computed(summary)["select"] == 0
 
 
-def test_other_work_says_itself_whether_it_is_small(tmp_path):
-    job = (lambda _: os.getpid(), [1], EngineSettings(), Location.of(tmp_path))
+def test_other_work_says_itself_whether_it_is_small():
+    job = (lambda _: os.getpid(), [1], EngineSettings())
     assert list(map_on_actors(*job, is_small=True)) == [os.getpid()]
     with pytest.raises(RayWantedError):
         list(map_on_actors(*job))

@@ -105,7 +105,7 @@ def mine(
         with ray_session(settings.engine):
             require_visible([work / "mined", worker.generation.content.folder], settings.engine)
             with Progress("Finding examples", len(claims), "claims", done) as progress:
-                for count in map_on_actors(worker, pending, settings.engine, work, is_small):
+                for count in map_on_actors(worker, pending, settings.engine, is_small):
                     progress.advance(count)
     return _read(train), _read(validation)
 
