@@ -9,8 +9,10 @@ from dream.cli.printing import say
 from dream.cli.story import print_parent, print_story
 from dream.config import Settings
 from dream.errors import InputError
-from dream.formats.against import passages_in
+from dream.formats.against import PartlyRead, passages_in
 from dream.formats.files import decoded
+from dream.labels import NOT_ENOUGH_INFO
+from dream.tables import PARTLY_READ
 from dream.workflows.checker import Checker
 from dream.workflows.outputs import searched
 from dream.workflows.review.explain import explain, write_page
@@ -42,6 +44,8 @@ def check(
         rows = checker.check(numbered, passages)
         for row, following in zip(rows, [*rows[1:], {}], strict=True):
             checked += not row["reject"]
+            if row["verdict"] == NOT_ENOUGH_INFO and PartlyRead in map(type, passages or ()):
+                row["flags"].append(PARTLY_READ)
             if as_json:
                 print(json.dumps(row, default=str))
             if row["reject"]:

@@ -18,6 +18,10 @@ _AS_WRITTEN = (".txt", ".md", ".markdown", ".json")
 _MOST_BYTES = 32_000_000
 
 
+class PartlyRead(GivenPassage):
+    """A document of which some part, such as a scanned page, could not be read."""
+
+
 def passages_in(sources: Sequence[str], settings: DocumentSettings) -> tuple[GivenPassage, ...]:
     """Each source is a file, folder or glob."""
     passages: list[GivenPassage] = []
@@ -45,6 +49,7 @@ def _extracted(source: str, settings: DocumentSettings) -> Iterator[GivenPassage
         for document in part.read():
             if isinstance(document, Document):
                 lines = ("# " * (s.text == s.heading) + s.text for s in sentences(document))
-                yield GivenPassage(document.id, "\n\n".join(lines), document.title)
+                kind = PartlyRead if document.has_unread else GivenPassage
+                yield kind(document.id, "\n\n".join(lines), document.title)
             else:
-                logger.warning("%s was left out: %s", document.file, document.reason)
+                logger.warning("Skipped in %s: %s", document.file, document.reason)

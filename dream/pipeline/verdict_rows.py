@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from dream.config import Settings
 from dream.formats.claim import Claim, Reject
 from dream.formats.passthrough import ExtraColumns
-from dream.labels import NO_CLAIM, SUPPORTS
+from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, SUPPORTS
 from dream.pipeline.own_stages import OwnStage
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS, UNSUPPORTED
@@ -73,6 +73,10 @@ class VerdictRows:
     def completed(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """With `flags`, all `pages`, and each paragraph's verdict."""
         for table in whole_paragraphs(tables) if self._is_split else tables:
+            if {"verdict", "unread_flags"} <= set(table.column_names):
+                is_open = pc.equal(table["verdict"], NOT_ENOUGH_INFO)
+                unread = pc.if_else(is_open, table["unread_flags"], None)
+                table = table.drop_columns("unread_flags").append_column("unread_flags", unread)
             flags = _joined_lists(table, [n for n in table.column_names if n.endswith("_flags")])
             pages = _joined_lists(table, ["pages", "hop_pages"])
             table = table.drop_columns({"pages"} & set(table.column_names))

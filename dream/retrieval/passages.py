@@ -73,6 +73,8 @@ def _raw(document: Document, lines: str, position: int, numbered: list[list[str]
         more["trust"] = document.trust
     if document.places:
         more["places"] = document.places_of(int(numbered[0][0]), int(numbered[-1][0]))
+    if document.has_unread:
+        more["has_unread"] = True
     if document.fields:
         more["fields"] = document.fields
     return f"{raw[:-1]}, {json.dumps(more)[1:]}" if more else raw

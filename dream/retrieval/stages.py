@@ -71,7 +71,7 @@ class Retrieve(_IndexStage):
     """Each index gives its own pages and candidates. The selector's scores then compare them."""
 
     name = "retrieve"
-    version = 7
+    version = 8
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
@@ -79,6 +79,7 @@ class Retrieve(_IndexStage):
         super().__init__(settings, index)
         for warning in dict.fromkeys(self.scope.warnings()):
             logger.warning("%s", warning)
+        self.writes = self.writes.append(pa.field("unread_flags", tables.STRINGS))
         if self.scope.is_limited:
             self.writes = self.writes.append(pa.field("retrieve_flags", tables.STRINGS))
         self.neighbours = bool(settings.reader.passage_words)
@@ -143,18 +144,21 @@ class Retrieve(_IndexStage):
         if not statement:
             return {"pages": [], "candidates": []}
         text, ranked, candidates = f"{statement} {context}".strip(), [], list[Candidate]()
+        documents = []
         for view in views:
             vector = vectors.get(view.source.name)
             pages = (
                 self._named(view, text, vector) if view.named else self._found(view, text, vector)
             )
             ranked.append([page.id for page in pages])
+            documents += [each.document for page in pages for each in page.passages.values()]
             own = self._sentences(view.seen, pages, statement, context)
             candidates += [found | {"index": view.source.name} for found in own]
         empty_handed = [view for view, pages in zip(views, ranked, strict=True) if not pages]
         return {
             "pages": list(filter(None, chain.from_iterable(zip_longest(*ranked)))),
             "candidates": candidates,
+            "unread_flags": [tables.PARTLY_READ] * any(each.has_unread for each in documents),
             "retrieve_flags": self.scope.flags(row, empty_handed),
         }
 

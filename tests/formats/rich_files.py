@@ -23,6 +23,9 @@ def at(y, *lines, x=50, size=11, font="Roman"):
     return f"BT /{font} {size} Tf {size + 3} TL {x} {y} Td {shown} ET "
 
 
+SCAN = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q " + at(30, "2")
+
+
 def superscript(before, raised, after):
     return f"({before}) Tj /Roman 7 Tf 4 Ts ({raised}) Tj /Roman 11 Tf 0 Ts ({after}) Tj"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dream.formats.fever import sentences
-from tests.formats.rich_files import at, documents, pdf, superscript, texts
+from tests.formats.rich_files import SCAN, at, documents, pdf, superscript, texts
 from tests.formats.test_claims import read as read_claims
 
 
@@ -159,8 +159,7 @@ def test_a_form_gives_its_values_and_only_the_terms_that_are_ticked(save):
 
 
 def test_a_scanned_page_is_named_and_a_blank_one_is_not(save):
-    scan = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q " + at(30, "2")
-    path = save("a.pdf", pdf(at(700, "It is hot."), scan, ""))
+    path = save("a.pdf", pdf(at(700, "It is hot."), SCAN, ""))
     document, skipped = documents(path)
     assert (texts(document), document.has_unread) == (["It is hot."], True)
     assert (skipped.file, skipped.reason[:20]) == (path, "page 2 is a picture;")

@@ -6,8 +6,10 @@ import pytest
 
 import dream
 from dream.cli.main import main
+from tests.formats.rich_files import SCAN, at, pdf
 from tests.judges.test_endpoint import echo
 from tests.runs import computed, verdicts, write_jsonl
+from tests.small_index import index_of
 from tests.tiny_models import tiny_checkpoint
 
 pytestmark = pytest.mark.usefixtures("without_ray")
@@ -86,3 +88,15 @@ def test_an_endpoint_is_asked_once_a_claim_and_counted(tiny, server, tmp_path, m
         verify = dream.backfill(rows, judge="openai:m", **job)["stages"]["verify"]
         assert len(server.requests) == 1 and verdicts(tmp_path)[0]["judged_by"] == "openai:m"
         assert verify.get("input_tokens", 0) == 20 * verify["rows_computed"]
+
+
+def test_a_claim_that_finds_nothing_beside_a_scanned_page_is_flagged(tmp_path, tiny, capsys):
+    (path := tmp_path / "a.pdf").write_text(pdf(at(700, "Oslo lies by the sea."), SCAN))
+    claims, flags = ["Oslo is a city.", "Oslo is big."], [[], ["partly_read"]]
+    built = index_of(path, tmp_path / "index")
+    checker = dream.Checker(str(tmp_path / "index"), config=tiny["config"], judge=ByWord())
+    assert (built.generation.skipped, [row["flags"] for row in checker.check(claims)]) == (1, flags)
+    options = ["--against", str(path), "--json", "--config", tiny["config"]]
+    capsys.readouterr()
+    main(["check", *claims, *options, f"--judge={__name__}:ByWord"])
+    assert [json.loads(line)["flags"] for line in capsys.readouterr().out.splitlines()] == flags

@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html import escape, unescape
 from typing import Any
 
@@ -83,11 +84,15 @@ def _shapes(shapes: Any, title: Any) -> Iterator[str]:
                     yield _frame(cell.text_frame)
             yield "</table>"
         elif getattr(shape, "has_chart", False):
-            for plot in shape.chart.plots:
-                for series in plot.series:
-                    for label, value in zip(plot.categories, series.values, strict=False):
-                        if value is not None:
-                            yield f"<p>{escape(f'{label}; {series.name}: {value:.15g}')}</p>"
+            with suppress(NotImplementedError, ValueError):  # a kind that the library lacks
+                yield from map("<p>{}</p>".format, map(escape, _points(shape.chart)))
+
+
+def _points(chart: Any) -> Iterator[str]:
+    for plot in chart.plots:
+        for series in plot.series:
+            values = zip(plot.categories, series.values, strict=False)
+            yield from (f"{label}; {series.name}: {n:.15g}" for label, n in values if n is not None)
 
 
 def _frame(frame: Any) -> str:

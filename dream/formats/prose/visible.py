@@ -21,9 +21,12 @@ _NEVER_TEXT = f"""
 """
 _MAY_BE_FURNITURE = """
     aside, footer, button, header > *, [role=banner] > *, [class*=lang i], [id*=lang i],
+    [class*=dropdown], [class*=menu],
     :is(ul, ol, div, details):has(> a[hreflang], > a[lang], > li > a[hreflang], > li > a[lang])
 """
-_CONTROLS = "input:not([role=button], [aria-haspopup], [class*=toggle]), select, [aria-checked]"
+_CONTROLS = """
+    :is(input, select, [aria-checked]):not([role=button], [aria-haspopup], [id*=toggle], header *)
+"""
 _ICONS = f"img[alt], svg, :is(i, span):empty, [role=img], [class*=material-], {_UNSHOWN}"
 _ICON = (
     r"(?:green |red |.*\b(?:fa|bi|icon|glyphicon)-)?(?:{})(?:[ -]?mark)?"
@@ -75,9 +78,7 @@ def _value(control: LexborNode) -> str | None:
     if control.tag == "select":
         is_menu = re.search("lang|locale|sort", str(stated), re.IGNORECASE)
         return None if is_menu else ", ".join(o.text() for o in control.css("option[selected]"))
-    return (
-        stated.get("value") if kind in ("text", "number", "date", "time", "email", "tel") else None
-    )
+    return stated.get("value") if kind in ("text", "number", "date", "time", "email") else None
 
 
 def _meaning(icon: LexborNode) -> str | None:
@@ -138,7 +139,7 @@ def _is_furniture(node: LexborNode, page_has_content: bool) -> bool:
         " ".join(text.split())
     )
     if node.tag not in ("aside", "footer"):
-        is_box = node.tag in ("div", "ul", "ol", "details", "section") and not node.css_first(
+        is_box = node.tag in ("div", "ul", "ol", "p", "details", "section") and not node.css_first(
             "h1, table"
         )
         return is_links and is_box

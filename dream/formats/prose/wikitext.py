@@ -235,9 +235,11 @@ class _Writer:
             if re.fullmatch("[A-Z]{3}", code := str(node.name).strip()) and not node.params:
                 return code  # a country's
             return "" if _SILENT.fullmatch(name) else _UNKNOWN
-        values = [self.html(p.value, depth).strip() for p in node.params if not p.showkey]
-        named = {str(p.name).strip(): p.value for p in node.params if p.showkey}
-        values = values or [self.html(named.get("1") or named.get("text"), depth)]
+        named = {str(p.name).strip(): p.value for p in node.params}
+        numbered = [value for key, value in named.items() if key.isdecimal()]
+        values = [self.html(value, depth).strip() for value in numbered or [named.get("text")]]
+        if named and not any(values) and (not shape or "{0}" in shape):
+            return _UNKNOWN
         if shape:
             lists = {"last": values[-1], "list": ", ".join(values), "joined": "".join(values)}
             answers = {"or_yes": values[0] or "Yes", "or_no": values[0] or "No"}

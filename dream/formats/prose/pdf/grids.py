@@ -8,7 +8,7 @@ from typing import Any
 
 from pdfplumber import table as plumber
 
-from dream.formats.prose.pdf.phrases import Row, is_long, merged, overlap, phrases, rows
+from dream.formats.prose.pdf.phrases import Row, is_long, merged, overlap, phrases, rows, runs_on
 from dream.formats.prose.pdf.typeset import LINE_END, Word
 from dream.formats.prose.tables import is_figure
 
@@ -85,9 +85,9 @@ def read_band(band: list[Row], edges: list[Edge]) -> list[Word]:
 
 
 def _is_prose(column: Row) -> bool:
-    runs_on = 5 * sum(line.text[0].islower() for line in column) >= len(column) - 1
+    is_cut = 5 * sum(map(runs_on, column, column[1:])) >= len(column) - 1
     has_field = any(line.is_field for line in column)
-    return runs_on and 2 * sum(map(is_long, column)) >= len(column) and not has_field
+    return is_cut and 2 * sum(map(is_long, column)) >= len(column) and not has_field
 
 
 def _columns(band: list[Row]) -> Row:

@@ -9,6 +9,7 @@ from html import escape
 from dream.formats.prose.marks import BOXES
 from dream.formats.prose.pdf.typeset import Word
 from dream.formats.prose.tables import is_figure
+from dream.text.words import STOP_WORDS
 
 # What opens an item of a list, and what does so only before a sentence.
 _OPENER = re.compile(r"[-*•‣◦▪●–]|\(?(?:\d{1,2}(?:\.\d+)*|[a-z]|[ivx]+)[.)]")
@@ -25,6 +26,11 @@ def overlap(one: Word, other: Word) -> bool:
 
 def is_long(phrase: Word) -> bool:
     return phrase.text.count(" ") >= 3
+
+
+def runs_on(above: Word, line: Word) -> bool:
+    """Whether a sentence is cut between two lines."""
+    return line.text[0].islower() or above.text.split()[-1] in STOP_WORDS
 
 
 def merged(words: Sequence[Word]) -> Word:
@@ -99,14 +105,17 @@ def rows(phrases: list[Word]) -> list[Row]:
 def without_line_numbers(phrases: list[Word]) -> list[Word]:
     """They count evenly at a margin, and unlike numbers of rows or clauses they cut sentences."""
     lines, numbers = rows(phrases), set[Word]()
-    for side, beside in ((0, 1), (-1, -2)):
-        counted = [row for row in lines if row[side].text.isdecimal() and len(row[side].text) < 6]
-        steps = [int(b[side].text) - int(a[side].text) for a, b in itertools.pairwise(counted)]
-        texts = [row[beside] for row in counted if len(row) > 1]
-        cut = sum(is_long(text) and text.text[0].islower() for text in texts)
-        if steps and 2 * max(map(steps.count, (1, 5, 10))) > len(steps) and 6 * cut > len(texts):
-            margin = statistics.median(row[side].right for row in counted)
-            numbers |= {r[side] for r in counted if abs(r[side].right - margin) < 2 * r[side].size}
+    texts = [max(row, key=lambda phrase: len(phrase.text)) for row in lines]
+    for side in (0, -1):
+        places = [n for n, row in enumerate(lines) if re.fullmatch(r"\d{1,5}", row[side].text)]
+        places = [n for n in places if len(lines[n]) < 3 or all(map(is_long, lines[n][1:-1]))]
+        counted = [lines[n][side] for n in places]
+        steps = [int(b.text) - int(a.text) for a, b in itertools.pairwise(counted)]
+        cut = [runs_on(texts[n - 1], texts[n]) for n in places if n and is_long(texts[n])]
+        is_even = 2 * max(map(steps.count, (1, 5, 10))) > len(steps)
+        if is_even and 6 * sum(cut) > len(cut):
+            margin = statistics.median(number.right for number in counted)
+            numbers |= {each for each in counted if abs(each.right - margin) < 2 * each.size}
     return [phrase for phrase in phrases if phrase not in numbers]
 
 
