@@ -69,8 +69,8 @@ def test_an_interrupted_training_leaves_nothing_running(cluster, tmp_path, monke
     with pytest.raises(KeyboardInterrupt):
         trainer.fit(ToyTask(folder, count=8), LOOP, load_settings(), folder / "model", folder)
     signal.signal(signal.SIGINT, handler)
-    wait_until(lambda: not alive(), seconds=60)
-    wait_until(lambda: ray.available_resources().get("CPU") == 2, seconds=60)
+    wait_until(lambda: not alive())
+    wait_until(lambda: ray.available_resources().get("CPU") == 2)
 
 
 def test_a_task_without_examples_is_refused(tmp_path):
