@@ -48,6 +48,8 @@ RATING_NAMES = ("reviewRating", "claimReview")
 ID_NAMES = ("id", "claim_id", "uid", "uuid")
 LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING_NAMES)
 QUESTION_NAMES = ("question", "user_input", "query")
+# The column of marked words, as the report saves it.
+WRONG = Role(("wrong",), "")
 
 _NOT_CLAIMS = (".doc", ".odt", ".rtf", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")
@@ -142,7 +144,7 @@ def claim_roles(settings: ClaimSettings) -> list[Role]:
         Role(("evidence",), ""),
         Role.of(settings.question_column, QUESTION_NAMES, "--question-column"),
         Role.of(settings.within_column, (), "--within-column"),
-        Role(("wrong",), ""),
+        WRONG,
         *(Role.of(name, (), "--evidence-column") for name in settings.evidence_columns),
         *(Role.of(f.column, (), "--filter") for f in map(Filter.of, settings.filters) if f.column),
     ]
