@@ -21,7 +21,7 @@ _STEPS = {
     "retrieve": [("statement", pa.string()), ("pages", tables.STRINGS)],
     "select": [("evidence", tables.EVIDENCE)],
     "graph": [("graph", tables.GRAPH)],
-    "verify": list(tables.VERDICT),
+    "verify": [*tables.VERDICT, ("unsupported", tables.UNSUPPORTED)],
 }
 
 

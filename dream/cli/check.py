@@ -38,7 +38,7 @@ def check(
     passages = passages_in(against, settings.documents) or None
     checker = Checker(index, settings=settings)
     asked = {"question": question} if question else {}
-    stories, number, checked, rejects = [], 0, 0, 0
+    explained, number, checked, rejects = [], 0, 0, 0
     for batch in _batches(claims or ["-"], checker.settings.claims.limit):
         numbered = [{"id": (number := number + 1), "claim": claim, **asked} for claim in batch]
         rows = checker.check(numbered, passages)
@@ -53,7 +53,7 @@ def check(
                 say(f"Claim {row['id']} was not checked: {row['reject']}", file=sys.stderr)
             elif page or not as_json:
                 story = explain(checker, row)
-                stories += [story] * bool(page)
+                explained += [(row, story)] * bool(page)
                 if not as_json:
                     print_story(story)
             ends_a_row = row.get("parent_id") not in (None, following.get("parent_id"))
@@ -65,7 +65,7 @@ def check(
             "no claim to check; give claims as arguments, or a line each on standard input"
         )
     if page:
-        write_page(checker, stories, rejects, page)
+        write_page(checker, explained, passages, rejects, page)
         say(f"Wrote {page}", file=sys.stderr)
 
 

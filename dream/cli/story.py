@@ -9,12 +9,11 @@ from itertools import groupby
 from typing import Any
 
 from dream.cli.printing import printable
-from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
-from dream.report.story import Story
+from dream.labels import FAILING, LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
+from dream.report.story import Story, telling_stance
 
 _BOLD, _DIM, _YELLOW = "1", "2", "33"
 _COLOURS = {SUPPORTS: "1;32", REFUTES: "1;31", NOT_ENOUGH_INFO: _BOLD, NO_CLAIM: _DIM}
-_STANCES = {SUPPORTS: "supports", REFUTES: "refutes", NOT_ENOUGH_INFO: "neither"}
 _WIDEST = 100
 _MOST_LINKS = 3
 _NODE_CHARACTERS = 40
@@ -29,12 +28,13 @@ def print_story(story: Story) -> None:
         print()
         return
     verdict = story["verdict"]
-    _show(f"{verdict} ({_percent(story['confidence'])})  {story['claim']}", 0, _COLOURS[verdict])
+    name = "DOUBTFUL" if story["doubtful"] else f"{verdict} ({_percent(story['confidence'])})"
+    _show(f"{name}  {story['claim']}", 0, _COLOURS[verdict])
     if story.get("statement") not in (None, story["claim"]):
         _show(f"Read as: {story['statement']}", 2, _DIM)
-    for objection in story["objections"]:
-        _show(f"Unsupported: {objection}", 2, _YELLOW)
-    if None not in story["probabilities"]:
+    for kind, note in story["notes"]:
+        _show(f"{kind}: {note}", 2, _YELLOW if verdict in FAILING or "Wrong" in kind else None)
+    if story["probabilities"]:
         chances = zip(LABELS, story["probabilities"], strict=True)
         _show(", ".join(f"{name.lower()} {_percent(share)}" for name, share in chances), 2, _DIM)
     graph = story["graph"] or _NO_GRAPH
@@ -51,7 +51,7 @@ def print_story(story: Story) -> None:
     nodes = graph["evidence"]["nodes"]
     for position, sentence in enumerate(story["evidence"]):
         print()
-        _show(_heading(position, sentence), 2, _BOLD if sentence["read"] else _DIM)
+        _show(_heading(story, position), 2, _BOLD if sentence["read"] else _DIM)
         _show(sentence["text"], 5, None if sentence["read"] else _DIM)
         if sentence["read"]:
             for line in _tuples([node for node in nodes if node["sentence"] == position]):
@@ -72,16 +72,17 @@ def print_parent(row: Mapping[str, Any]) -> None:
     supported = (
         "it asserts nothing" if share is None else f"{share:.0%} of its sentences are supported"
     )
-    heading = f"As a whole: {verdict} ({_percent(row['parent_confidence'])}); {supported}"
-    _show(heading, 0, _COLOURS[verdict])
-    if share is not None and share < 1:
+    sure = "" if verdict == NO_CLAIM else f" ({_percent(row['parent_confidence'])})"
+    _show(f"As a whole: {verdict}{sure}; {supported}", 0, _COLOURS[verdict])
+    if verdict in FAILING:
         _show(f"Worst: {row['parent_worst_sentence']}", 2)
     print()
 
 
-def _heading(position: int, sentence: Mapping[str, Any]) -> str:
-    stance = sentence["stance"]
-    notes = [f"{_STANCES[stance['verdict']]} {_percent(stance['confidence'])}"] if stance else []
+def _heading(story: Story, position: int) -> str:
+    sentence = story["evidence"][position]
+    stance = telling_stance(story, sentence)
+    notes = [f"{stance['verdict'].lower()} {_percent(stance['confidence'])}"] if stance else []
     notes += ["conflicts"] * sentence["conflicts"] + ["second hop"] * sentence["hop"]
     notes += [f"trust {sentence['trust']:g}"] if sentence["trust"] else []
     notes += ["unread"] * (sentence["read"] is False)

@@ -164,12 +164,13 @@ def _record(row: Claim | Reject) -> dict[str, Any]:
         record |= {"parent_start": row.start, "parent_end": row.end}
     record |= {"context": row.context, "question": row.question, "within_ids": row.within or None}
     record["filter_cells"] = row.filter_cells or None
-    return record | (_given(row) if row.given_evidence else {})
+    if row.given_evidence:
+        record |= given_columns(row.passages or (GivenPassage("1", row.given_evidence),))
+    return record
 
 
-def _given(row: Claim) -> dict[str, Any]:
+def given_columns(passages: Sequence[GivenPassage]) -> dict[str, Any]:
     """Each passage gets a name of its own, so that evidence can say which one it is from."""
-    passages = row.passages or (GivenPassage("1", row.given_evidence or ""),)
     places, seen, start = [], Counter[str](), 0
     for name, text, title in passages:
         seen[name] += 1

@@ -35,6 +35,7 @@ def overview(run: RunFolder, summary: Mapping[str, Any], selection: Selection) -
         "index": last_name(summary["settings"]["data"]["index"] or ""),
         "calibrated_on": summary["stages"].get("verify", {}).get("calibrated_on"),
         "histogram": selection.histogram,
+        "flagged": selection.flagged,
         "stages": [
             {key: stage[key] for key in ("seconds", "rows_computed", "rows_reused")}
             | {"name": name}

@@ -12,14 +12,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dream.report.reason import reason
-from dream.report.story import Story
+from dream.labels import NO_CLAIM
+from dream.report.contents import Contents
+from dream.report.story import NODE_KEYS, Story, telling_stance
 
 _STYLES = ("page", "overview", "list", "claim", "graph", "print")
 # Modules, each after those that it imports. Joined they are one module, so their names must differ.
 _SCRIPTS = (
     *("elements", "charts", "overview", "corrections", "files", "filters", "graph", "review"),
-    *("reason", "claim", "wholes", "list", "keys", "print", "main"),
+    *("evidence", "reason", "claim", "wholes", "list", "keys", "print", "main"),
 )
 _IMPORT = re.compile(r'^import [^;]+ from "\./\w+\.js";\n', re.MULTILINE)
 
@@ -28,26 +29,18 @@ _LARGEST_OWN_SAMPLE = 100
 
 
 def render(
-    stories: Sequence[Story],
+    contents: Contents,
     *,
     title: str,
     key: str,
     selection: str,
     models: Mapping[str, str],
     trained_parts: Sequence[str] = (),
-    evidence_column: str | None = None,
     overview: Mapping[str, Any] | None = None,
-    wholes: Sequence[Mapping[str, Any]] = (),
 ) -> bytes:
     """`selection` says which claims these are. Pages with the same `key` share corrections."""
-    data = {
-        "key": key,
-        "run": overview,
-        "selection": selection,
-        "claims": list(map(_shown, _with_sample(stories))),
-        "wholes": wholes,
-        "evidence_column": evidence_column,
-    }
+    data = contents.data() | {"key": key, "run": overview, "selection": selection}
+    data["claims"] = list(map(_packed, _with_sample(contents.stories)))
     templates = Environment(
         loader=PackageLoader("dream.report", "assets"),
         autoescape=True,
@@ -70,11 +63,19 @@ def render(
     return page.encode(errors="replace")
 
 
-def _shown(story: Story) -> Story:
-    """A sentence that asserts nothing passes, but nothing was checked."""
-    if not story["asserts"]:
-        story = story | {"verdict": None, "confidence": None, "sampled": False}
-    return story | {"reason": reason(story)}
+def _packed(story: Story) -> Story:
+    """Without the texts that `elements.js` and `graph.js` can find elsewhere in the page."""
+    evidence = []
+    for sentence in story["evidence"]:
+        sentence = sentence | {"stance": telling_stance(story, sentence)}
+        names = ("at", "stance", "conflicts", "neighbour") if "at" in sentence else sentence
+        evidence.append({n: sentence[n] for n in names if sentence[n] or n == "line"})
+        evidence[-1]["read"] = sentence["read"]
+    if graph := story["graph"]:
+        for side in ("claim", "evidence"):
+            nodes = [[node[key] for key in NODE_KEYS] for node in graph[side]["nodes"]]
+            graph = graph | {side: graph[side] | {"nodes": nodes}}
+    return story | {"evidence": evidence, "graph": graph}
 
 
 def _with_sample(stories: Sequence[Story]) -> list[Story]:
@@ -83,7 +84,11 @@ def _with_sample(stories: Sequence[Story]) -> list[Story]:
     has_sample = any(story.get("sampled") for story in stories)
     size = 0 if has_sample else min(_LARGEST_OWN_SAMPLE, len(stories) / 2)
     return [
-        story | {"draw": draw, "sampled": story.get("sampled") or draw < size}
+        story
+        | {
+            "draw": draw,
+            "sampled": story["verdict"] != NO_CLAIM and (story.get("sampled") or draw < size),
+        }
         for story, draw in zip(stories, draws, strict=True)
     ]
 

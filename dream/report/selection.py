@@ -35,6 +35,8 @@ class Selection:
     matching: int
     # For each verdict of the whole run, its claims in each bin of confidence from 0 to 1.
     histogram: dict[str, list[int]]
+    # How many of the whole run have a flag to heed.
+    flagged: int
 
     @property
     def chosen(self) -> int:
@@ -99,7 +101,7 @@ def select(
     histogram = {label: np.zeros(CONFIDENCE_BINS, np.int64) for label in LABELS}
     chance = np.random.default_rng(0)
     wanted, unseen = pa.array(list(ids), pa.string()), set(ids)
-    first = matching = 0
+    first = matching = flagged = 0
     for table in run.verdict_tables(read):
         numbers = np.arange(first, first := first + len(table))
         eligible = condition.mask(table) if condition else np.ones(len(table), bool)
@@ -112,20 +114,19 @@ def select(
         if texts:
             texts.note(table["parent_id"], numbers)
         matching += int(eligible.sum())
+        flagged += _count_flagged(table)
         groups["sample"].offer(chance.random(len(table)), numbers, eligible)
         if "verdict" not in schema.names:
             continue
         confidence = table["confidence"].to_numpy().astype(float)
         has_verdict = {label: _mask(pc.equal(table["verdict"], label)) for label in LABELS}
         is_wrong = _against_label(table, "parent_" if texts else "")
-        is_checked = ~_has_flag(table, ASSERTS_NOTHING)
+        is_checked = ~_mask(pc.equal(table["verdict"], NO_CLAIM))
         groups["refuted"].offer(-confidence, numbers, eligible & has_verdict[REFUTES])
         groups["doubtful"].offer(confidence, numbers, eligible & is_checked)
         groups["wrong"].offer(-confidence, numbers, eligible & is_wrong & is_checked)
         for label, counts in histogram.items():
-            counts += np.histogram(
-                confidence[has_verdict[label] & is_checked], CONFIDENCE_BINS, (0, 1)
-            )[0]
+            counts += np.histogram(confidence[has_verdict[label]], CONFIDENCE_BINS, (0, 1))[0]
     if unseen:
         missing = next(name for name in ids if name in unseen)
         raise InputError(f"{run} has no verdict with the id {missing!r}; is it in rejects.jsonl?")
@@ -142,6 +143,7 @@ def select(
         sorted(claims, key=_urgency),
         matching,
         {label: counts.tolist() for label, counts in histogram.items()},
+        flagged,
     )
 
 
@@ -153,10 +155,10 @@ def _against_label(table: pa.Table, prefix: str) -> np.ndarray:
     return np.where(is_two_way, _mask(pc.equal(verdict, SUPPORTS)), differs)
 
 
-def _has_flag(table: pa.Table, flag: str) -> np.ndarray:
+def _count_flagged(table: pa.Table) -> int:
     flags = table["flags"].combine_chunks()
-    rows = pc.list_parent_indices(flags).filter(pc.equal(flags.flatten(), flag))
-    return np.isin(np.arange(len(table)), rows.to_numpy())
+    rows = pc.list_parent_indices(flags).filter(pc.not_equal(flags.flatten(), ASSERTS_NOTHING))
+    return len(rows.unique())
 
 
 def _urgency(claim: Chosen) -> tuple[float, int]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from dream.errors import DreamError
 from dream.judges.stage import Verify
-from dream.labels import NOT_ENOUGH_INFO
+from dream.labels import LABELS, NOT_ENOUGH_INFO
 from dream.report.story import Story, may_conflict, set_stance
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
-from dream.tables import PROBABILITY_COLUMNS, REJECT, Row
+from dream.tables import PROBABILITY_COLUMNS, REJECT, Row, is_given
 from dream.verdicts.stage import Calibrate
 
 # A sentence's three probabilities, by its question's key.
@@ -33,22 +33,19 @@ class Question(NamedTuple):
 
 
 def questions(stories: Sequence[Story], rows: Sequence[Row]) -> list[Question]:
-    """The sentences with no stance yet, but for mere neighbours. First go those that may have
-    decided a verdict, then those that can be in conflict."""
+    """The sentences of an index that may have decided a verdict, then those that can be in
+    conflict. What came with a claim is read as a whole."""
     every = [
         Question(story, row, position)
         for story, row in zip(stories, rows, strict=True)
-        if story["verdict"]
+        if story["verdict"] in LABELS
         for position, sentence in enumerate(story["evidence"])
-        if not (sentence["stance"] or sentence["neighbour"])
+        if may_conflict(story, sentence)
+        and not (sentence["stance"] or sentence["neighbour"] or is_given(row["evidence"][position]))
     ]
-    return sorted(every, key=_urgency)
-
-
-def _urgency(question: Question) -> int:
-    if question.sentence["read"] and question.story["verdict"] != NOT_ENOUGH_INFO:
-        return 0
-    return 1 if may_conflict(question.story, question.sentence) else 2
+    return sorted(
+        every, key=lambda q: not q.sentence["read"] or q.story["verdict"] == NOT_ENOUGH_INFO
+    )
 
 
 def ask(verify: Verify, calibrate: Calibrate, asked: Sequence[Question]) -> Answers:
@@ -66,15 +63,10 @@ def _with_roles(row: Row) -> Row:
     return {**row, "roles": row.get("graph") and [row["graph"]["claim"]["nodes"]]}
 
 
-def settle(asked: Sequence[Question], answers: Answers) -> list[Question]:
-    """Put `answers` into their stories, and return the questions that are left."""
-    left = []
+def settle(asked: Sequence[Question], answers: Answers) -> None:
     for question in asked:
         if answer := answers.get(question.key):
             set_stance(question.story, question.position, answer)
-        else:
-            left.append(question)
-    return left
 
 
 class KeptAnswers:

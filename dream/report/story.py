@@ -1,34 +1,47 @@
 """Why a claim came out as it did: a published row, as JSON values for the page or the terminal."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from operator import index
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from dream.evaluation.fever import MAX_EVIDENCE, has_whole_set, is_verifiable
 from dream.evaluation.tally import has_whole_page_set
 from dream.formats.fever import same_page_key
-from dream.graph.nodes import WHOLE_SENTENCE
 from dream.labels import LABELS, REFUTES, SUPPORTS, agrees
 from dream.screening.stages import normalise
-from dream.tables import ASSERTS_NOTHING, GIVEN_PAGE, IN_CONFLICT, PROBABILITY_COLUMNS, is_given
+from dream.tables import (
+    ASSERTS_NOTHING,
+    DOUBTFUL,
+    GIVEN_PAGE,
+    IN_CONFLICT,
+    PROBABILITY_COLUMNS,
+    VETOED,
+    is_given,
+)
 from dream.text.evidence import document_key, mark_in_words, place
-from dream.text.spans import Span, merged, moved
+from dream.text.spans import merged, moved
 from dream.verdicts.conflict import CONFLICT_CONFIDENCE
 
 Row = Mapping[str, Any]
 Story = dict[str, Any]
 
 # These bound the page's size whatever the corpus and the claims hold.
-_SENTENCE_CHARACTERS = 2000
+SENTENCE_CHARACTERS = 2000
 _VALUE_CHARACTERS = 200
 _MOST_COLUMNS = 20
 _MOST_LINKS = 400
 _FAINTEST_LINE = 0.25
 _ATTENDED_NODES = 2
 
+NODE_KEYS = ("sentence", "frame", "role", "type", "start", "end")
+_DECIDED = (SUPPORTS, REFUTES)
+_RULES = {
+    "literal": "the sources do not hold this link, address, id or code",
+    "overstated": "it is surer than its source, or leaves out an exception",
+    "mention": "the sources do mention this",
+    "figures": "a figure or a quotation is not as the sources have it",
+}
 _FEVER_COLUMNS = ("label", "verifiable", "input_evidence")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
@@ -40,37 +53,32 @@ def tell(row: Row, own_columns: Collection[str], site: str | None = None) -> Sto
     hidden = {*own_columns, *(_FEVER_COLUMNS if row.get("gold_evidence") is not None else ())}
     is_resolved = statement not in (row["claim"], normalise(row["claim"]))
     text = statement if is_resolved else row["claim"]
-    if (unsupported := _unsupported(row, text)) is None:
-        hidden.discard("unsupported")  # it may be a column of the user's own
-    marks = row["unsupported"] if unsupported else []
+    marks, flags = _structs(row, "unsupported", "start", "end"), row.get("flags") or []
+    spans = merged([(mark["start"], mark["end"]) for mark in marks], len(row["claim"]))
     theirs = [(name, row[name]) for name in row if name not in hidden and row[name] is not None]
+    is_judged = {VETOED, DOUBTFUL}.isdisjoint(flags) and row.get("p_supports") is not None
     story = {
         "id": row["id"],
         "claim": row["claim"],
         "statement": statement,
-        "resolved": is_resolved,
         # The wording that can stand alone: words are marked in it, and a correction saves it.
         "text": text,
-        "unsupported": unsupported,
-        "objections": [
-            clip(mark_in_words(mark, row["claim"]), _SENTENCE_CHARACTERS) for mark in marks
-        ],
+        "marks": moved(spans, row["claim"], text),
         # [position in the evidence, start, end] of the words that stand in their place.
         "held_against": [
             [mark["evidence"], mark["evidence_start"], mark["evidence_end"]]
             for mark in marks
             if mark.get("evidence_end")
         ],
-        "spans": _spans(graph["claim"]["nodes"], statement) if graph else [],
+        "notes": [[kind, clip(note, SENTENCE_CHARACTERS)] for kind, note in _notes(row, marks)],
         "verdict": row.get("verdict"),
+        "doubtful": DOUBTFUL in flags,
         "confidence": row.get("confidence"),
-        "probabilities": [row.get(name) for name in PROBABILITY_COLUMNS],
-        "paragraph_verdict": row["parent_verdict"] if row.get("parent_verdict") in LABELS else None,
-        "flags": row.get("flags") or [],
+        "probabilities": [row[name] for name in PROBABILITY_COLUMNS] if is_judged else None,
+        "flags": [flag for flag in flags if flag != ASSERTS_NOTHING],
         "gold_label": row.get("gold_label"),
         "against_label": _is_against_label(row),
         "error": _error(row),
-        "asserts": ASSERTS_NOTHING not in (row.get("flags") or []),
         "parent_id": row.get("parent_id") if "parent_verdict" in row else None,
         "pages": None if "evidence" in row else list(map(clip, row.get("pages") or [])),
         "evidence": [
@@ -78,24 +86,58 @@ def tell(row: Row, own_columns: Collection[str], site: str | None = None) -> Sto
         ],
         "reading_order": _reading_order(row),
         "conflict": False,
-        "graph": graph and _graphs(graph),
+        "graph": graph and _graphs(graph) | {"marks": moved(spans, row["claim"], statement)},
         "attention": _strongest(row.get("attention") or []),
         "columns": [[clip(name), clip(value)] for name, value in theirs[:_MOST_COLUMNS]],
     }
-    if IN_CONFLICT in story["flags"]:
-        _cite_sides(story, row.get("conflict") or [])
-    if len(read := row.get("evidence_read") or []) == 1 and None not in story["probabilities"]:
+    if IN_CONFLICT in flags:
+        _cite_sides(story, _structs(row, "conflict", "position"))
+    if len(read := row.get("evidence_read") or []) == 1 and is_judged:
         set_stance(story, read[0], story["probabilities"])
     return story
+
+
+def _structs(row: Row, column: str, *keys: str) -> list[Row]:
+    """A column of that name may be the user's own, and hold something else."""
+    values = row[column] if isinstance(row.get(column), list) else ()
+    return [v for v in values if isinstance(v, Mapping) and None not in map(v.get, keys)]
+
+
+def _notes(row: Row, marks: Sequence[Row]) -> Iterator[tuple[str, str]]:
+    """All that the run knows of the reason, each with its heading."""
+    flags = row.get("flags") or []
+    if DOUBTFUL in flags:
+        yield "Doubtful", "the evidence does not quite settle it, and its answer passes"
+    if VETOED in flags and (rule := row.get("judged_by")) in _RULES:
+        yield "Failed by a rule", _RULES[rule]
+    elif VETOED in flags:
+        yield "Failed by a rule", f"the marked words fail an exact check (judged by {rule})"
+    for mark in marks:
+        yield "In doubt" if DOUBTFUL in flags else "Unsupported", mark_in_words(mark, row["claim"])
+    for step in _structs(row, "working", "text"):
+        yield "Working", step["text"]
+    if isinstance(row.get("correction"), str):
+        yield "Correction", row["correction"]
+    for citation in _structs(row, "citations", "supports"):
+        if note := _citation(citation):
+            yield note
+
+
+def _citation(citation: Row) -> tuple[str, str] | None:
+    cited, name = citation.get("cited_as"), passage_name(citation.get("passage") or "")
+    if cited is None:
+        return None if citation.get("passage") == GIVEN_PAGE else ("Could cite", name)
+    if citation["supports"]:
+        return "Citation", f"{name} supports it"
+    return "Wrong citation", f"{name} does not support it" if name else f"no source is “{cited}”"
 
 
 def _cite_sides(story: Story, sides: Sequence[Row]) -> None:
     """The run has asked about each source alone, and that stands for its best sentence."""
     story["conflict"] = True
     for side in sides:
-        if isinstance(side, Mapping) and "position" in side:
-            stance = {name: side[name] for name in ("verdict", "confidence")}
-            story["evidence"][side["position"]] |= {"stance": stance, "conflicts": True}
+        stance = {name: side[name] for name in ("verdict", "confidence")}
+        story["evidence"][side["position"]] |= {"stance": stance, "conflicts": True}
 
 
 def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> None:
@@ -110,13 +152,20 @@ def set_stance(story: Story, position: int, probabilities: Sequence[float]) -> N
         for sentence in story["evidence"]
         if may_conflict(story, sentence)
         and (stance := sentence["stance"])
-        and stance["verdict"] in (SUPPORTS, REFUTES)
+        and stance["verdict"] in _DECIDED
         and stance["confidence"] >= CONFLICT_CONFIDENCE
     ]
     if len({sentence["stance"]["verdict"] for sentence in decided}) > 1:
         story["conflict"] = True
         for sentence in decided:
             sentence["conflicts"] = True
+
+
+def telling_stance(story: Story, sentence: Row) -> Row | None:
+    """Alone, a sentence often says less than its passage did, and that explains nothing."""
+    stance, read = sentence["stance"], sum(bool(each["read"]) for each in story["evidence"])
+    decides = stance and sentence["read"] and read > 1 and stance["verdict"] == story["verdict"]
+    return stance if sentence["conflicts"] or (decides and stance["verdict"] in _DECIDED) else None
 
 
 def may_conflict(story: Story, sentence: Row) -> bool:
@@ -139,31 +188,19 @@ def clip(value: object, characters: int = _VALUE_CHARACTERS) -> str:
     return text if len(text) <= characters else f"{text[:characters]}…"
 
 
-def _unsupported(row: Row, text: str) -> list[Span] | None:
-    """None if the run marked no words, or a column of that name holds something else."""
-    if not isinstance(given := row.get("unsupported"), list):
-        return None
-    try:
-        spans = [[index(span["start"]), index(span["end"])] for span in given]
-    except (KeyError, TypeError):
-        return None
-    return moved(merged(spans, len(row["claim"])), row["claim"], text)
-
-
 def _sentence(row: Row, position: int, site: str | None) -> dict[str, Any]:
     sentence = row["evidence"][position]
-    nodes = row["graph"]["evidence"]["nodes"] if row.get("graph") else []
-    text = clip(sentence["text"], _SENTENCE_CHARACTERS)
+    page = sentence["page"] or ""
     gold = {pair for group in _gold(row) for pair in group}
     return {
         "page": sentence["page"],
         "index": sentence.get("index"),
         "line": sentence["line"],
         "title": clip(sentence["title"] or ""),
-        "text": text,
+        "text": clip(sentence["text"], SENTENCE_CHARACTERS),
         "source": sentence["source"] and clip(sentence["source"]),
         "heading": clip(sentence.get("heading") or ""),
-        "name": clip(_document_name(sentence)),
+        "name": clip(sentence["title"] or (passage_name(page) if is_given(sentence) else page)),
         "place": clip(place(sentence)),
         "neighbour": bool(sentence.get("neighbour")),
         "link": _link(sentence, site),
@@ -172,16 +209,12 @@ def _sentence(row: Row, position: int, site: str | None) -> dict[str, Any]:
         "hop": bool(sentence["hop"]),
         "read": position in row["evidence_read"] if row.get("evidence_read") is not None else None,
         "gold": (same_page_key(sentence["page"]), sentence["line"]) in gold,
-        "spans": _spans([node for node in nodes if node["sentence"] == position], text),
         "stance": None,
         "conflicts": False,
     }
 
 
-def _document_name(sentence: Row) -> str:
-    page = sentence["page"] or ""
-    if sentence["title"] or not is_given(sentence):
-        return sentence["title"] or page
+def passage_name(page: str) -> str:
     return "Given with the claim" if page == GIVEN_PAGE else "Passage " * page.isdigit() + page
 
 
@@ -201,22 +234,6 @@ def _link(sentence: Row, site: str | None) -> str | None:
     return site + quote(sentence["title"].replace(" ", "_"), safe="()")
 
 
-def _spans(nodes: Sequence[Row], text: str) -> list[dict[str, Any]]:
-    """Roles that do not overlap: those of the widest tuple, then what fits of the others."""
-    width: dict[int, int] = defaultdict(int)
-    for node in nodes:
-        width[node["frame"]] += node["end"] - node["start"]
-    kept: list[Row] = []
-    for node in sorted(nodes, key=lambda node: -width[node["frame"]]):
-        is_free = all(
-            node["end"] <= other["start"] or other["end"] <= node["start"] for other in kept
-        )
-        if is_free and node["role"] != WHOLE_SENTENCE and node["end"] <= len(text):
-            kept.append(node)
-    kept.sort(key=lambda node: node["start"])
-    return [{key: node[key] for key in ("start", "end", "role", "type")} for node in kept]
-
-
 def _graphs(graph: Row) -> dict[str, Any]:
     """Edges within a tuple are left out: every pair has one."""
     graphs: dict[str, Any] = {"order": graph["order"]}
@@ -224,8 +241,7 @@ def _graphs(graph: Row) -> dict[str, Any]:
         links = [[edge["source"], edge["target"]] for edge in graph[name]["edges"] if edge["cross"]]
         graphs[name] = {
             "nodes": [
-                {key: node[key] for key in ("sentence", "frame", "role", "type", "start", "end")}
-                | {"text": clip(node["text"])}
+                {key: node[key] for key in NODE_KEYS} | {"text": clip(node["text"])}
                 for node in graph[name]["nodes"]
             ],
             "links": links[:_MOST_LINKS],

@@ -1,20 +1,17 @@
 """Answers and drafts as they were written, with the place of each sentence that the page holds."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dream.config.inputs import ClaimSettings
-from dream.formats.columns import Role
-from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
+from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, agrees
 from dream.report.selection import Chosen
 from dream.report.story import Row, clip
 from dream.store.run import RunFolder
-from dream.tables import ASSERTS_NOTHING
 
 Whole = dict[str, Any]
 # A sentence, and its place among the page's claims.
@@ -28,12 +25,11 @@ def _is_draft(row: Row) -> bool:
     return "heading" in row and isinstance(row.get("paragraph"), int)
 
 
-def wholes(run: RunFolder, claims: Sequence[Chosen], settings: ClaimSettings) -> list[Whole]:
+def wholes(claims: Sequence[Chosen], parents: Mapping[str, Row], is_split: bool) -> list[Whole]:
     """The worst first. A run of single claims has none."""
     placed = sorted(enumerate(claims), key=lambda pair: pair[1].number)
-    if placed and settings.split == "sentences" and "parent_verdict" in claims[0].row:
-        question = Role.of(settings.question_column, ("question",), "")
-        found = _answers(run, placed, question)
+    if placed and is_split and "parent_verdict" in claims[0].row:
+        found = _answers(placed, parents)
     elif placed and all(_is_draft(claim.row) for claim in claims):
         found = _sections(placed)
     else:
@@ -47,29 +43,26 @@ def _badness(whole: Row) -> tuple[int, float]:
     return _RANKS.get(verdict, len(_RANKS)), confidence if verdict == SUPPORTS else -confidence
 
 
-def _answers(run: RunFolder, placed: Sequence[Placed], question: Role) -> Iterator[Whole]:
+def _answers(placed: Sequence[Placed], parents: Mapping[str, Row]) -> Iterator[Whole]:
     by_parent: dict[str, list[Placed]] = defaultdict(list)
     for place, claim in placed:
         by_parent[claim.row["parent_id"]].append((place, claim))
-    parents = _parents(run, by_parent)
     for name, sentences in by_parent.items():
         first = sentences[0][1].row
         gold, verdict = first.get("parent_gold_label"), first["parent_verdict"]
-        asked = first.get(question.find(list(first)) or "")
         yield {
             "id": name,
-            "verdict": None if verdict == NO_CLAIM else verdict,
+            "verdict": verdict,
             "confidence": first["parent_confidence"],
             "gold_label": gold,
             "against_label": bool(gold and not agrees(gold, verdict)),
-            "question": asked and clip(asked, 1000),
             **(_as_written(parents[name], sentences) if name in parents else _joined(sentences)),
         }
 
 
-def _parents(run: RunFolder, names: Collection[str]) -> dict[str, Row]:
-    """Runs of the first release have none."""
-    wanted = pa.array(list(names), pa.string())
+def parents_of(run: RunFolder, claims: Sequence[Chosen]) -> dict[str, Row]:
+    """By id. Runs of the first release have none."""
+    wanted = pa.array({str(claim.row.get("parent_id")) for claim in claims}, pa.string())
     return {
         row["id"]: row
         for table in run.parent_tables(["id", "claim", "sentences"])
@@ -104,8 +97,7 @@ def _sections(placed: Sequence[Placed]) -> Iterator[Whole]:
     """The run gives a section no verdict. Here it has that of its worst sentence."""
     for heading, group in groupby(placed, key=lambda pair: pair[1].row["heading"]):
         sentences = list(group)
-        rows = [claim.row for _, claim in sentences if ASSERTS_NOTHING not in claim.row["flags"]]
-        worst = min(rows, key=_badness, default={})
+        worst = min((claim.row for _, claim in sentences), key=_badness)
         yield {
             "id": clip(heading or ""),
             "verdict": worst.get("verdict"),

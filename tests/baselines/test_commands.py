@@ -3,14 +3,12 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 
 from dream.cli.main import main
 from dream.config import load_settings
 from dream.labels import LABELS, NOT_ENOUGH_INFO, REFUTES
 from dream.store.run import RunFolder
-from dream.tables import PROBABILITY_COLUMNS
 from dream.tracking.client import connect
 from dream.workflows.machine import findings
 from dream.workflows.track import receipt
@@ -75,11 +73,6 @@ def test_a_trained_pair_model_moves_and_runs_a_backfill(dream, here, pair_file, 
     assert [row["verdict"] for row in verdicts("run")[:7]] == [*LABELS * 2, NOT_ENOUGH_INFO]
     assert "no_evidence" in verdicts("run")[6]["flags"]
     assert summary("run")["stages"]["verify"]["baseline"] == name
-    [stances] = RunFolder.open("run").work.path.glob("stances/*.json")
-    alone = [[row[name] for name in PROBABILITY_COLUMNS] for row in verdicts("run")[:2]]
-    np.testing.assert_allclose(
-        sorted(json.loads(stances.read_text()).values()), sorted(alone), atol=1e-3
-    )
 
 
 def test_two_way_models_are_compared_but_check_no_claims(dream, here, config):

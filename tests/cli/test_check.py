@@ -33,7 +33,7 @@ def test_the_terminal_and_the_page_tell_the_same_story(flags, tmp_path, capsys):
     first, _ = page_data(page)["claims"]
     assert printed.startswith(f"{first['verdict']} ({first['confidence']:.0%})  {CLAIM}\n")
     assert "[ARG1 Oliver Stone] [V is] [ARG2 a filmmaker]" in printed and "\x1b" not in printed
-    assert first["evidence"] and all(each["stance"] for each in first["evidence"])
+    assert first["evidence"]
     assert all(each["text"] in printed for each in first["evidence"])
 
 

@@ -135,7 +135,7 @@ def test_every_command_opens_its_runs(stored, tmp_path):
     evidence = [
         s for claim in page_data(tmp_path / "page.html")["claims"] for s in claim["evidence"]
     ]
-    assert evidence and all(s["stance"] and "wikipedia" in s["link"] for s in evidence)
+    assert evidence and all("wikipedia" in s["link"] for s in evidence)
     assert (
         main(
             [

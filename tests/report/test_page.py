@@ -7,6 +7,7 @@ import pytest
 
 from dream.formats.claim import Reject
 from dream.report import stances
+from dream.runtime.hashing import fingerprint
 from tests.made_runs import page_data, sentence, verdict
 from tests.report.pages import FAINT_TEXT, GIFTED, MANY, ROWS, listed, opened_claim, press, saved
 
@@ -21,10 +22,17 @@ FOCUS_IS_CLEAR = """() => {
 
 
 def keep_stances(run):
-    story = {"statement": ROWS[0]["claim"], "evidence": GIFTED}
-    answers = {0: [0.1, 0.8, 0.1], 1: [0.9, 0.05, 0.05], 2: [0.0, 0.0, 1.0]}
-    kept = stances.KeptAnswers(run.work, "made")
-    kept.add({stances.Question(story, n).first_release_key: each for n, each in answers.items()})
+    story = {"statement": ROWS[0]["claim"], "evidence": [s | {"score": 0.0} for s in GIFTED]}
+    answers = {0: [0.1, 0.8, 0.1], 1: [0.9, 0.05, 0.05]}
+    kept = stances.KeptAnswers(run.work, fingerprint([None, "made", "made", None]))
+    kept.add({stances.Question(story, {}, n).key: each for n, each in answers.items()})
+
+
+def marked(claim, words, against=None, position=0, evidence=""):
+    start, at = claim.index(words), evidence.find(against or "?")
+    held = {"against": against, "evidence": position, "evidence_start": at}
+    place = held | {"evidence_end": at + len(against)} if against else {}
+    return [{"start": start, "end": start + len(words), "text": words, **place}]
 
 
 def test_claims_can_be_searched_filtered_and_sorted(open_report):
@@ -70,11 +78,11 @@ def test_two_way_labels_and_sentences_that_assert_nothing(open_report):
     rows = [
         verdict(1, label="NOT ENOUGH INFO", gold="UNSUPPORTED"),
         verdict(2, gold="UNSUPPORTED"),
-        verdict(3, "Hello!", evidence=[], statement="", verify_flags=["no_claim"]),
+        verdict(3, "Hello!", "NO CLAIM", evidence=[], statement="", verify_flags=["no_claim"]),
     ]
     page = open_report(rows)
     assert page.locator("#verdicts strong").all_text_contents() == ["50%", "0%", "50%"]
-    assert page.locator(".claim .badge").count() == 2
+    assert page.locator(".claim .badge").last.text_content() == "No claim"
     assert "asserts nothing, so it was not checked" in page.locator(".claim").last.inner_text()
     page.select_option("#show", "Against the label")
     assert listed(page) == ["Claim 2 is true."]
@@ -97,36 +105,66 @@ def test_the_counts_of_errors_are_equal_or_explained(open_report):
     assert page.text_content("#explained") == explained
 
 
-def test_a_claim_opens_on_its_reason_with_the_graph_a_click_below(open_report):
-    evidence = [sentence("Cats purr."), sentence("😀 The Louvre is a museum in Paris.", line=1)]
-    louvre = verdict(5, "😀 The Louvre is a museum in Madrid.", "REFUTES", evidence=evidence)
-    page = open_report([*ROWS, louvre | {"evidence_read": [1]}], prepare=keep_stances)
+def test_a_claim_opens_on_what_was_read_and_nothing_contradicts_its_verdict(open_report):
+    texts = ["Cats purr.", "😀 The Louvre is a museum in Paris.", "It is old."]
+    text, evidence = "😀 The Louvre is a museum in Madrid.", list(map(sentence, texts))
+    louvre = verdict(5, text, "REFUTES", evidence=evidence, evidence_read=[1, 2])
+    louvre["unsupported"] = marked(text, "Madrid", "Paris", 1, texts[1])
+
+    def prepare(run):
+        keep_stances(run)
+        story = {"statement": text, "evidence": [s | {"score": 0.0} for s in evidence]}
+        kept = stances.KeptAnswers(run.work, fingerprint([None, "made", "made", None]))
+        kept.add({stances.Question(story, {}, n).key: [0.1, 0.1, 0.8] for n in (1, 2)})
+
+    page = open_report([*ROWS, louvre], prepare=prepare)
     claim = opened_claim(page, "Louvre")
     assert claim.locator(".statement mark").all_text_contents() == ["Madrid"]
-    assert "from comparing words, not from the model" in claim.locator(".statement").inner_text()
-    assert claim.locator(".deciding .text").all_text_contents() == [evidence[1]["text"]]
-    assert claim.locator(".deciding .text mark").all_text_contents() == ["Paris"]
-    assert not claim.locator(".graph").count()
-    claim.get_by_text("Graph").click()
-    claim.locator(".canvas path[d^=M]").first.wait_for(state="attached")
-    assert claim.locator(".canvas path.words").count() == 3
-    roles = claim.locator(".node small").all_text_contents()
-    assert roles == ["who or what", "is or was", "what"] * 2
-    assert "not from the model" in claim.locator("figcaption").inner_text()
-    claim.get_by_label("Show all of the evidence").check()
-    assert claim.locator(".tuple").count() == 3
+    assert 'claims "Madrid"; the evidence says "Paris"' in claim.locator(".why").inner_text()
+    assert claim.locator(".evidence .text").all_text_contents() == [" […] ".join(texts[1:])]
+    assert claim.locator(".evidence .text mark").all_text_contents() == ["Paris"]
 
+    unmarked = opened_claim(page, "Claim 3")
+    assert not unmarked.locator("mark").count()
     gifted = opened_claim(page, "The Gifted")
-    shown = ["Supports 90%", "Refutes 80%", "Neither 100%"]
-    assert gifted.locator(".stance").all_text_contents() == shown
+    shown = ["refutes alone, 80%", "supports alone, 90%"]
+    assert gifted.locator(".sentence .tag:not(.plain)").all_text_contents() == shown
     assert gifted.locator(".conflict").is_visible()
-    assert gifted.locator(".deciding a").get_attribute("href") == "https://example.org/film"
+    assert gifted.locator(".evidence a").last.get_attribute("href") == "https://example.org/film"
 
-    trained = opened_claim(page, "Beyoncé")
-    trained.get_by_text("Graph").click()
-    assert "what the model held each part against" in trained.locator("figcaption").inner_text()
-    assert trained.locator(".canvas path.attention").count() == 5
-    assert "dream report" not in page.inner_text("body")
+
+def test_the_graph_opens_on_the_tuple_with_the_wrong_words_and_its_counterpart(open_report):
+    text = f"Ada is tall, and Bo is {'very ' * 60}old, and Cy is not rich."
+    found = "Ada is tall, and Bo is young."
+
+    def roles(text, *tuples):
+        return [
+            {"frame": frame, "role": role, "start": at, "end": at + len(words)}
+            for frame, parts in enumerate(tuples)
+            for role, words in zip(("ARG1", "V", "ARG2"), parts, strict=True)
+            for at in [text.index(words, text.index(parts[0]))]
+        ]
+
+    ada, long = ("Ada", "is", "tall"), "very " * 60 + "old"
+    row = verdict(5, text, "REFUTES", evidence=[sentence(found)])
+    row["roles"] = [
+        roles(text, ada, ("Bo", "is", long), ("Cy", "is", "rich")),
+        roles(found, ada, ("Bo", "is", "young")),
+    ]
+    row["unsupported"] = marked(text, "old", "young", 0, found) + marked(text, "not")
+    page = open_report([ROWS[1], row])
+    long, attending = page.locator(".claim").all()
+    assert not page.locator(".graph").count()
+    for claim in (long, attending):
+        claim.get_by_text("Graph").click()
+    ours, theirs = (long.locator(".column").nth(n) for n in range(2))
+    ours.wait_for()
+    assert ours.locator("mark").all_text_contents() == ["old", "not"]
+    assert theirs.locator("bdi").all_text_contents() == ["Bo", "is", "young"]
+    assert "Ada" not in ours.inner_text() and len(ours.inner_text()) < 200
+    long.get_by_label("Show the whole graph").check()
+    assert long.locator(".tuple").count() == 5
+    assert attending.locator(".canvas path.attention").count() == 5
 
 
 def test_the_address_and_the_back_button_keep_the_view(open_report, open_address):
@@ -238,7 +276,7 @@ def test_a_users_own_judge_may_leave_much_out(open_report):
     bare = sentence("Claim 1 is false.") | {"title": None, "score": float("nan")}
     unknown = dict.fromkeys(["p_supports", "p_refutes", "p_not_enough_info", "evidence_read"])
     page = open_report([verdict(1, label="REFUTES", evidence=[bare, bare | {"line": 1}]) | unknown])
-    assert page.locator(".reason .text mark").all_text_contents() == ["true", "false"]
+    assert page.locator(".evidence .sentence").count() == 2
     page.click(".graph-fold summary")
     page.locator(".canvas").wait_for()
     assert not {"null", "undefined", "NaN", "NaN%", "None"} & set(page.inner_text("main").split())

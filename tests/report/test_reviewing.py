@@ -49,7 +49,7 @@ def warns_on_leaving(page):
 def test_work_survives_second_thoughts_and_a_reload(open_report):
     page = open_report()
     gifted = opened_claim(page, "The Gifted")
-    gifted.locator(".deciding").get_by_label("Cite").check()
+    gifted.locator(".cite").nth(1).check()
     gifted.get_by_role("button", name="Supported").dblclick()
     assert labels(page) == {"1": "SUPPORTS"}
     press(gifted, "Not enough info")
@@ -63,14 +63,16 @@ def test_work_survives_second_thoughts_and_a_reload(open_report):
     undone = opened_claim(page, "Claim 3")
     press(undone, "Supported")
     press(undone, "Withdraw")
+    assert warns_on_leaving(page) and page.is_visible("#unsaved")
+    page.click("h1")
     assert warns_on_leaving(page)
-    assert gifted.locator(".deciding").get_by_label("Cite").is_checked()
+    assert gifted.locator(".cite").nth(1).is_checked()
     claims = read_claims(str(saved(page)), SETTINGS.claims)
     assert [(claim.id, claim.text, claim.label, claim.gold_evidence) for claim in claims] == [
         ("1", "The Gifted is a movie.", "REFUTES", [[("The_Gifted_(film)", 3)]]),
         ("007", "Claim 007 is true.", "NOT ENOUGH INFO", []),
     ]
-    assert not warns_on_leaving(page)
+    assert not warns_on_leaving(page) and page.is_hidden("#unsaved")
 
 
 def test_two_tabs_keep_and_show_each_others_work(open_report, open_address):
@@ -79,8 +81,8 @@ def test_two_tabs_keep_and_show_each_others_work(open_report, open_address):
     mine, theirs = (opened_claim(page, "The Gifted") for page in (first, second))
     press(opened_claim(first, "Claim 3"), "Refuted")
     press(opened_claim(second, "Claim 007"), "Supported")
-    mine.locator(".deciding").get_by_label("Cite").check()
-    theirs.locator(".deciding input:checked").wait_for()
+    mine.locator(".cite").nth(1).check()
+    theirs.locator(".cite:checked").wait_for()
     press(theirs, "Refuted")
     mine.get_by_text("you: refuted").wait_for()
     for page in (first, second):
@@ -121,7 +123,8 @@ def test_a_review_filter_follows_the_labels(open_report):
 
 def test_marked_words_are_saved_only_once_a_reviewer_has_seen_to_them(open_report):
     text = "😀 Zoë is a tall Greek poet."
-    page = open_report([verdict(1, text, "REFUTES", evidence=[sentence("Zoë is a Greek cook.")])])
+    marks = [{"start": 11, "end": 15}, {"start": 22, "end": 26}]
+    page = open_report([verdict(1, text, "REFUTES", unsupported=marks)])
     assert page.locator(".statement mark").all_text_contents() == ["tall", "poet"]
     press(page, "Refuted")
     assert "wrong" not in read_jsonl(saved(page))[0]
@@ -143,6 +146,10 @@ def test_a_colleague_loads_the_file_and_keeps_their_own_work(open_report):
     colleague.keyboard.type("j3")
     assert "Differing from yours, which were kept: 1" in load(colleague, file)
     assert labels(colleague) == {"2": "REFUTES", "3": "NOT ENOUGH INFO"}
+    press(colleague, "Use the file's")
+    press(colleague, "Undo")
+    assert labels(colleague) == {"3": "NOT ENOUGH INFO"}
+    load(colleague, file)
     press(colleague, "Use the file's")
     assert saved(colleague).read_bytes() == file
     assert opened_claim(colleague, "Beyoncé").locator(".statement mark").inner_text() == "Beyoncé"
@@ -211,8 +218,10 @@ def test_the_file_feeds_calibration_and_training(open_address, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(trainer, "_train_on_ray", lambda job, _: train(job, torch.device("cpu")))
 
+    source = ["--index=index"]
+
     def dream(command):
-        assert main([*command.split(), "--index=index", "--config=tiny.yaml"]) == 0
+        assert main([*command.split(), *source, "--config=tiny.yaml"]) == 0
         return RunFolder.open(command.split()[-1]).summary()
 
     dream("backfill claims.jsonl --out run")
@@ -220,12 +229,27 @@ def test_the_file_feeds_calibration_and_training(open_address, tmp_path, monkeyp
     page.keyboard.type("jw ")
     page.evaluate("""() => document.querySelectorAll(".claim").forEach((claim, number) => {
       if (!claim.open) claim.querySelector("summary").click();
-      claim.querySelector(".cite input").click();
+      claim.querySelector(".cite").click();
       claim.querySelectorAll(".review button")[number % 3].click();
     })""")
     file = saved(page)
     assert sum("wrong" in row for row in read_jsonl(file)) == 1
     calibrated = dream(f"calibrate {file} --reuse run --out calibrated")
     assert calibrated["training"]["calibration"]["claims"] == len(towns)
-    assert "verifier" in dream(f"train verifier --train {file} --out verifying")["training"]
     assert "selector" in dream(f"train selector --train {file} --out selecting")["training"]
+
+    passages = [{"id": "a.md", "text": "It is a city. She was born."}, "It is a river."]
+    answers = [{"claim": f"{town} is a city. It is a river.", "docs": passages} for town in towns]
+    write_jsonl(tmp_path / "log.jsonl", answers)
+    source[:] = ["--evidence-column=docs"]
+    dream("backfill log.jsonl --split --out answers")
+    page.goto((tmp_path / "answers" / "report.html").as_uri())
+    page.keyboard.type("jw 2")
+    page.evaluate("""() => document.querySelectorAll(".whole").forEach((whole, number) =>
+      whole.querySelectorAll(".sides > div > .review button")[number % 2].click())""")
+    rows = read_jsonl(file := saved(page))
+    assert sum("wrong" in row for row in rows) == 1 and len(rows) == len(towns) + 1
+    assert [each["id"] for each in rows[0]["docs"]] == ["a.md", "2"]
+    calibrated = dream(f"calibrate {file} --split --reuse answers --out by-answers")
+    assert calibrated["training"]["calibration"]["claims"] == len(rows)
+    assert "verifier" in dream(f"train verifier --train {file} --out of-answers")["training"]

@@ -1,15 +1,18 @@
 import pytest
 
+from dream.config import load_settings
+from dream.report.contents import story_of
 from dream.report.story import set_stance
-from dream.workflows.review.report import story_of
 from tests.made_runs import made_run, sentence, verdict
+
+FEVER = load_settings(None, ["claims.kind=fever"])
 
 
 @pytest.fixture
 def stories(tmp_path):
     def told(*rows):
         [table] = made_run(tmp_path, list(rows)).verdict_tables()
-        return [story_of(row, "fever") for row in table.to_pylist()]
+        return [story_of(row, FEVER) for row in table.to_pylist()]
 
     return told
 
@@ -61,4 +64,25 @@ def test_a_claims_error_is_the_one_that_the_summary_counts(stories, tmp_path):
 def test_huge_evidence_and_columns_are_cut(stories):
     evidence = [sentence("It is " + "long " * 100_000)]
     [story] = stories(verdict(1, evidence=evidence, extra={"notes": "x" * 100_000}))
-    assert len(str(story)) < 5000
+    assert len(str(story)) < 7000
+
+
+def test_the_notes_say_what_the_run_knows():
+    citations = [
+        {"passage": "2", "cited_as": "2", "supports": False},
+        {"passage": None, "cited_as": "faq.pdf", "supports": False},
+        {"passage": "1", "cited_as": None, "supports": True},
+    ]
+    row = verdict(1, "It is $5.", "REFUTES", evidence=[], flags=["vetoed"], judged_by="figures")
+    row |= {"working": [{"text": "2 and 2 make 4."}], "correction": "It is $4."}
+    story = story_of(row | {"citations": citations, "unsupported": [{"start": 6, "end": 8}]}, FEVER)
+    assert story["probabilities"] is None
+    assert list(map(": ".join, story["notes"])) == [
+        "Failed by a rule: a figure or a quotation is not as the sources have it",
+        'Unsupported: claims "$5"',
+        "Working: 2 and 2 make 4.",
+        "Correction: It is $4.",
+        "Wrong citation: Passage 2 does not support it",
+        "Wrong citation: no source is “faq.pdf”",
+        "Could cite: Passage 1",
+    ]

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -28,22 +29,22 @@ def run(tmp_path, settings):
     return made_run(tmp_path / "run", ROWS, settings=settings, models=models)
 
 
-def has_stance(run):
-    claims = page_data(run / "report.html")["claims"]
-    return [[bool(each["stance"]) for each in claim["evidence"]] for claim in claims]
+def kept_stances(run):
+    assert page_data(run / "report.html")["claims"]
+    files = run.work.path.glob("stances/*.json")
+    return [chances for file in files for chances in json.loads(file.read_text()).values()]
 
 
 def test_a_job_pays_for_few_stances_and_the_command_for_the_rest_once(run, settings, monkeypatch):
     write_report(run, run.summary(), settings)
-    assert has_stance(run) == [[True, True, False]] * 2 + [[True, False, False], [False] * 3]
+    assert len(kept_stances(run)) == 5
     assert main(["report", str(run)]) == 0
-    assert has_stance(run) == [[True] * 3] * 4
+    assert len(kept_stances(run)) == 8
 
     verify, calibrate = judging_stages(settings)
-    row = claim_row(ROWS[3]["claim"], [ROWS[3]["evidence"][2]["text"]])
+    row = claim_row(ROWS[3]["claim"], [ROWS[3]["evidence"][1]["text"]])
     [alone] = calibrate.verdicts(verify.on_subsets([(row, [0])]))
-    stance = page_data(run / "report.html")["claims"][3]["evidence"][2]["stance"]
-    assert stance["confidence"] == pytest.approx(alone["confidence"], abs=1e-4)
+    assert max(kept_stances(run)[-1]) == pytest.approx(alone["confidence"], abs=1e-4)
 
     monkeypatch.delattr(Verify, "setup")
     monkeypatch.setattr(Verify, "revisions", None)
@@ -56,7 +57,7 @@ def test_a_job_that_computed_nothing_loads_no_model(run, settings, monkeypatch):
     summary = run.summary()
     summary["stages"]["verify"]["rows_computed"] = 0
     write_report(run, summary, settings)
-    assert has_stance(run) == [[False] * 3] * 4
+    assert not kept_stances(run)
 
 
 @pytest.mark.parametrize("change", [shutil.rmtree, lambda folder: tiny_checkpoint(folder, seed=1)])
@@ -64,7 +65,7 @@ def test_another_verifier_gives_no_stances_but_still_a_report(run, settings, cha
     change(settings.verifier.model)
     assert main(["report", str(run)]) == 0
     assert "no stance" in capsys.readouterr().err
-    assert has_stance(run) == [[False] * 3] * 4
+    assert not kept_stances(run)
 
 
 def test_other_claims_can_go_to_another_file(run, tmp_path, capsys):

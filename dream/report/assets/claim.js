@@ -8,17 +8,17 @@ import {
   html,
   LABELS,
   labelName,
+  outcome,
   percent,
   refill,
   report,
   tag,
   VERDICTS,
 } from "./elements.js";
+import { evidenceSide, passage, scrollToEvidence } from "./evidence.js";
 import { graphFold } from "./graph.js";
-import { reasonPanel, sentenceItem } from "./reason.js";
+import { claimSide } from "./reason.js";
 import { labelButtons } from "./review.js";
-
-const MOST_SENTENCES_UNFOLDED = 5;
 
 export function factList(facts) {
   return html(
@@ -33,64 +33,58 @@ export function factList(facts) {
 }
 
 function otherEvidence(claim) {
-  const deciding = claim.reason.deciding.map(({ position }) => position);
-  const others = claim.reading_order.filter((position) => !deciding.includes(position));
-  const isOpen = claim.conflict || others.length <= MOST_SENTENCES_UNFOLDED;
+  const others = claim.reading_order.filter((position) => claim.evidence[position].read === false);
   return (
     others.length > 0 &&
+    !claim.sources &&
     html(
       "details.fold",
-      { open: isOpen && "" },
-      html("summary", {}, `Other evidence (${others.length})`),
-      html(
-        "ol.evidence",
-        {},
-        others.map((position) => sentenceItem(claim, { position })),
-      ),
+      { open: claim.conflict && "" },
+      html("summary", {}, `Other evidence, not read (${others.length})`),
+      passage(claim, others),
     )
   );
 }
 
-export function claimBody(claim) {
-  const chances =
-    claim.verdict &&
-    !claim.probabilities.includes(null) &&
-    html(
-      "p.chances.note",
-      {},
-      LABELS.map((label, i) =>
-        html("span", {}, `${VERDICTS[label].name} ${percent(claim.probabilities[i])}`),
-      ),
-    );
+// `evidence` is its `evidenceSide`, unless that stands elsewhere.
+export function claimBody(claim, evidence) {
+  const chances = claim.probabilities?.map((share, i) =>
+    html("span", {}, `${VERDICTS[LABELS[i]].name} ${percent(share)}`),
+  );
   return html(
     "div.body",
     {},
-    reasonPanel(claim),
-    html("div.judging", {}, labelButtons(claim), chances),
+    html("div.reason", {}, claimSide(claim), evidence),
+    html("div.judging", {}, labelButtons(claim), html("p.chances.note", {}, chances)),
     claim.graph && claim.evidence.length > 0 && graphFold(claim),
     otherEvidence(claim),
     factList([
       ["id", claim.id],
+      claim.question && !claim.whole && ["question", claim.question],
       claim.gold_label && ["labelled", labelName(claim.gold_label)],
       report.run?.errors && claim.error && ["error", ERRORS[claim.error]],
-      claim.paragraph_verdict && ["whole text", VERDICTS[claim.paragraph_verdict].name],
+      claim.whole && ["whole text", labelName(claim.whole.verdict)],
       ...claim.columns,
     ]),
   );
 }
 
-export function verdictOf({ verdict, confidence }) {
-  return verdict && [badge(verdict), html("span.number", {}, percent(confidence))];
+export function verdictOf(item) {
+  const sure =
+    LABELS.includes(outcome(item)) && item.confidence !== null && percent(item.confidence);
+  return item.verdict && [badge(outcome(item)), html("span.number", {}, sure)];
 }
 
 // The verdict, the claim as typed, and tags.
-export function claimLine(claim) {
+export function claimLine(claim, hasText = true) {
   const tags = html("span.tags");
   watch(claim, ({ label }) =>
     refill(
       tags,
       claim.conflict && tag("conflict", "warning"),
-      claim.flags.map((flag) => tag(flagName(flag))),
+      claim.flags
+        .filter((flag) => !["conflict", "doubtful"].includes(flag))
+        .map((flag) => tag(flagName(flag))),
       claim.against_label &&
         claim.gold_label &&
         tag(`label: ${labelName(claim.gold_label).toLowerCase()}`),
@@ -101,7 +95,7 @@ export function claimLine(claim) {
         ),
     ),
   );
-  return [verdictOf(claim), html("span.text", { dir: "auto" }, claim.claim), tags];
+  return [verdictOf(claim), hasText && html("span.text", { dir: "auto" }, claim.claim), tags];
 }
 
 // An entry of the list has a handle for each of its claims: what to focus, and how to open it.
@@ -109,8 +103,10 @@ export function claimEntry(claim) {
   const control = html("summary.line", {}, claimLine(claim));
   const element = html("details.claim", {}, control);
   const setOpen = (isOpen) => {
-    if (isOpen && element.children.length === 1) element.append(claimBody(claim));
+    if (isOpen && element.children.length === 1)
+      element.append(claimBody(claim, evidenceSide(claim)));
     element.open = isOpen;
+    if (isOpen) scrollToEvidence(element);
   };
   return { item: claim, element, handles: [{ claim, control, panel: element, setOpen }] };
 }

@@ -13,7 +13,8 @@ const rowsById = new Map();
 // The ids of the rows that the browser refused to store.
 const unstored = new Set();
 const watchers = [];
-let isSaved = true;
+// Of the rows as they were last saved, for a browser that stores nothing.
+let savedHere = null;
 
 function parsedOrNull(text) {
   try {
@@ -62,7 +63,6 @@ export function keepRows(rows) {
       unstored.add(id);
       byId("warning").hidden = false;
     }
-    isSaved = false;
   }
   announce();
 }
@@ -72,13 +72,38 @@ export const keptRow = (id) => rowsById.get(id);
 export const isAbout = (row, claim) =>
   [claim.text, claim.claim, claim.statement].includes(row.claim);
 
+export const inOrder = (rows) =>
+  rows.toSorted((first, second) => first.id.localeCompare(second.id, "en", { numeric: true }));
+
+function checksum() {
+  let sum = 0;
+  for (const letter of JSON.stringify(inOrder(keptRows())))
+    sum = (Math.imul(sum, 31) + letter.codePointAt(0)) | 0;
+  return String(sum);
+}
+
 export function markSaved() {
-  isSaved = true;
+  savedHere = checksum();
+  try {
+    localStorage.setItem(`dream-saved-${report.key}`, savedHere);
+  } catch {
+    byId("warning").hidden = false;
+  }
+  announce();
+}
+
+export function isUnsaved() {
+  if (!keptRows().length) return false;
+  try {
+    return ![savedHere, localStorage.getItem(`dream-saved-${report.key}`)].includes(checksum());
+  } catch {
+    return savedHere !== checksum();
+  }
 }
 
 // `cited` is [page, line] for each sentence. `wrong` is null until the reviewer has marked words.
 export function workIn(row) {
-  const [set] = Array.isArray(row?.evidence) ? row.evidence : [];
+  const [set] = [row?.cited, row?.evidence].find(Array.isArray) ?? [];
   return {
     label: row?.label ?? null,
     cited: Array.isArray(set) ? set.filter(Array.isArray).map((each) => each.slice(2)) : [],
@@ -94,17 +119,40 @@ export function workOn(claim) {
 
 export const isBlank = ({ label, cited, wrong }) => !(label || cited.length || wrong);
 
+// An answer is saved with its sources, and a sentence with those that were cited or selected.
+function givenEvidence(claim, cited) {
+  const sources = (claim.sources ?? []).map((number) => report.sources[number]);
+  const textOf = (lines) => lines.map(([, text, opens]) => (opens ? "\n" : " ") + text).join("");
+  if (claim.claims && sources.length)
+    return sources.map(({ page, title, lines }) => ({
+      ...(page !== "input" && { id: page }),
+      ...(title && { title }),
+      text: textOf(lines.filter(Boolean)).trim(),
+    }));
+  const chosen = sources.flatMap(({ page, lines }) =>
+    lines.filter((line) => cited.some((each) => each[0] === page && each[1] === line?.[0])),
+  );
+  const selected = (claim.claims ?? [claim]).flatMap(({ reading_order: order, evidence }) =>
+    order.map((position) => evidence[position].text),
+  );
+  return [...new Set([...selected, ...chosen.map(([, text]) => text)])];
+}
+
 // FEVER's shape: one set of [annotation id, evidence id, page, line], all of which is needed.
 function labelledClaim(claim, { label, cited, wrong }) {
-  const evidence = report.evidence_column
-    ? {
-        [report.evidence_column]: claim.reading_order.map(
-          (position) => claim.evidence[position].text,
-        ),
-      }
-    : { evidence: cited.length ? [cited.map((sentence) => [null, null, ...sentence])] : [] };
+  const sets = cited.length ? [cited.map((sentence) => [null, null, ...sentence])] : [];
+  const columns = report.evidence_columns.map((name, i) => [
+    name,
+    i ? null : givenEvidence(claim, cited),
+  ]);
+  const evidence = columns.length
+    ? { ...Object.fromEntries(columns), ...(cited.length && { cited: sets }) }
+    : { evidence: sets };
   const row = { id: claim.id, claim: claim.text, label, predicted_label: claim.verdict };
-  return { ...row, ...claim.scope, ...evidence, ...(wrong && { wrong }) };
+  const asked = claim.question &&
+    !claim.whole &&
+    claim.text === claim.claim && { question: claim.question };
+  return { ...row, ...asked, ...claim.scope, ...evidence, ...(wrong && { wrong }) };
 }
 
 // `edit` gets the work as it is now, in whichever tab it was done, and returns what to change.
@@ -118,10 +166,10 @@ export function correct(claim, edit) {
 export const onCorrection = (watcher) => watchers.push(watcher);
 
 // Calls `draw` now, and whenever the work on the claim has changed.
-export function watch(claim, draw) {
+export function watch(claim, draw, stateOf = workOn) {
   let drawn;
   const watcher = () => {
-    const work = workOn(claim);
+    const work = stateOf(claim);
     if (drawn === JSON.stringify(work)) return;
     drawn = JSON.stringify(work);
     draw(work);
@@ -150,6 +198,6 @@ export function startCorrections() {
   for (const event of ["storage", "focus", "pageshow"]) addEventListener(event, catchUp);
   // Even stored rows go with a private window, so the warning does not depend on the storage.
   addEventListener("beforeunload", (event) => {
-    if (!isSaved && keptRows().length) event.preventDefault();
+    if (isUnsaved()) event.preventDefault();
   });
 }

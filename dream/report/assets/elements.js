@@ -3,11 +3,33 @@
 export const report = JSON.parse(document.getElementById("data").textContent);
 
 export const VERDICTS = {
-  SUPPORTS: { name: "Supported", stance: "Supports", tone: "supports" },
-  REFUTES: { name: "Refuted", stance: "Refutes", tone: "refutes" },
-  "NOT ENOUGH INFO": { name: "Not enough info", stance: "Neither", tone: "unknown" },
+  SUPPORTS: { name: "Supported", stance: "supports", tone: "supports" },
+  REFUTES: { name: "Refuted", stance: "refutes", tone: "refutes" },
+  "NOT ENOUGH INFO": { name: "Not enough info", tone: "unknown" },
+  DOUBTFUL: { name: "Doubtful", tone: "forgiven" },
+  "NO CLAIM": { name: "No claim", tone: "unchecked" },
 };
-export const LABELS = Object.keys(VERDICTS);
+export const LABELS = Object.keys(VERDICTS).slice(0, 3);
+
+// What is shown in the place of a verdict. A doubt that its answer forgave is no failure.
+export const outcome = (item) => (item.doubtful ? "DOUBTFUL" : item.verdict);
+
+// The page holds a source's sentence once.
+for (const claim of report.claims) {
+  claim.asserts = claim.verdict !== "NO CLAIM";
+  for (const sentence of claim.evidence.filter(({ at }) => at)) {
+    const { lines, ...source } = report.sources[sentence.at[0]];
+    const [line, text] = lines[sentence.at[1]];
+    Object.assign(sentence, source, { line, text });
+  }
+}
+for (const whole of report.wholes) {
+  whole.claims = whole.sentences.map(([place]) => report.claims[place]);
+  for (const claim of whole.is_section ? [] : whole.claims) claim.whole = whole;
+  // An answer is labelled as a claim is.
+  const { question, sources, scope } = whole.claims[0];
+  Object.assign(whole, { claim: whole.text, question, sources, scope });
+}
 
 export const ERRORS = {
   page_missed: "The page was not retrieved",
@@ -16,8 +38,8 @@ export const ERRORS = {
 };
 
 const FLAGS = {
-  no_claim: "asserts nothing",
   not_english: "not in English",
+  vetoed: "failed by a rule",
   pronoun_subject: "unnamed subject",
 };
 export const flagName = (flag) =>

@@ -1,8 +1,10 @@
 // Saving the corrections as a file, and taking in those of a file or of another report.
 
 import {
+  inOrder,
   isAbout,
   isBlank,
+  isUnsaved,
   keepRows,
   keptRow,
   keptRows,
@@ -19,19 +21,18 @@ const LARGEST_FILE_MB = 100;
 // As in MLflow's viewer, where a download fails in silence.
 const IS_SANDBOXED = window !== window.top && window.origin === "null";
 
-const claimsById = new Map(report.claims.map((claim) => [claim.id, claim]));
+const answers = report.wholes.filter((whole) => !whole.is_section);
+const claimsById = new Map([...report.claims, ...answers].map((claim) => [claim.id, claim]));
 
 // In FEVER's shape such a claim has no evidence. The browser keeps it, for a change of mind.
 function asSaved(row) {
-  const hasNone = row.label === "NOT ENOUGH INFO" && workIn(row).cited.length > 0;
+  const hasNone = row.label === "NOT ENOUGH INFO" && !row.cited && workIn(row).cited.length > 0;
   return hasNone ? { ...row, evidence: [] } : row;
 }
 
 function saveFile() {
   readStorage();
-  const lines = keptRows()
-    .sort((first, second) => first.id.localeCompare(second.id, "en", { numeric: true }))
-    .map((row) => `${JSON.stringify(asSaved(row))}\n`);
+  const lines = inOrder(keptRows()).map((row) => `${JSON.stringify(asSaved(row))}\n`);
   if (IS_SANDBOXED) return offerAsText(lines.join(""));
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   html("a", { href, download: "corrections.jsonl" }).click();
@@ -103,7 +104,15 @@ function takeIn(name, text) {
   }
   readStorage();
   const differing = ours.filter((row) => keptRow(row.id) && !isSameWork(row, keptRow(row.id)));
+  const before = ours.map((row) => [row.id, keptRow(row.id) ?? null]);
+  const wasEmpty = !keptRows().length;
   keepRows(asPairs(ours.filter((row) => !keptRow(row.id))));
+  if (wasEmpty) markSaved();
+  const undo = { Undo: () => keepRows(before) };
+  const replace = () => {
+    keepRows(asPairs(differing));
+    say(`Replaced ${count(differing.length)} of yours with those of ${name}.`, undo);
+  };
   const notes = [
     `Loaded ${plural(ours.length - differing.length, "correction")} from ${name}.`,
     ours.length > inPage.length &&
@@ -116,7 +125,7 @@ function takeIn(name, text) {
   ];
   return say(
     notes.filter(Boolean).join(" "),
-    differing.length ? { "Use the file's": () => keepRows(asPairs(differing)) } : {},
+    differing.length ? { "Use the file's": replace, ...undo } : undo,
   );
 }
 
@@ -154,6 +163,7 @@ export function startFiles() {
   const showCount = () => {
     const rows = keptRows().length;
     byId("save").disabled = !rows;
+    byId("unsaved").hidden = !isUnsaved();
     byId("save").textContent = rows ? `Save ${plural(rows, "correction")}` : "Save corrections";
   };
   showCount();

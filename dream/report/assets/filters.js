@@ -1,7 +1,17 @@
 // The controls above the list: what they let through, in which order, and their place in the address.
 
 import { workOn } from "./corrections.js";
-import { byId, count, html, LABELS, percent, plural, report, VERDICTS } from "./elements.js";
+import {
+  byId,
+  count,
+  html,
+  LABELS,
+  outcome,
+  percent,
+  plural,
+  report,
+  VERDICTS,
+} from "./elements.js";
 import { countAgainstLabel, errorsInWords } from "./overview.js";
 
 // Chosen by judgement.
@@ -17,6 +27,7 @@ const inThisPage = (passes) => {
 };
 
 const isAgainstLabel = (claim) => claim.against_label;
+const isFlagged = (claim) => claim.flags.length > 0;
 const isError = (claim) => Boolean(report.run?.errors && claim.error);
 
 // One that is not `always` there is offered where some claim passes it.
@@ -24,8 +35,9 @@ const FILTERS = {
   doubtful: {
     name: "Doubtful",
     always: true,
-    passes: (claim) => claim.verdict && claim.confidence < DOUBTFUL_BELOW,
-    note: () => `Doubtful means a confidence below ${percent(DOUBTFUL_BELOW)}.`,
+    passes: (claim) => claim.doubtful || (claim.verdict && claim.confidence < DOUBTFUL_BELOW),
+    note: () =>
+      `Doubtful means a confidence below ${percent(DOUBTFUL_BELOW)}, or a doubt that its answer forgave.`,
   },
   sample: {
     name: "Random sample",
@@ -46,15 +58,25 @@ const FILTERS = {
     passes: isError,
     note: () => `The whole run has ${errorsInWords(report.run)} ${inThisPage(isError)}`,
   },
-  flagged: { name: "Flagged", passes: (claim) => claim.flags.length > 0 },
+  flagged: {
+    name: "Flagged",
+    passes: isFlagged,
+    note: () =>
+      report.run &&
+      `The whole run has ${plural(report.run.flagged, "flagged claim")}. This page holds ${count(report.claims.filter(isFlagged).length)}.`,
+  },
 };
 
+// An answer's own label settles its sentences.
+const withAnswer = (test) => (claim) => test(claim) || (claim.whole && test(claim.whole));
+export const isReviewed = withAnswer((item) => workOn(item).label);
+
 const REVIEWS = {
-  open: { name: "Not yet reviewed", passes: (claim) => claim.asserts && !workOn(claim).label },
-  done: { name: "Reviewed", passes: (claim) => workOn(claim).label },
+  open: { name: "Not yet reviewed", passes: (claim) => claim.asserts && !isReviewed(claim) },
+  done: { name: "Reviewed", passes: isReviewed },
   changed: {
     name: "Corrected",
-    passes: (claim) => ![null, claim.verdict].includes(workOn(claim).label),
+    passes: withAnswer((item) => ![null, item.verdict].includes(workOn(item).label)),
   },
 };
 
@@ -95,14 +117,14 @@ function searchText(claim) {
     const theirs = claim.columns.map(([, value]) => value);
     searchTexts.set(
       claim,
-      fold([claim.id, claim.claim, claim.text, ...evidence, ...theirs].join("\n")),
+      fold([claim.id, claim.claim, claim.text, claim.question, ...evidence, ...theirs].join("\n")),
     );
   }
   return searchTexts.get(claim);
 }
 
 // Of a claim, or of a text as a whole.
-export const hasChosenVerdict = (item) => ["", item.verdict].includes(chosen("verdict"));
+export const hasChosenVerdict = (item) => ["", outcome(item)].includes(chosen("verdict"));
 
 // All the other filters, as a test of one claim.
 export function claimTest() {
@@ -145,7 +167,8 @@ export function readAddress() {
     byId(name).value = given.get(name) ?? usual;
     if (byId(name).selectedIndex === -1) byId(name).value = usual;
   }
-  return given.getAll("claim");
+  const bare = [...given].filter(([name, value]) => !value && !(name in DEFAULTS));
+  return [...given.getAll("claim"), ...given.getAll("id"), ...bare.map(([name]) => name)];
 }
 
 export function startFilters() {
@@ -153,12 +176,15 @@ export function startFilters() {
   const offered = Object.entries(FILTERS).filter(
     ([, { always, passes }]) => always || report.claims.some(passes),
   );
+  const isOffered = ([verdict]) =>
+    LABELS.includes(verdict) ||
+    (verdict === "NO CLAIM" && report.claims.some((claim) => !claim.asserts));
   const options = {
     view: [
       ...(report.wholes.length ? [["wholes", "Whole texts"]] : []),
       ["claims", "Single sentences"],
     ],
-    verdict: [["", "Any verdict"], ...named(LABELS.map((label) => [label, VERDICTS[label]]))],
+    verdict: [["", "Any verdict"], ...named(Object.entries(VERDICTS).filter(isOffered))],
     show: [["", "All claims"], ...named(offered)],
     review: [["", "Reviewed or not"], ...named(Object.entries(REVIEWS))],
     sort: named(Object.entries(ORDERS)),

@@ -1,4 +1,4 @@
-// The claim's parts on the left, the evidence's on the right, and lines to what each is held
+// The claim's parts on the left, the evidence's on the right, and lines to what the judge held each
 // against. A box is one of the paper's tuples. The browser lays out the text; the lines follow it.
 
 import { filled, html, percent, plural, refill, svg, withSpans } from "./elements.js";
@@ -23,12 +23,12 @@ const TYPE_NAMES = {
   direction: "which way",
   extent: "how much",
 };
+// Characters of a long part that are shown on each side of its marks.
+const AROUND = 45;
 const BEING = /^(?:am|is|are|was|were|be|been|being)$/i;
 
 const LINE_NAMES = {
   attention: "the model's attention",
-  words: "shares words",
-  role: "same role, other words",
   link: "shares words within the evidence",
 };
 
@@ -40,10 +40,57 @@ function roleName({ role, type, text }, tuple) {
   return ROLE_NAMES[plain] ?? TYPE_NAMES[type] ?? "detail";
 }
 
-function tuplesOf(nodes, position) {
-  const here = nodes.filter((node) => node.sentence === position);
-  const frames = new Set(here.map((node) => node.frame));
-  return [...frames].map((frame) => here.filter((node) => node.frame === frame));
+const overlaps = (node, [start, end]) => node.start < end && start < node.end;
+const tuplesOf = (nodes) => [
+  ...Map.groupBy(nodes, ({ sentence, frame }) => `${sentence} ${frame}`).values(),
+];
+const extent = (tuple) => ({
+  start: Math.min(...tuple.map((node) => node.start)),
+  end: Math.max(...tuple.map((node) => node.end)),
+});
+const width = (tuple) => extent(tuple).end - extent(tuple).start;
+
+// With its text, and the `marks` that lie in it, counted from its start.
+function placed(node, text, marks, kind) {
+  const letters = Array.from(text).slice(node.start, node.end);
+  const own = marks
+    .filter((mark) => overlaps(node, mark))
+    .map(([start, end]) => [Math.max(start - node.start, 0), Math.min(end, node.end) - node.start]);
+  return { ...node, letters, text: letters.join(""), marks: own, kind };
+}
+
+function unpacked([sentence, frame, role, type, start, end]) {
+  return { sentence, frame, role, type, start, end };
+}
+
+function shortened({ letters, marks, kind }) {
+  const first = Math.max(0, (marks[0]?.[0] ?? 0) - AROUND);
+  const last = (marks.at(-1)?.[1] ?? AROUND) + AROUND;
+  const spans = marks.map(([start, end]) => [
+    start - first,
+    end - first,
+    (words) => html(`mark.${kind}`, {}, words),
+  ]);
+  const text = letters.slice(first, last).join("");
+  return [first > 0 && "…", withSpans(text, spans), last < letters.length && "…"];
+}
+
+// For each mark the narrowest tuple that has it, or else the nearest. A word like "not" is in no
+// part, so it gets one.
+function markedTuples(tuples, marks, addPart) {
+  const chosen = marks.map((mark) => {
+    const distance = (tuple) => {
+      const { start, end } = extent(tuple);
+      return tuple.some((node) => overlaps(node, mark))
+        ? -1
+        : Math.max(0, start - mark[1], mark[0] - end);
+    };
+    const [tuple] = tuples.toSorted((a, b) => distance(a) - distance(b) || width(a) - width(b));
+    if (tuple && !tuple.some(({ start, end }) => start <= mark[0] && mark[1] <= end))
+      tuple.push(addPart({ ...tuple[0], role: "", type: "other", start: mark[0], end: mark[1] }));
+    return tuple;
+  });
+  return [...new Set(chosen.filter(Boolean))];
 }
 
 // Between the columns a line runs across; within one it bends around the outer side.
@@ -89,21 +136,6 @@ function withLines(canvas, edges) {
   );
 }
 
-function columnHeading(name, title, text, spans) {
-  const roles = spans.map(({ start, end, type }) => [
-    start,
-    end,
-    (words) => html(`span.role.${type}`, {}, words),
-  ]);
-  return html(
-    "p.caption",
-    { dir: "auto" },
-    html("b.position", {}, name),
-    title && html("b", {}, `${title}: `),
-    withSpans(text, roles),
-  );
-}
-
 function tupleBox(tuple) {
   return html(
     "div.tuple",
@@ -114,7 +146,7 @@ function tupleBox(tuple) {
         {},
         html("small", {}, roleName(node, tuple)),
         " ",
-        html("bdi", {}, withSpans(node.text, node.marks ?? [])),
+        html("bdi", {}, shortened(node)),
       );
       return node.element;
     }),
@@ -129,7 +161,7 @@ function edgesInWords(edges) {
       html(
         "li",
         {},
-        `“${first.text}” and “${second.text}” in sentence ${second.sentence + 1}: ${LINE_NAMES[kind]}`,
+        `“${first.text}” and “${second.text}”: ${LINE_NAMES[kind]}`,
         weight > 0 && `, ${percent(weight)}`,
       ),
     ),
@@ -156,69 +188,68 @@ function legend(edges) {
   );
 }
 
-// Unless `isWhole`, only the boxes that a line from the claim reaches, if any does.
-// The claim's boxes, with its marked words. By default a word like "not" is in no box.
-function claimBoxes(claim, nodes) {
-  const letters = Array.from(claim.text);
-  const marked = claim.reason.marks.map((span) => letters.slice(...span).join(""));
-  for (const node of nodes) {
-    const found = marked.find((words) => ` ${node.text} `.includes(` ${words} `));
-    const start =
-      found && Array.from(node.text.slice(0, ` ${node.text} `.indexOf(` ${found} `))).length;
-    if (found)
-      node.marks = [
-        [start, start + Array.from(found).length, (words) => html("mark.wrong", {}, words)],
-      ];
-  }
-  const isInBox = (word) => nodes.some((node) => node.text.includes(word));
-  const loose = marked.flatMap((words) => words.split(" ")).filter((word) => !isInBox(word));
-  return [
-    tuplesOf(nodes, 0).map(tupleBox),
-    loose.length > 0 &&
-      html(
-        "p.note",
-        {},
-        "Marked, but in no box: ",
-        loose.map((word) => [html("mark.wrong", {}, word), " "]),
-      ),
-  ];
+// The tuples with the words that were held against the claim, or else that it attends to most.
+function counterparts(claim, tuples, attention) {
+  const held = claim.held_against.flatMap(([position, ...span]) =>
+    markedTuples(
+      tuples.filter(([node]) => node.sentence === position),
+      [span],
+      (node) => placed(node, claim.evidence[position].text, [span], "against"),
+    ),
+  );
+  if (held.length) return held;
+  const [strongest] = attention.toSorted(
+    (a, b) => b.ends[0].marks.length - a.ends[0].marks.length || b.weight - a.weight,
+  );
+  return tuples.filter((tuple) =>
+    strongest
+      ? tuple.includes(strongest.ends[1])
+      : claim.evidence[tuple[0].sentence].read !== false,
+  );
 }
 
+// Unless `isWhole`, only the tuples with the wrong words, beside their counterparts.
 function drawing(claim, isWhole) {
-  const [asked, found] = ["claim", "evidence"].map((name) =>
-    claim.graph[name].nodes.map((node) => ({ ...node })),
-  );
-  const aligned = claim.reason.lines.map(([source, target, kind, weight]) => ({
-    kind,
-    ends: [asked[source], found[target]],
-    weight,
-  }));
-  const isShown = (tuple) =>
-    isWhole ||
-    (aligned.length
-      ? aligned.some(({ ends }) => tuple.includes(ends[1]))
-      : claim.evidence[tuple[0].sentence].read !== false);
-  const sentences = claim.graph.order.map((position) => {
-    const { title, text, spans } = claim.evidence[position];
-    const boxes = tuplesOf(found, position).filter(isShown).map(tupleBox);
-    return boxes.length > 0 && [columnHeading(position + 1, title, text, spans), boxes];
+  const { marks, evidence, order } = claim.graph;
+  const inClaim = (node) => placed(node, claim.statement, marks, "wrong");
+  const asked = claim.graph.claim.nodes.map(unpacked).map(inClaim);
+  const found = evidence.nodes.map(unpacked).map((node) => {
+    const against = claim.held_against.filter(([position]) => position === node.sentence);
+    const spans = [...new Map(against.map(([, start, end]) => [start, end]))].sort(
+      ([a], [b]) => a - b,
+    );
+    return placed(node, claim.evidence[node.sentence].text ?? "", spans, "against");
+  });
+  const [ours, theirs] = [asked, found].map(tuplesOf);
+  const marked = markedTuples(ours, marks, inClaim);
+  const widest = ours.toSorted((a, b) => width(b) - width(a)).slice(0, 1);
+  const left = isWhole ? ours : marked.length ? marked : widest;
+  const attention = claim.attention
+    .map(([source, target, weight]) => ({
+      kind: "attention",
+      ends: [asked[source], found[target]],
+      weight,
+    }))
+    .filter(({ ends: [from, to] }) => to && left.some((tuple) => tuple.includes(from)));
+  const near = counterparts(claim, theirs, attention);
+  const right = order.map((position) => {
+    const own = (isWhole ? theirs : [...new Set(near)]).filter(
+      ([node]) => node.sentence === position,
+    );
+    const caption = html("p.caption", { dir: "auto" }, claim.evidence[position].name);
+    return own.length > 0 && [caption, own.map(tupleBox)];
   });
   const canvas = html(
     "div.canvas",
     {},
-    html(
-      "div.column",
-      {},
-      columnHeading("Claim", "", claim.statement, claim.spans),
-      claimBoxes(claim, asked),
-    ),
-    html("div.column", {}, sentences),
+    html("div.column", {}, html("p.caption", {}, "Claim"), left.map(tupleBox)),
+    html("div.column", {}, right),
   );
-  const links = claim.graph.evidence.links
+  const links = evidence.links
     .map((ends) => ({ kind: "link", ends: ends.map((end) => found[end]), weight: 0 }))
     .filter(({ ends: [first, second] }) => isWhole || first.sentence !== second.sentence);
-  const edges = [...aligned, ...links].filter(({ ends }) => ends.every((node) => node.element));
-  return [legend(edges), withLines(canvas, edges), edgesInWords(aligned)];
+  const edges = [...attention, ...links].filter(({ ends }) => ends.every((node) => node.element));
+  return [legend(edges), withLines(canvas, edges), edgesInWords(edges)];
 }
 
 function graphFigure(claim) {
@@ -233,9 +264,8 @@ function graphFigure(claim) {
       html(
         "span",
         {},
-        claim.attention.length > 0
-          ? "Lines from the claim show what the model held each part against."
-          : "The lines come from comparing words and roles, not from the model.",
+        claim.attention.length > 0 &&
+          "Lines from the claim show what the judge held each part against.",
         leftOut > 0 && ` Left out: ${plural(leftOut, "line")} within the evidence.`,
       ),
       html(
@@ -245,7 +275,7 @@ function graphFigure(claim) {
           type: "checkbox",
           change: (event) => refill(frame, drawing(claim, event.target.checked)),
         }),
-        "Show all of the evidence",
+        "Show the whole graph",
       ),
     ),
     frame,

@@ -10,11 +10,12 @@ import {
   filterNote,
   hasChosenVerdict,
   isNarrowed,
+  isReviewed,
   readAddress,
   sortKey,
   writeAddress,
 } from "./filters.js";
-import { wholeEntry } from "./wholes.js";
+import { wholeEntry, worstClaim } from "./wholes.js";
 
 const MOST_OPENED_AT_FIRST = 3;
 
@@ -35,8 +36,13 @@ export const listedEntries = () => listed;
 const listedHandles = () => listed.flatMap((entry) => entry.handles);
 const openHandles = () => [...opened].filter((handle) => handle.control.isConnected);
 const rememberView = () => writeAddress(openHandles().map(({ claim }) => claim.id));
+const holdsFocus = (part) => part.contains(document.activeElement);
+// An open sentence has its answer's sources and label too.
 const hasFocus = ({ control, panel }) =>
-  [control, panel].some((part) => part.contains(document.activeElement));
+  holdsFocus(control) ||
+  holdsFocus(panel) ||
+  (panel.closest(".sides")?.contains(document.activeElement) &&
+    !document.activeElement.matches(".said"));
 
 function setHandleOpen(handle, isOpen) {
   // A whole text has one sentence open at a time.
@@ -97,28 +103,34 @@ function arrange(parent, elements) {
 
 export function listedInWords() {
   const total = allEntries().length;
-  return `${count(listed.length)} of ${chosen("view") === "wholes" ? plural(total, report.wholes[0].is_section ? "section" : "text") : count(total)}`;
+  if (chosen("view") === "claims") return `${count(listed.length)} of ${count(total)}`;
+  const texts = plural(total, report.wholes[0].is_section ? "section" : "text");
+  const matching = listedHandles().filter((handle) => handle.passes).length;
+  return `${count(listed.length)} of ${texts}${isNarrowed() ? `, in ${plural(matching, "sentence")}` : ""}`;
 }
 
+// An answer is listed by its own verdict, and a section by those of its sentences.
 function showList() {
   const passes = claimTest();
   const key = sortKey();
-  for (const { item, handles } of allEntries()) {
+  const isListed = ({ item, handles }) => {
+    const found = handles.filter(({ claim }) => passes(claim));
     for (const handle of handles) {
-      // A section has no verdict of its own.
-      handle.passes =
-        hasChosenVerdict(item.is_section ? handle.claim : item) && passes(handle.claim);
+      handle.passes = found.includes(handle) && hasChosenVerdict(handle.claim);
       handle.control.classList.toggle("passed-over", !handle.passes);
     }
-  }
+    return item.is_section
+      ? handles.some((handle) => handle.passes)
+      : found.length > 0 && hasChosenVerdict(item);
+  };
   listed = allEntries()
-    .filter(({ handles }) => handles.some((handle) => handle.passes))
+    .filter(isListed)
     .sort((first, second) => key(first.item) - key(second.item));
   arrange(
     byId("claims"),
     listed.map((entry) => entry.element),
   );
-  const reviewed = report.claims.filter((claim) => workOn(claim).label).length;
+  const reviewed = report.claims.filter(isReviewed).length;
   byId("count").textContent = listedInWords();
   byId("reviewed").textContent = reviewed ? `, ${count(reviewed)} reviewed` : "";
   byId("colours").hidden = chosen("view") !== "wholes";
@@ -140,8 +152,9 @@ function showCorrected() {
   const working = before.find(hasFocus);
   showList();
   if (working && !working.control.isConnected) {
-    const { id } = working.claim;
-    const { label } = workOn(working.claim);
+    const { whole } = working.claim;
+    const item = whole && workOn(whole).label ? whole : working.claim;
+    const [{ id }, { label }] = [item, workOn(item)];
     setHandleOpen(working, false);
     const next = before
       .slice(before.indexOf(working))
@@ -159,7 +172,11 @@ function showCorrected() {
 // The filters give way if they hide the last of these claims.
 function openClaims(ids) {
   const handles = allEntries().flatMap((entry) => entry.handles);
-  const wanted = ids.map((id) => handles.find(({ claim }) => claim.id === id));
+  // An answer's id opens its worst sentence.
+  const wanted = ids.map((id) => {
+    const whole = report.wholes.find((each) => each.id === id && !each.is_section);
+    return handles.find(({ claim }) => (whole ? claim === worstClaim(whole) : claim.id === id));
+  });
   if (wanted.includes(undefined))
     say(`This page does not hold the claim ${ids[wanted.indexOf(undefined)]}.`);
   const found = wanted.filter(Boolean);

@@ -33,7 +33,7 @@ function sharesCard(id, title, counts, noun, note) {
   return card(
     id,
     title,
-    note,
+    counts["NO CLAIM"] ? `${note} No claim, and left out: ${count(counts["NO CLAIM"])}.` : note,
     html(
       "div.shares",
       {},
@@ -57,15 +57,13 @@ function sharesCard(id, title, counts, noun, note) {
   );
 }
 
-function verdictsCard({ verdict_counts: counts, rejects, flag_counts: allFlags = {} }) {
-  const { no_claim: unchecked = 0, ...flags } = allFlags;
-  const flagged = Object.entries(flags).map(
-    ([flag, claims]) => `${count(claims)} ${flagName(flag)}`,
-  );
+function verdictsCard({ verdict_counts: counts, rejects, flagged, flag_counts: flags = {} }) {
+  const kinds = Object.entries(flags)
+    .filter(([flag]) => flag !== "no_claim")
+    .map(([flag, claims]) => `${count(claims)} ${flagName(flag)}`);
   const notes = [
     `${rejects ? plural(rejects, "row") : "No row"} rejected.`,
-    unchecked && `Left out for asserting nothing: ${count(unchecked)}.`,
-    flagged.length && `Flagged: ${flagged.join(", ")}.`,
+    flagged && `Flagged: ${plural(flagged, "claim")} (${kinds.join(", ")}).`,
   ];
   return sharesCard("verdicts", "Verdicts", counts, "claim", notes.filter(Boolean).join(" "));
 }
@@ -105,8 +103,11 @@ function confusionCard(confusion) {
   const short = (label) => (label === "NOT ENOUGH INFO" ? "No info" : labelName(label));
   const isUsed = (label) => sum(Object.values(confusion[label])) > 0;
   const labels = confusion.UNSUPPORTED ? Object.keys(confusion).filter(isUsed) : LABELS;
-  const agree = (label, verdict) =>
-    label in VERDICTS ? label === verdict : verdict !== "SUPPORTS";
+  const verdicts = Object.keys(confusion.SUPPORTS);
+  const agree = (label, verdict) => {
+    const counted = verdict === "NO CLAIM" ? "SUPPORTS" : verdict;
+    return label in VERDICTS ? label === counted : counted !== "SUPPORTS";
+  };
   return card(
     "confusion",
     "Label against verdict",
@@ -118,14 +119,14 @@ function confusionCard(confusion) {
         "tr",
         {},
         html("td"),
-        LABELS.map((verdict) => html("th", { scope: "col" }, short(verdict))),
+        verdicts.map((verdict) => html("th", { scope: "col" }, short(verdict))),
       ),
       labels.map((label) =>
         html(
           "tr",
           {},
           html("th", { scope: "row" }, short(label)),
-          LABELS.map((verdict) =>
+          verdicts.map((verdict) =>
             html(
               `td.${agree(label, verdict) ? "plain" : "refutes"}`,
               {

@@ -2,9 +2,10 @@
 
 import { claimLine, factList } from "./claim.js";
 import { byId, html, refill, report } from "./elements.js";
-import { chosen, filtersInWords } from "./filters.js";
+import { evidenceSide } from "./evidence.js";
+import { chosen, filtersInWords, isNarrowed } from "./filters.js";
 import { listedEntries, listedInWords } from "./list.js";
-import { reasonPanel } from "./reason.js";
+import { claimSide } from "./reason.js";
 import { wholeHeading, wholeText } from "./wholes.js";
 
 // Once made, these follow the reviewer's work by themselves.
@@ -21,7 +22,12 @@ function claimSheet(claim) {
       "article.sheet",
       {},
       html("div.line", {}, claimLine(claim)),
-      html("div.body", {}, reasonPanel(claim), factList([["id", claim.id]])),
+      html(
+        "div.body",
+        {},
+        html("div.reason", {}, claimSide(claim), evidenceSide(claim, false)),
+        factList([["id", claim.id]]),
+      ),
     ),
   );
 }
@@ -31,8 +37,15 @@ function entrySheets({ item, handles }) {
     .filter((handle) => handle.passes && handle.claim.asserts)
     .map(({ claim }) => claimSheet(claim));
   if (chosen("view") === "claims") return claimSheet(item);
+  // Under a filter, the other sentences would fill the paper.
+  const text = !isNarrowed() && once(item, () => wholeText(item).element);
   return [
-    once(item, () => html("article.whole", {}, wholeHeading(item), wholeText(item).element)),
+    html(
+      "article.whole",
+      {},
+      once(item.claims, () => wholeHeading(item)),
+      text,
+    ),
     claims,
   ];
 }

@@ -1,7 +1,7 @@
 // The controls with which a reviewer labels a claim, cites sentences and marks words.
 
 import { correct, isBlank, watch, workOn } from "./corrections.js";
-import { button, html, LABELS, refill, report, say, VERDICTS, withSpans } from "./elements.js";
+import { button, html, LABELS, refill, say, VERDICTS, withSpans } from "./elements.js";
 
 export const setLabel = (claim, label) => correct(claim, () => ({ label }));
 
@@ -9,14 +9,18 @@ export function withdraw(claim) {
   const before = workOn(claim);
   if (isBlank(before)) return;
   correct(claim, () => ({ label: null, cited: [], wrong: null }));
-  say(`Withdrew your work on claim ${claim.id}.`, { Undo: () => correct(claim, () => before) });
+  say(`Withdrew your work on ${claim.id}.`, { Undo: () => correct(claim, () => before) });
 }
 
-export function labelButtons(claim) {
+export function labelButtons(claim, name = "Your label") {
   const choices = LABELS.map((label, i) =>
     html(
       `button.${VERDICTS[label].tone}`,
-      { type: "button", "aria-keyshortcuts": i + 1, click: () => setLabel(claim, label) },
+      {
+        type: "button",
+        "aria-keyshortcuts": !claim.claims && i + 1,
+        click: () => setLabel(claim, label),
+      },
       VERDICTS[label].name,
     ),
   );
@@ -28,19 +32,19 @@ export function labelButtons(claim) {
   });
   return html(
     "div.review",
-    { role: "group", "aria-label": "Your label" },
-    html("h3", {}, "Your label"),
+    { role: "group", "aria-label": name },
+    html("h3", {}, name),
     choices,
     withdrawal,
   );
 }
 
-// Evidence that came with the claim is saved whole, so there is nothing to cite.
 export function citeBox(claim, { page, line }) {
-  if (report.evidence_column) return null;
   const isThis = (cited) => cited[0] === page && cited[1] === line;
-  const box = html("input", {
+  const box = html("input.cite", {
     type: "checkbox",
+    "aria-label": "Cite",
+    title: "Cite: save this sentence as evidence for your label",
     change: () =>
       correct(claim, ({ cited }) => ({
         cited: [...cited.filter((each) => !isThis(each)), ...(box.checked ? [[page, line]] : [])],
@@ -49,12 +53,7 @@ export function citeBox(claim, { page, line }) {
   watch(claim, ({ cited }) => {
     box.checked = cited.some(isThis);
   });
-  return html(
-    "label.cite",
-    { title: "Save this sentence as evidence for your label" },
-    box,
-    "Cite",
-  );
+  return box;
 }
 
 // [start, end] of each word, in code points.
@@ -83,7 +82,7 @@ function toggled(text, words, marks, word) {
   return spans;
 }
 
-export const marksOn = (claim, work = workOn(claim)) => work.wrong ?? claim.reason.marks;
+export const marksOn = (claim, work = workOn(claim)) => work.wrong ?? claim.marks;
 
 // The claim with a button for each word. They are one tab stop, and the arrows move among them.
 export function wordPicker(claim) {

@@ -1,26 +1,46 @@
 // An answer or a draft as it was written, each sentence coloured by its verdict.
 
 import { claimBody, claimLine, factList, verdictOf } from "./claim.js";
-import { watch } from "./corrections.js";
+import { watch, workOn } from "./corrections.js";
 import {
+  button,
   count,
   html,
   labelName,
-  percent,
+  outcome,
   plural,
+  refill,
   report,
   tag,
   VERDICTS,
   withSpans,
 } from "./elements.js";
+import { evidenceSide, scrollToEvidence } from "./evidence.js";
+import { labelButtons } from "./review.js";
+
+const WORST_FIRST = ["REFUTES", "NOT ENOUGH INFO", "DOUBTFUL", "SUPPORTS", "NO CLAIM"];
+const rankOf = (verdict) => WORST_FIRST.indexOf(verdict);
+
+export const worstClaim = ({ claims }) =>
+  claims.toSorted((first, second) => rankOf(outcome(first)) - rankOf(outcome(second)))[0];
+
+// Its own label, or else what its corrected sentences make of it. Unseen ones may still fail it.
+function standing(whole) {
+  const { label } = workOn(whole);
+  const outcomes = whole.claims.map((claim) => workOn(claim).label ?? outcome(claim));
+  const isCorrected = whole.claims.some((claim, i) => outcomes[i] !== outcome(claim));
+  const all = whole.left_out ? [...outcomes, whole.verdict] : outcomes;
+  const worst = WORST_FIRST[Math.min(...all.map(rankOf))];
+  const followed = isCorrected ? (worst === "DOUBTFUL" ? "SUPPORTS" : worst) : whole.verdict;
+  return { label, verdict: label ?? followed, outcomes };
+}
 
 function sentenceSpan(claim, text) {
-  const tone = claim.verdict ? VERDICTS[claim.verdict].tone : "unchecked";
+  const { tone } = VERDICTS[outcome(claim) ?? "NO CLAIM"];
   const span = html(`span.said.${tone}`, {}, text);
+  if (claim.flags.includes("wrong_citation")) span.classList.add("miscited");
   watch(claim, ({ label }) => {
-    const verdict = claim.verdict
-      ? `${labelName(claim.verdict)} ${percent(claim.confidence)}`
-      : "Not checked";
+    const verdict = claim.verdict ? labelName(outcome(claim)) : "Not checked";
     span.title = label ? `${verdict}; your label: ${labelName(label)}` : verdict;
     span.dataset.yours = label ? `you: ${labelName(label).toLowerCase()}` : "";
   });
@@ -51,37 +71,45 @@ export function wholeText(whole) {
   return { element: html("div.written", {}, lines), spans };
 }
 
-export function wholeHeading(whole) {
-  const checked = whole.sentences
-    .map(([place]) => report.claims[place])
-    .filter((claim) => claim.verdict);
-  const supported = checked.filter((claim) => claim.verdict === "SUPPORTS").length;
-  return [
-    html(
-      "div.line",
-      {},
-      verdictOf(whole),
+export function wholeHeading(whole, action) {
+  const line = html("div.line");
+  const draw = ({ label, verdict, outcomes }) => {
+    const checked = outcomes.filter((each) => each && each !== "NO CLAIM");
+    const among = (kind) => checked.filter((each) => each === kind).length;
+    const isChanged = verdict !== whole.verdict;
+    refill(
+      line,
+      verdictOf(isChanged ? { verdict, confidence: null } : whole),
       whole.id && html("h3", {}, whole.id),
       html(
         "span.note",
         {},
         checked.length > 0 &&
-          `${count(supported)} of ${plural(checked.length, "sentence")} supported`,
+          `${count(among("SUPPORTS"))} of ${plural(checked.length, "sentence")} supported`,
+        among("DOUBTFUL") > 0 && `, ${count(among("DOUBTFUL"))} doubtful`,
         whole.left_out > 0 && `; ${count(whole.left_out)} more not in this page, or rejected`,
       ),
       html(
         "span.tags",
         {},
+        whole.claims.some(({ flags }) => flags.includes("wrong_citation")) &&
+          tag("wrong citation", "warning"),
         whole.against_label && tag(`label: ${labelName(whole.gold_label).toLowerCase()}`),
+        (label || isChanged) && tag(label ? "your label" : "by your corrections", "plain"),
+        isChanged && tag(`was: ${labelName(whole.verdict).toLowerCase()}`),
       ),
-    ),
-    whole.question && factList([["question", whole.question]]),
-  ];
+      action,
+    );
+  };
+  watch(whole, draw, standing);
+  return [line, whole.question && factList([["question", whole.question]])];
 }
 
-// A sentence opens below the line that it ends in.
-function sentenceHandle(claim, control) {
+// With room, the reason opens below the sentence's line and the evidence beside the text. On a
+// phone, both open right after the sentence.
+function sentenceHandle(claim, control, aside) {
   const panel = html("div.opened");
+  let evidence;
   control.tabIndex = 0;
   control.role = "button";
   control.ariaExpanded = false;
@@ -92,19 +120,42 @@ function sentenceHandle(claim, control) {
   });
   const setOpen = (isOpen) => {
     control.ariaExpanded = isOpen;
-    if (!isOpen) return panel.remove();
+    if (!isOpen) {
+      for (const part of [panel, evidence]) part?.remove();
+      return;
+    }
+    evidence ??= evidenceSide(claim);
     if (!panel.children.length)
-      panel.append(html("div.line", {}, claimLine(claim)), claimBody(claim));
-    return control.parentNode.after(panel);
+      panel.append(html("div.line", {}, claimLine(claim, false)), claimBody(claim));
+    const isNarrow = matchMedia("(max-width: 900px)").matches;
+    (isNarrow ? control : control.parentNode).after(panel);
+    (isNarrow ? panel.querySelector(".reason") : aside).append(evidence);
+    scrollToEvidence(evidence);
+    if (isNarrow) control.scrollIntoView();
   };
   return { claim, control, panel, setOpen };
 }
 
 export function wholeEntry(whole) {
   const { element: text, spans } = wholeText(whole);
+  const aside = html("aside");
+  const handles = spans.map(([claim, span]) => sentenceHandle(claim, span, aside));
+  const worstOne = worstClaim(whole);
+  const worst = handles.find(({ claim }) => claim === worstOne);
+  const toggle = button("", () =>
+    (handles.find(({ panel }) => panel.isConnected) ?? worst).control.click(),
+  );
+  toggle.className = "read-whole";
+  toggle.ariaLabel = "Open or close its sources";
+  const labels = !whole.is_section && labelButtons(whole, "The whole answer");
   return {
     item: { ...whole, number: spans[0][0].number, draw: spans[0][0].draw },
-    element: html("article.whole", {}, wholeHeading(whole), text),
-    handles: spans.map(([claim, span]) => sentenceHandle(claim, span)),
+    element: html(
+      "article.whole",
+      {},
+      wholeHeading(whole, toggle),
+      html("div.sides", {}, html("div", {}, text, labels), aside),
+    ),
+    handles,
   };
 }

@@ -1,21 +1,23 @@
 """The report's stories and page, for claims that were checked in this process."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from dream.formats.claim import GivenPassage
 from dream.judges.stage import Verify
 from dream.report import stances
+from dream.report.contents import Contents, story_of
 from dream.report.page import render
+from dream.report.selection import Chosen
 from dream.report.story import Story
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.runtime.own_files import replacing
+from dream.tables import Row
 from dream.verdicts.stage import Calibrate
 from dream.workflows.checker import Checker
-from dream.workflows.review.report import story_of
 
 
-def explain(checker: Checker, row: Mapping[str, Any]) -> Story:
+def explain(checker: Checker, row: Row) -> Story:
     """`row` is one of `checker`'s results, and has a verdict."""
     story = story_of(row, checker.settings)
     verify, calibrate = map(checker.runner.stages.get, ("verify", "calibrate"))
@@ -25,10 +27,18 @@ def explain(checker: Checker, row: Mapping[str, Any]) -> Story:
     return story
 
 
-def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: Location) -> None:
+def write_page(
+    checker: Checker,
+    explained: Sequence[tuple[Row, Story]],
+    against: tuple[GivenPassage, ...] | None,
+    rejects: int,
+    file: Location,
+) -> None:
+    claims = [Chosen(dict(row), number, []) for number, (row, _) in enumerate(explained)]
+    stories = [story for _, story in explained]
     left_out = f" {rejects:,} more could not be checked." if rejects else ""
     page = render(
-        [story | {"number": number} for number, story in enumerate(stories)],
+        Contents(claims, stories, checker.settings.claims, {}, against),
         title="Verdicts",
         key=fingerprint(
             [stage.fingerprint for stage in checker.stages], [s["claim"] for s in stories]
@@ -36,7 +46,6 @@ def write_page(checker: Checker, stories: Sequence[Story], rejects: int, file: L
         selection=f"{len(stories):,} checked.{left_out}",
         models={name: code for stage in checker.stages for name, code in stage.revisions().items()},
         trained_parts=checker.runner.stages["verify"].notes().get("trained_parts", ()),
-        evidence_column=next(iter(checker.settings.claims.evidence_columns), None),
     )
     with replacing(file) as stream:
         stream.write(page)

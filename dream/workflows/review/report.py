@@ -1,24 +1,19 @@
 """Writes a run's report: at the end of its job, or again later with other claims."""
 
-import json
 import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dream.config import Settings, with_overrides
-from dream.config.filters import Filter
-from dream.config.inputs import ClaimSettings
 from dream.errors import DreamError, InputError
-from dream.formats.columns import Role
 from dream.judges.loading import load_judge
 from dream.judges.stage import Verify
-from dream.pipeline.verdict_rows import PUBLISHED
 from dream.report import stances
+from dream.report.contents import Contents, story_of
 from dream.report.overview import describe, last_name, overview
 from dream.report.page import render
 from dream.report.selection import select
-from dream.report.story import Story, tell
-from dream.report.wholes import wholes
+from dream.report.wholes import parents_of
 from dream.runtime.devices import allowed
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
@@ -26,7 +21,6 @@ from dream.runtime.own_files import refuse_replacing, replacing, seal_of
 from dream.runtime.places import lasting
 from dream.runtime.progress import Progress
 from dream.store.run import REPORT, RunFolder
-from dream.tables import REJECT
 from dream.verdicts.stage import Calibrate
 from dream.workflows.models import with_models
 from dream.workflows.outputs import Sources, output_file, searched
@@ -34,21 +28,6 @@ from dream.workflows.outputs import Sources, output_file, searched
 logger = logging.getLogger(__name__)
 
 _QUESTIONS_A_STEP = 64
-
-
-def story_of(row: Mapping[str, Any], settings: Settings) -> Story:
-    return tell(row, (*PUBLISHED, REJECT), settings.kind.site)
-
-
-def _scope(row: Mapping[str, Any], claims: ClaimSettings) -> dict[str, Any]:
-    """A correction names the documents that its claim was checked within."""
-    named = [claims.within_column, *(Filter.of(text).column for text in claims.filters)]
-    columns = (Role.of(name, (), "").find(list(row)) for name in named)
-    return {column: _as_json(row[column]) for column in columns if column}
-
-
-def _as_json(cell: Any) -> Any:
-    return json.loads(json.dumps(cell, default=str))
 
 
 class _Report:
@@ -62,26 +41,25 @@ class _Report:
     ) -> None:
         self._kind = {"claims.kind": summary.get("claim_kind", "auto")}
         settings = with_overrides(settings, self._kind)
-        self._run, self._summary, self._settings = run, summary, settings
+        self._run, self._summary = run, summary
         is_split = settings.claims.split == "sentences"
         selection = select(run, settings.report.claims, where, ids, is_split)
         self._overview = overview(run, summary, selection)
         self._selection = describe(selection, where, ids)
         is_part = selection.chosen < selection.matching
-        self.stories = [
-            story_of(row, settings)
-            | {"number": number, "sampled": is_part and "sample" in groups}
-            | {"scope": _scope(row, settings.claims)}
-            for row, number, groups in selection.claims
+        stories = [
+            story_of(row, settings) | {"sampled": is_part and "sample" in groups}
+            for row, _, groups in selection.claims
         ]
-        self._wholes = wholes(run, selection.claims, settings.claims)
+        parents = parents_of(run, selection.claims)
+        self._contents = Contents(selection.claims, stories, settings.claims, parents)
         self._verify = summary["stages"].get("verify", {})
         judging = [summary["stages"].get(n, {}) for n in ("parse", "graph", "verify", "calibrate")]
         codes = [stage.get("fingerprint") for stage in judging]
         self._kept = stances.KeptAnswers(run.work, fingerprint(codes))
         can_ask = self._verify.get("is_free") and not any("class" in stage for stage in judging)
         rows = [claim.row for claim in selection.claims]
-        self._questions = stances.questions(self.stories, rows) if can_ask else []
+        self._questions = stances.questions(stories, rows) if can_ask else []
 
     def open_questions(self, most: int | None) -> list[stances.Question]:
         """Those of the first `most` questions that no earlier report has answered."""
@@ -109,15 +87,13 @@ class _Report:
     def write(self, file: Location) -> Location:
         stances.settle(self._questions, self._kept.answers)
         page = render(
-            self.stories,
+            self._contents,
             title=last_name(self._summary["input"]),
             key=self._summary["fingerprint"],
             selection=self._selection,
             models=self._summary["models"],
             trained_parts=self._verify.get("trained_parts", ()),
-            evidence_column=next(iter(self._settings.claims.evidence_columns), None),
             overview=self._overview,
-            wholes=self._wholes,
         )
         # A run's own report may have no seal, and one that was edited has been refused or kept.
         with replacing(file, whatever_is_there=file == self._run / REPORT) as stream:
@@ -164,7 +140,7 @@ def rewrite_report(
     report = _Report(run, summary, settings, where, ids)
     if questions := report.open_questions(most_stances):
         report.write(file)
-        logger.info("%s can be read now; it is written again with every sentence's stance", file)
+        logger.info("%s can be read now; it is written again with the sentences' stances", file)
         try:
             report.answer(questions, with_models(settings, str(run)))
         except KeyboardInterrupt:
