@@ -19,8 +19,8 @@ from dream.workflows.train.head import train_head
 from dream.workflows.train.mining import gold_claims
 from dream.workflows.train.nsmn import train_nsmn
 from dream.workflows.train.pair_model import train_pair_model
-from dream.workflows.train.selector import evidence_scores, train_selector
-from dream.workflows.train.verifier import train_verifier
+from dream.workflows.train.selector import evidence_scores, plan_selector, train_selector
+from dream.workflows.train.verifier import plan_verifier, train_verifier
 
 
 def selector(
@@ -37,10 +37,11 @@ def selector(
             below = re.sub(r"[^\w-]+", "-", name).strip("-")
             place = lasting(out) / below if backbones[1:] else lasting(out)
             chosen = with_overrides(settings, {"selector.model": name})
+            plan = plan_selector(train, chosen)
             with open_run(
                 place, chosen, reads=(train, dev), trains=["selector"], index=index
             ) as run:
-                result = run.train("selector", train_selector, train, searched)
+                result = run.train("selector", train_selector, plan, searched)
                 if dev:
                     scores = evidence_scores(
                         dev, searched, run.work("selector") / "dev", run.settings
@@ -60,12 +61,14 @@ def nsmn(train: str, index: str, out: str, settings: Settings) -> None:
 
 def verifier(train: str, index: str | None, out: str, reuse: list[str], settings: Settings) -> None:
     source, earlier = evidence_source(index, settings), list(map(RunFolder.open, reuse))
+    plan = plan_verifier(train, settings)
     with open_run(out, settings, reads=[train], trains=["verifier"], index=source) as run:
-        result = run.train("verifier", train_verifier, train, source, reuse=earlier)
+        result = run.train("verifier", train_verifier, plan, source, reuse=earlier)
     steps = [result[name] for name in ("encoder", "graph") if result.get(name)]
     _print_trained(
         run.folder,
         *((f"{step['name'].capitalize()} step", _gain(step)) for step in steps),
+        *_fit_rows(result),
         ("Trained parts", ", ".join(result["trained"]) or "none"),
         ("Calibrated on", result["calibrated_on"] or "nothing; see `dream calibrate`"),
     )
@@ -111,7 +114,8 @@ def _print_trained(out: object, *rows: Row, use: str = "--models") -> None:
 
 
 def _fit_rows(result: Mapping[str, Any]) -> list[Row]:
-    rows: list[Row] = []
+    skipped = result.get("skipped", {})
+    rows: list[Row] = [(name.capitalize(), f"not trained: {why}") for name, why in skipped.items()]
     if chosen := result.get("parameters"):
         rows.append(("Chosen", ", ".join(f"{key}={value}" for key, value in chosen.items())))
     if "best_metric" in result:
@@ -124,4 +128,4 @@ def _gain(result: Mapping[str, Any]) -> str:
     before = f"validation {result['metric_name']} {result['start_metric']:.3f} before"
     if result["helped"]:
         return f"{before}, {result['best_metric']:.3f} after"
-    return f"{before}, and no better after, so the starting model was kept"
+    return f"{before}, and not surely better after, so the starting model was kept"

@@ -74,7 +74,7 @@ def describe(result: TrainingResult) -> str:
     name, metric, start = result["name"], result["metric_name"], result["start_metric"]
     if not result["helped"]:
         return (
-            f"Training did not help the {name}: validation {metric} never rose above "
+            f"Training did not help the {name}: validation {metric} never surely rose above "
             f"{start:.3f}, so the starting model is kept"
         )
     return (

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from dream.config.evidence import SelectorSettings
@@ -15,6 +16,9 @@ from dream.training.task import Task
 
 if TYPE_CHECKING:
     import torch
+
+# A claim, and the reciprocal rank of its best gold sentence.
+Outcome = tuple[str, float]
 
 _MOST_GOLD = 2
 _HARD_NEGATIVES = 3
@@ -32,8 +36,9 @@ class SelectorTask(Task):
         validation: Iterable[Example],
         settings: SelectorSettings,
         folder: Location,
+        is_working: bool,
     ) -> None:
-        self.settings = settings
+        self.settings, self.is_working = settings, is_working
         self.checkpoint = Checkpoint.resolve(settings.model)
         self.train = write_examples(
             (
@@ -86,13 +91,20 @@ class SelectorTask(Task):
             losses.append(loss)
         return torch.stack(losses)
 
-    def outcomes(self, model: Any, batch: list[Example], device: torch.device) -> list[float]:
-        reciprocal_ranks = []
+    def outcomes(self, model: Any, batch: list[Example], device: torch.device) -> list[Outcome]:
+        outcomes = []
         for example, logits in zip(batch, self._logits(model, batch, device), strict=True):
             scores = logits + logits.new_tensor(example["bonus"])
             gold, others = scores[: example["gold"]], scores[example["gold"] :]
-            reciprocal_ranks.append(1 / (1 + int((others >= gold.max()).sum())))
-        return reciprocal_ranks
+            rank = 1 + int((others >= gold.max()).sum())
+            outcomes.append((example["statement"], 1 / rank))
+        return outcomes
+
+    def metric(self, outcomes: Sequence[Outcome]) -> float:
+        return fmean(score for _, score in outcomes)
+
+    def paired_scores(self, outcomes: Sequence[Outcome]) -> list[float]:
+        return [score for _, score in sorted(outcomes)] if self.is_working else []
 
     def save(self, model: Any, folder: Path) -> None:
         model.save_pretrained(folder)

@@ -73,7 +73,8 @@ def complete(live: LiveRun, at: float, may_be_there: bool = True) -> dict[str, A
     logged = {"run_id": entry.id, "experiment": live.experiment.name, "texts": entry.takes_texts}
     if entry.takes_texts:
         _log_rows(entry, run)
-    is_trained = entry.takes_texts and summary.get("training")
+    changed = [result for result in summary.get("training", {}).values() if not result.get("kept")]
+    is_trained = entry.takes_texts and changed
     if is_trained or not parts_in(run.models):
         entry.write(f"models/{MANIFEST}", json.dumps(redacted((run.models / MANIFEST).read_json())))
     if is_trained:

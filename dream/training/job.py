@@ -14,7 +14,7 @@ from dream.training.order import count_steps
 from dream.training.task import Task
 
 # Raise it with any change to the loop that changes the trained model.
-LOOP_VERSION = 1
+LOOP_VERSION = 2
 
 MANIFEST = TRAINING_RECORD
 FORMAT = 1
@@ -63,7 +63,7 @@ class Job:
             self.loop.model_dump(exclude={"enabled", "accumulation", "seed"}),
             self.seed,
             self.settings.mixed_precision,
-            *(["cpu_bfloat16"] if self.settings.cpu_bfloat16 else []),
+            self.settings.cpu_bfloat16,
         )
 
     @property

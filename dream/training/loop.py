@@ -12,6 +12,7 @@ from torch import distributed
 
 from dream.runtime.devices import autocast
 from dream.runtime.location import Location
+from dream.training.gain import sure_gain
 from dream.training.job import OUTCOMES, Job, TrainingResult
 from dream.training.order import training_batches, validation_batches
 from dream.training.step import Updater
@@ -32,11 +33,14 @@ class _History:
     recent_losses: list[float] = field(default_factory=list)
     loss_curve: list[list[float]] = field(default_factory=list)
     metric_curve: list[list[float]] = field(default_factory=list)
+    start_scores: list[float] = field(default_factory=list)
+    best_step: int = 0
+    best_metric: float = 0.0
     best_outcomes: list[Any] = field(default_factory=list)
 
-    def best(self) -> list[float]:
-        """The earliest step with the highest metric, and that metric."""
-        return max(self.metric_curve, key=lambda point: point[1])
+    def is_beaten_by(self, metric: float, scores: list[float]) -> bool:
+        gains = [now - before for now, before in zip(scores, self.start_scores, strict=True)]
+        return metric > self.best_metric and (not gains or sure_gain(gains) > 0)
 
 
 class _Loop:
@@ -91,9 +95,14 @@ class _Loop:
             shares: list[Any] = [None] * updater.workers
             distributed.all_gather_object(shares, outcomes)
             outcomes = [outcome for share in shares for outcome in share]
-        self.history.metric_curve.append([self.history.step, float(task.metric(outcomes))])
-        if self.leads and self.history.best()[0] == self.history.step:
-            self.history.best_outcomes = outcomes if task.keeps_outcomes else []
+        history = self.history
+        metric, scores = float(task.metric(outcomes)), task.paired_scores(outcomes)
+        history.metric_curve.append([history.step, metric])
+        if not history.step:
+            history.start_scores = scores
+        if self.leads and (not history.step or history.is_beaten_by(metric, scores)):
+            history.best_step, history.best_metric = history.step, metric
+            history.best_outcomes = outcomes if task.keeps_outcomes else []
             self.best_weights = {
                 name: weights.to("cpu", copy=True) for name, weights in self._weights().items()
             }
@@ -149,7 +158,6 @@ class _Loop:
         if job.task.keeps_outcomes:
             (job.model_folder / OUTCOMES).write_json(history.best_outcomes)
         self._count_time()
-        best_step, best_metric = history.best()
         result = TrainingResult(
             name=job.task.name,
             fingerprint=job.fingerprint,
@@ -163,8 +171,8 @@ class _Loop:
             metric_name=job.task.metric_name,
             metric_curve=history.metric_curve,
             start_metric=history.metric_curve[0][1],
-            best_metric=best_metric,
-            best_step=int(best_step),
-            helped=best_step > 0,
+            best_metric=history.best_metric,
+            best_step=history.best_step,
+            helped=history.best_step > 0,
         )
         job.result_file.write_json(result)

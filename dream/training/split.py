@@ -8,6 +8,10 @@ from dream.config.training import TrainSettings
 from dream.runtime.hashing import fingerprint
 
 
+def validation_count(claims: int, settings: TrainSettings) -> int:
+    return max(1, min(round(claims * settings.validation_share), settings.max_validation_claims))
+
+
 def validation_rows(pages: Sequence[Iterable[str]], settings: TrainSettings) -> set[int]:
     """The positions of the claims to hold out, given the pages that each claim is about.
 
@@ -33,7 +37,7 @@ def validation_rows(pages: Sequence[Iterable[str]], settings: TrainSettings) -> 
     if len(groups) < 2:
         return set()
 
-    wanted = max(1, min(round(count * settings.validation_share), settings.max_validation_claims))
+    wanted = validation_count(count, settings)
     shuffled = sorted(groups.values(), key=lambda rows: fingerprint(settings.seed, rows[0]))
     held_out: set[int] = set()
     for rows in shuffled:

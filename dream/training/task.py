@@ -52,6 +52,10 @@ class Task(ABC):
         """The score of the validation outcomes, which come in no set order. Higher is better."""
         return fmean(outcomes)
 
+    def paired_scores(self, outcomes: Sequence[Any]) -> list[float]:
+        """Each example's score, in a set order, if the start must be beaten beyond chance."""
+        return []
+
     @abstractmethod
     def save(self, model: Any, folder: Path) -> None:
         """Write what inference needs into the empty, local `folder`."""

@@ -2,7 +2,10 @@
 
 import logging
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.config.data import DataSettings
@@ -21,21 +24,27 @@ from dream.workflows.backfill import check_into
 from dream.workflows.index import build_index
 from dream.workflows.runs import Run, open_run
 from dream.workflows.train.nsmn import train_nsmn
-from dream.workflows.train.selector import train_selector
-from dream.workflows.train.verifier import train_verifier
+from dream.workflows.train.selector import plan_selector, train_selector
+from dream.workflows.train.verifier import plan_verifier, train_verifier
 
 logger = logging.getLogger(__name__)
 
 SAMPLE = Path(__file__).parent.parent / "sample"
+# A tenth of its claims could show no gain, and so nothing would be trained.
+_SAMPLE_HELD_OUT = 0.4
 
 
 def full_pipeline(settings: Settings, out: str | Location | None = None) -> RunFolder:
     """The dev claims' results lie at the top of `out`, and the test claims' in `out/test`."""
     name, data = _data(settings)
     settings = with_overrides(settings, {"data": data.model_dump()})
+    if data.train == str(SAMPLE / "train.jsonl"):
+        share = max(settings.train.validation_share, _SAMPLE_HELD_OUT)
+        settings = with_overrides(settings, {"train.validation_share": share})
     out = lasting(out) if out else _default_folder(name, settings)
     index = lasting(data.index or f"indexes/{name}-{fingerprint(data.corpus)[:8]}")
     settings = with_overrides(settings, {"data.index": str(index)})
+    trainings = list(_trainings(data.train, settings)) if data.train else []
     reads, trains = (data.train, data.dev, data.test), PART_SETTINGS if data.train else ()
     with (
         open_run(out, settings, reads=reads, trains=trains, checks=True) as run,
@@ -45,7 +54,8 @@ def full_pipeline(settings: Settings, out: str | Location | None = None) -> RunF
             build_index(data.corpus, index, settings)
         if data.train:
             run.withdraw()
-            _train(run, data.train, index)
+        for part, train in trainings:  # each learns from what the models before it find
+            run.train(part, train, index)
         _check(run, data, index)
     return run.folder
 
@@ -92,16 +102,16 @@ def _fallback(data: DataSettings) -> DataSettings:
     return data.model_copy(update=dict(zip(("corpus", "train", "dev", "test"), paths, strict=True)))
 
 
-def _train(run: Run, claims: str, index: Location) -> None:
-    """Each model learns from what the models before it find."""
-    steps, is_dream = run.settings.train, run.settings.judge.use == DREAM
-    for part, is_wanted, train in (
-        ("nsmn", steps.nsmn.enabled, train_nsmn),
-        ("selector", steps.selector.enabled, train_selector),
-        ("verifier", is_dream and (steps.encoder.enabled or steps.graph.enabled), train_verifier),
-    ):
-        if is_wanted:
-            run.train(part, train, claims, index)
+def _trainings(claims: str, settings: Settings) -> Iterator[tuple[str, Callable[..., Any]]]:
+    """Each part that is wanted, and how to train it. Planning says what it is worth."""
+    steps = settings.train
+    if steps.nsmn.enabled:
+        logger.info("Will train NSMN")
+        yield "nsmn", partial(train_nsmn, claims)
+    if steps.selector.enabled:
+        yield "selector", partial(train_selector, plan_selector(claims, settings))
+    if settings.judge.use == DREAM and (steps.encoder.enabled or steps.graph.enabled):
+        yield "verifier", partial(train_verifier, plan_verifier(claims, settings))
 
 
 def _check(run: Run, data: DataSettings, index: Location) -> None:

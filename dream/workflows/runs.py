@@ -56,8 +56,13 @@ class Run:
         return result
 
     def adopt(self, part: str, result: Mapping[str, Any], changes: Mapping[str, Any] = {}) -> None:
-        """Use the model in `model(part)` from now on, along with any other `changes`."""
+        """Use the model in `model(part)` from now on, along with any other `changes`.
+
+        If the starting model was `kept`, the settings stay as they are, and so does every result.
+        """
         self.trained[part] = result
+        if result.get("kept"):
+            return
         named: dict[str, Any] = {PART_SETTINGS[part]: str(self.model(part))}
         if part == "verifier":  # its folder holds its calibration
             named |= {"judge.use": DREAM, "verifier.calibration": None}

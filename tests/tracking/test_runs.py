@@ -159,7 +159,8 @@ def test_a_job_that_ends_badly_says_so_and_the_next_try_goes_on(store, error, st
     assert "train.selector.epochs" in job.data.params and "verifier.model" not in job.data.params
 
     with open_run("out", store.settings, trains=["selector"]) as run:
-        run.trained["selector"] = fit | {"loss_curve": [[1, 0.9], [2, 0.5]]}
+        run.adopt("selector", fit | {"loss_curve": [[1, 0.9], [2, 0.5]], "kept": True})
+    assert "model" not in json.loads((run.folder / "mlflow.json").read_bytes())
     job, step = store.runs()
     assert job.info.status == step.info.status == "FINISHED" and "dream.error" not in job.data.tags
     assert store.curve(step, "loss") == [(1, 0.9), (2, 0.5)]

@@ -40,6 +40,14 @@ def test_the_starting_model_is_kept_when_training_does_not_help(folder):
     torch.testing.assert_close(weights, task.build().state_dict(), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize(("compared", "helped"), [(9, False), (None, True)])
+def test_a_working_model_gives_way_only_to_a_sure_gain(folder, compared, helped):
+    task = ToyTask(folder)
+    task.paired_scores = lambda outcomes: list(map(float, outcomes))[:compared]
+    result, _ = trained(task, folder)
+    assert result["helped"] == helped and result["metric_curve"][-1][1] > result["start_metric"]
+
+
 @pytest.mark.parametrize("passes", [2, 11, 20])
 def test_an_interrupted_job_resumes_mid_epoch_to_the_same_model(folder, passes):
     expected, expected_weights = trained(ToyTask(folder, dropout=0.3), folder / "whole")

@@ -228,6 +228,28 @@ def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits, count,
     assert "marked.jsonl" in summary("again-run")["stages"]["verify"]["calibrated_on"]
 
 
+def test_training_that_changes_nothing_changes_no_result(dream, world, head, fits, capsys):
+    """The calibration weighs the selector's scores, which a renamed selector would cost it."""
+    labelled = world / "train.jsonl"
+    dream("calibrate", labelled, "--models", head, "--out", "start")
+    assert any(load_settings("start/calibration.yaml").verifier.calibration.score_weights)
+    job = ("run", "--dev", world / "dev.jsonl", "--models", "start", "--set=report.stances=0")
+    dream(*job, "--out", "plain")
+    job += ("--train", labelled, "--out", "tried")
+    job += ("--set=train.selector={enabled: true, max_steps: 1}",)
+    fits.clear()
+
+    dream(*job, "--set=train.max_claims=16")
+    assert not fits and verdicts("tried") == verdicts("plain")
+    assert capsys.readouterr().err.count("Will not train") == 3
+
+    futile = ("validation_share=0.7", "encoder.enabled=false", "graph.learning_rate=1e-12")
+    for _ in range(2):
+        dream(*job, *(f"--set=train.{setting}" for setting in (*futile, "graph.max_steps=1")))
+    assert fits == ["selector", "word head"] and verdicts("tried") == verdicts("plain")
+    assert [part["kept"] for part in summary("tried")["training"].values()] == [True, True]
+
+
 def test_a_gain_within_chance_is_none():
     assert sure_gain([1, 1, -1, *[0] * 18]) < 0 < sure_gain([*[1] * 20, *[-1] * 4, *[0] * 176])
     assert sure_gain([]) == sure_gain([1] * 9) == sure_gain([0] * 20) == 0

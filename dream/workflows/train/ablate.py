@@ -27,8 +27,8 @@ from dream.workflows.review.compare import compare
 from dream.workflows.review.mlflow_tables import ablation_tables
 from dream.workflows.runs import Run, open_run
 from dream.workflows.track import followed, warning_if_refused
-from dream.workflows.train.selector import train_selector
-from dream.workflows.train.verifier import train_verifier
+from dream.workflows.train.selector import plan_selector, train_selector
+from dream.workflows.train.verifier import plan_verifier, train_verifier
 
 logger = logging.getLogger(__name__)
 
@@ -177,9 +177,9 @@ def _train(run: Run, claims: str, index: Location | None, shared: Location) -> N
         relevant = settings.model_dump(mode="json", include={"retrieval", "selector", "train"})
         del relevant["train"]["encoder"], relevant["train"]["graph"]
         folder = shared / "selectors" / fingerprint(relevant)
-        run.trained["selector"] = train_selector(claims, index, folder, shared, settings)
-        run.settings = settings = with_overrides(settings, {"selector.model": str(folder)})
+        result = train_selector(plan_selector(claims, settings), index, folder, shared, settings)
+        run.adopt("selector", result, {"selector.model": str(folder)})
     if settings.train.encoder.enabled or settings.train.graph.enabled:
-        folder = run.model("verifier")
-        result = train_verifier(claims, index, folder, shared, settings, share_encoder=True)
+        plan, folder = plan_verifier(claims, settings), run.model("verifier")
+        result = train_verifier(plan, index, folder, shared, run.settings, share_encoder=True)
         run.adopt("verifier", result)

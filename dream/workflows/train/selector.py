@@ -16,22 +16,41 @@ from dream.retrieval.mining import sentence_examples
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 from dream.selection.task import SelectorTask
-from dream.training.job import TrainingResult
+from dream.training.split import validation_count
+from dream.verdicts.calibration import MIN_CLAIMS
 from dream.workflows.train.examples import unsplit
 from dream.workflows.train.mining import gold_claims, mine
+from dream.workflows.train.plan import Plan, classifier_outputs, trial_folder
+
+
+def plan_selector(source: str, settings: Settings) -> Plan:
+    is_working = classifier_outputs(Checkpoint.resolve(settings.selector.model))
+    claims = gold_claims(source, settings)[: settings.train.max_claims]
+    fewest = {SelectorTask.name: MIN_CLAIMS if is_working else 0}
+    return Plan(source, claims, fewest, validation_count(len(claims), settings.train)).say()
 
 
 def train_selector(
-    claims: str, index: Location, out: Location, work: Location, settings: Settings
-) -> TrainingResult:
-    """Start from `selector.model`, and leave in `out` a folder which that setting can name."""
-    Checkpoint.resolve(settings.selector.model)  # a wrong name fails before the long steps
-    with ray_session(settings.engine):
-        sides = mine(sentence_examples, gold_claims(claims, settings), index, work, settings)
-        task = SelectorTask(*sides, settings.selector, work / "examples")
-        if not len(task.train):
-            raise InputError(f"{claims}: the gold evidence of these claims is not in {index}")
-        return fit(task, settings.train.selector, settings, out, work)
+    plan: Plan, index: Location, out: Location, work: Location, settings: Settings
+) -> dict[str, Any]:
+    """Unless `selector.model` is `kept`, leave in `out` a folder which that setting can name."""
+    result: dict[str, Any] = {"kept": True, "skipped": plan.skipped}
+    if plan.due:
+        is_working, loop = any(plan.fewest.values()), settings.train.selector
+        with ray_session(settings.engine):
+            sides = mine(sentence_examples, plan.claims, index, work, settings)
+            task = SelectorTask(*sides, settings.selector, work / "examples", is_working)
+            if not len(task.train):
+                raise InputError(f"{plan.source}: its claims' gold evidence is not in {index}")
+            trial = trial_folder(task, loop, settings, work)
+            result |= fit(task, loop, settings, trial, work)
+        result["kept"] = is_working and not result["helped"]
+    if not result["kept"]:
+        out.remove()
+        trial.copy_to(out)
+    elif out != Checkpoint.resolve(settings.selector.model).folder:
+        out.remove()  # what an earlier job trained here
+    return result
 
 
 def evidence_scores(

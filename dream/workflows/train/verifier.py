@@ -12,13 +12,16 @@ from dream.config.verifier import Calibration
 from dream.engine.session import ray_session
 from dream.engine.trainer import fit
 from dream.errors import InputError
+from dream.labels import LABELS, read_label
 from dream.pipeline.steps import with_kind
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, claim_folder
 from dream.store.run import RunFolder
 from dream.training.examples import Examples
-from dream.training.job import OUTCOMES, Job, TrainingResult
+from dream.training.gain import FEWEST
+from dream.training.job import OUTCOMES, TrainingResult
+from dream.training.split import validation_count
 from dream.training.task import Task
 from dream.verdicts.calibration import MIN_CLAIMS, class_weights, fit_calibration
 from dream.verdicts.stage import calibration_for, selector_name
@@ -34,12 +37,37 @@ from dream.workflows.train.examples import (
     with_word_states,
 )
 from dream.workflows.train.incumbent import beats
+from dream.workflows.train.plan import Plan, classifier_outputs, trial_folder
 
 logger = logging.getLogger(__name__)
 
+_HEAD, _NETWORK = WordTask.name, "graph network"
+
+
+def plan_verifier(source: str, settings: Settings) -> Plan:
+    start, claims = _start(settings), labelled_claims(source, settings)
+    # A calibrated model is one that works, and only a model that is surely better replaces it.
+    named = settings.verifier.calibration
+    is_proven = bool(start.calibration(settings.reading) or (named and named.model == start.name))
+    has_marks = any(claim.wrong for claim in claims)
+    fewest = {ENCODER: MIN_CLAIMS * is_proven} if settings.train.encoder.enabled else {}
+    if settings.train.graph.enabled and settings.verifier.graph_network:
+        if start.marks_words or (has_marks and settings.verifier.word_head and not start.graph):
+            fewest[_HEAD] = FEWEST * (is_proven and start.marks_words)
+        elif settings.graph.enabled:
+            fewest[_NETWORK] = MIN_CLAIMS * is_proven
+        else:
+            raise InputError("the graph network learns from graphs; leave graph.enabled on")
+    return Plan(source, claims, fewest, validation_count(len(claims), settings.train)).say()
+
+
+def _start(settings: Settings) -> VerifierModel:
+    start = VerifierModel.of(settings.verifier)
+    return start.bare().calibrated({}) if settings.train.new_head and start.graph else start
+
 
 def train_verifier(
-    claims: str,
+    plan: Plan,
     index: Location | None,
     out: Location,
     work: Location,
@@ -50,72 +78,52 @@ def train_verifier(
 ) -> dict[str, Any]:
     """Start from `verifier.model`, and leave in `out` a folder which that setting can name.
 
-    The result has each step's own under "encoder" and "graph", and the parts that are `trained`.
+    The result has each step's own under "encoder" and "graph", the parts that are `trained`, and
+    whether the starting model is `kept`.
     With `share_encoder`, the trained encoder stays in `work` too, for calls with another `out`.
     Evidence that the runs `reuse` found, for checking or for training, is not found again.
     """
-    start = VerifierModel.of(settings.verifier)
-    if settings.train.new_head and start.graph:
-        start = start.bare().calibrated({})
+    start, settings = _start(settings), with_kind(settings, index)
     if start.encoder.folder in (out, out / ENCODER):
         raise InputError(f"{out} is the model to start from; name another folder for the new one")
-    labelled, settings = labelled_claims(claims, settings), with_kind(settings, index)
-    has_marks = any(claim.wrong for claim in labelled)
-    is_for_words = start.marks_words or (
-        has_marks and settings.verifier.word_head and not start.graph
-    )
-    trains_network = settings.train.graph.enabled and settings.verifier.graph_network
-    if trains_network and not (is_for_words or settings.graph.enabled):
-        raise InputError("the graph network learns from graphs; leave graph.enabled on")
-    # A calibrated model is one that works, and only a model that is surely better replaces it.
     proven = calibration_for(start.name, start.calibration(settings.reading), settings)
+    if not (out / MANIFEST).exists():
+        out.remove()  # a run's copy of a plain checkpoint
     claim_folder(out, KIND, FORMAT)
-    results: dict[str, TrainingResult] = {}
-    outcomes: dict[str, Location] = {}
+    model, results, outcomes = start, dict[str, TrainingResult](), dict[str, Location]()
+
+    def step(part: str, task: Task, in_place: bool = False) -> Location:
+        loop = getattr(settings.train, part)
+        folder = out / part if in_place else trial_folder(task, loop, settings, work)
+        results[part], outcomes[part] = fit(task, loop, settings, folder, work), folder / OUTCOMES
+        return folder
+
     with ray_session(settings.engine):
-        kind = MARKED if is_for_words or proven else DREAM_EXAMPLES
-        sides = training_sides(labelled, index, work, settings, kind, reuse)
-        if not all(sides):
-            raise InputError(
-                f"{claims}: too few claims with evidence to hold some out for validation; "
-                "they must be about several pages"
-            )
+        if plan.due:
+            kind = MARKED if _HEAD in plan.due or proven else DREAM_EXAMPLES
+            sides = training_sides(plan.claims, index, work, settings, kind, reuse)
+            if not all(sides):
+                raise InputError(
+                    f"{plan.source}: too few claims with evidence to hold some out for validation; "
+                    "they must be about several pages"
+                )
+            plan = plan.holding_out(len(sides[1]))
         (out / MANIFEST).write_json({"kind": KIND, "format": FORMAT})  # unfinished, until the end
-        model = start
-        if is_too_few := bool(proven) and len(sides[1]) < MIN_CLAIMS:
-            logger.info(
-                "%d validation claims cannot show that a new encoder or graph network is better, "
-                "so none is trained; that takes %d",
-                len(sides[1]),
-                MIN_CLAIMS,
-            )
-
-        def step(part: str, task: Task, in_place: bool = False) -> Location:
-            """Trains in `work`, where a model that is turned down stays."""
-            loop = getattr(settings.train, part)
-            name = Job(task, loop, settings.train, work).fingerprint
-            folder = out / part if in_place else work / f"{part}s" / name
-            results[part], outcomes[part] = (
-                fit(task, loop, settings, folder, work),
-                folder / OUTCOMES,
-            )
-            return folder
-
-        if settings.train.encoder.enabled and not is_too_few:
+        if ENCODER in plan.due:
             balance = settings.train.encoder.balance
             task = EncoderTask(model.encoder, *sides, settings.verifier, balance)
-            folder = step(ENCODER, task, in_place=not (share_encoder or proven))
+            folder = step(ENCODER, task, in_place=not (share_encoder or _works(start)))
             if proven and results[ENCODER]["helped"]:
                 found = outcomes[ENCODER].read_json()
                 results[ENCODER]["helped"] = beats(found, start, proven, sides[1], work, settings)
             if results[ENCODER]["helped"]:
                 # A network fits only the encoder that it learnt from. A word head stays to be
                 # fitted to the new one, since few users have the marked words to make another.
-                head = model.graph if model.marks_words and trains_network else None
+                head = model.graph if model.marks_words and _HEAD in plan.due else None
                 model = VerifierModel(_part(folder), head, (ENCODER, *[WORDS] * bool(head)))
-            elif not proven:  # it may have been given a head
+            elif not _works(start):  # it was given a head
                 model = dataclasses.replace(model, encoder=_part(folder))
-        if trains_network and (is_for_words or not is_too_few):
+        if (is_for_words := _HEAD in plan.due) or _NETWORK in plan.due:
             folder = step(GRAPH, _second_task(model, sides, is_for_words, work, settings))
             if results[GRAPH]["helped"]:
                 trained = tuple(dict.fromkeys((*model.trained, WORDS if is_for_words else GRAPH)))
@@ -124,17 +132,23 @@ def train_verifier(
     if helped:
         # A word head's logits are a mere step from those that it began with.
         last = GRAPH if model.marks_words else helped[-1]
-        model = _calibrated(start, model, proven, last, outcomes[last], claims, settings)
+        model = _calibrated(start, model, proven, last, outcomes[last], plan.source, settings)
     elif proven:
         model = model.calibrated({**start.calibrations, settings.reading: proven})
     _write(model, out)
     calibration = model.calibration(settings.reading)
     return {
         **results,
-        "kept": bool(proven) and not helped,
+        "kept": _works(start) and not helped,
+        "skipped": plan.skipped,
         "trained": list(model.trained),
         "calibrated_on": calibration and calibration.fitted_on,
     }
+
+
+def _works(model: VerifierModel) -> bool:
+    outputs = [read_label(name) or "" for name in classifier_outputs(model.encoder)]
+    return sorted(outputs) == sorted(LABELS)
 
 
 def _part(folder: Location) -> Checkpoint:
