@@ -18,14 +18,11 @@ from tests.small_index import index_of
 from tests.tiny_models import tiny_checkpoint
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "indexes" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Those that need Ray or MLflow are run by the tests that have these.
 EXAMPLES = {
     str(page.relative_to(ROOT)): code
-    for page in [
-        ROOT / "README.md",
-        ROOT / "indexes" / "README.md",
-        *sorted(ROOT.glob("docs/*.md")),
-    ]
+    for page in PAGES
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S))
     and (code := "\n".join(block for block in blocks if not re.search("ray.data|mlflow", block)))
 }
@@ -58,6 +55,27 @@ def test_the_examples_of_a_page_run(page, folder, monkeypatch, capsys, without_r
     else:
         runpy.run_path("example.py")
     assert capsys.readouterr().out or "print(" not in code
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in (*PAGES, ROOT / "CHANGELOG.md", *ROOT.glob("dream/*/README.md")):
+        text = re.sub(r"`[^`]*`", "", prose(page))
+        for file, anchor in re.findall(r'(?:\]\(|src=")(?!\w+:)([^)"#]*)#?([^)"]*)', text):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert not broken
 
 
 def test_the_default_models_get_a_dozen_claims_right(folder):

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The training runs behind docs/results.md. Run it from the repository's root; it resumes.
 #
-#     benchmarks/accuracy/training.sh selector|table-2|best DATA INDEX OUT [--set KEY=VALUE]...
+#     benchmarks/accuracy/training.sh selector|table-2 DATA INDEX OUT [--set KEY=VALUE]...
 #
 # INDEX holds fever-mini's pages. The settings go to every dream command.
 set -euo pipefail
@@ -14,19 +14,15 @@ experiment=$1 data=$2 index=$3 out=$4
 shift 4
 mini=$data/fever-mini
 
-train_selector() {
+case $experiment in
+selector)
   dream train selector --train "$mini/train-whole.jsonl" --index "$index" --out "$out/selector" \
     --set train.max_claims=4000 --set train.selector.learning_rate=4e-5 \
     --set train.selector.evaluations=2 "$@"
-}
-trained_selector=(--set "selector.model=$out/selector/models/selector")
-
-case $experiment in
-selector)
-  train_selector "$@"
   recall=(python -m benchmarks.accuracy.evidence_recall --data "$data" --index "$index" --claims dev-whole)
   "${recall[@]}"
-  "${recall[@]}" "${trained_selector[@]}"
+  trained=$out/selector/models/selector # not there, if the starting one was kept
+  [[ ! -d $trained ]] || "${recall[@]}" --set "selector.model=$trained"
   ;;
 table-2)
   # With the default margin most claims get one sentence, whose order cannot matter.
@@ -35,21 +31,8 @@ table-2)
     --set verifier.score_margin=4 --set train.selector.enabled=false --set train.max_claims=6000 \
     --set train.encoder.learning_rate=5e-5 --set train.encoder.evaluations=2 "$@"
   ;;
-best)
-  set -- --set verifier.word_head=false "$@"
-  train_selector "$@"
-  dream train verifier --train "$mini/train.jsonl" --index "$index" --out "$out/trained" \
-    --set train.max_claims=2500 --set train.encoder.learning_rate=1e-5 \
-    --set train.encoder.evaluations=2 "$@"
-  # This verifier met FEVER's training claims before, so those cannot calibrate it.
-  python -m benchmarks.fitting.calibration_claims --data "$data" >"$out/calibration.jsonl"
-  dream calibrate "$out/calibration.jsonl" --index "$index" --models "$out/trained" \
-    --out "$out/calibrated" "${trained_selector[@]}" "$@"
-  dream backfill "$mini/dev-1200.jsonl" --index "$index" --models "$out/calibrated" \
-    --out "$out/dev" "${trained_selector[@]}" "$@"
-  ;;
 *)
-  echo "$experiment: choose selector, table-2 or best" >&2
+  echo "$experiment: choose selector or table-2" >&2
   exit 2
   ;;
 esac
