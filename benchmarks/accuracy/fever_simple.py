@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from benchmarks.accuracy.in_process import fit_in_process
 from dream.baselines.names import PAIR_MODELS
-from dream.baselines.networks.task import fit_in_process
 from dream.baselines.pair_files import read_pairs
 from dream.baselines.splits import Split, claim_key
 from dream.baselines.training import checked_split, train_on_pairs

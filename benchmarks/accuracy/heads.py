@@ -19,11 +19,11 @@ import numpy as np
 import pyarrow as pa
 import torch
 
+from benchmarks.accuracy.in_process import fit_in_process
 from dream.baselines.classifiers import network_logits
 from dream.baselines.model_folder import WEIGHTS
 from dream.baselines.names import HEADS
 from dream.baselines.networks import network_class
-from dream.baselines.networks.task import fit_in_process
 from dream.cli.printing import print_table
 from dream.config import Settings, load_settings, with_overrides
 from dream.engine.runner import run_stages
@@ -104,7 +104,7 @@ def train_dream(
         )
         for side in sides
     ]
-    task = GraphTask(None, *examples, settings.verifier, loop.balance)
+    task = GraphTask(None, settings.verifier, *examples, loop.balance)
     result = fit_in_process(task, loop, settings, folder / GRAPH, work)
     if encoder.folder:
         encoder.folder.copy_to(folder / ENCODER)

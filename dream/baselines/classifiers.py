@@ -11,8 +11,7 @@ from dream.baselines.model_folder import WEIGHTS, BaselineModel
 from dream.baselines.names import FEATURE_MODELS
 from dream.baselines.networks import network_class
 from dream.baselines.networks.base import Network
-from dream.baselines.pairs import Pair
-from dream.baselines.passages import head_cases
+from dream.baselines.pairs import Pair, head_cases
 from dream.baselines.vectors import tokens
 from dream.config.verifier import VerifierSettings
 from dream.judge import Case

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dream.baselines.extra import require_extra
 from dream.baselines.model_folder import BaselineModel
-from dream.baselines.names import FEATURE_MODELS, HEADS
+from dream.baselines.names import FEATURE_MODELS, HEADS, require_extra
 from dream.baselines.pairs import Pair, titled_sentences
 from dream.baselines.triples import triples_from_roles
 from dream.config.verifier import VerifierSettings

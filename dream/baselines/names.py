@@ -1,4 +1,8 @@
-"""Every baseline's name, as `dream train` and a model's manifest spell it."""
+"""Every baseline's name, as `dream train` and a model's manifest spell it, and what it needs."""
+
+from importlib.util import find_spec
+
+from dream.errors import InputError
 
 # These read a claim and the plain text of its evidence.
 PAIR_MODELS = {
@@ -21,3 +25,18 @@ HEADS = {
     "gear": "a head on a graph of sentences (after GEAR)",
     "kgat": "a head with kernel attention (after KGAT)",
 }
+
+_MODULES = {
+    "xgboost": ("xgboost", "ot", "vaderSentiment", "skops"),
+    **dict.fromkeys(("xi-rf", "xi-svm", "xi-mlp"), ("skops",)),
+    "word2vec": ("gensim",),
+}
+
+
+def require_extra(purpose: str) -> None:
+    """`purpose` is a baseline's name, or "word2vec"."""
+    if missing := [name for name in _MODULES.get(purpose, ()) if find_spec(name) is None]:
+        raise InputError(
+            f"{purpose} needs the module {missing[0]}; install dream's extra `baselines`, "
+            "with `pip install '.[baselines]'` in its folder"
+        )

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dream.baselines.extra import require_extra
 from dream.baselines.model_folder import (
     VECTORS,
     WEIGHTS,
@@ -16,13 +15,12 @@ from dream.baselines.model_folder import (
     begin_folder,
     finish_folder,
 )
-from dream.baselines.names import FEATURE_MODELS, WORD_NETWORKS
+from dream.baselines.names import FEATURE_MODELS, WORD_NETWORKS, require_extra
 from dream.baselines.networks.task import NetworkTask
 from dream.baselines.pair_files import labels_of
 from dream.baselines.pairs import Pair
-from dream.baselines.scores import label_scores
-from dream.baselines.splits import Split, claim_key, split_pairs
-from dream.baselines.triples import TripleFinder
+from dream.baselines.splits import Split, claim_key, label_scores, split_pairs
+from dream.baselines.triples import with_triples
 from dream.baselines.vectors import VectorSource
 from dream.config import Settings
 from dream.config.baselines import BaselineSettings
@@ -67,8 +65,7 @@ def train_on_pairs(
     """Leave in `out` a folder that `verifier.model` can name. The scores are that folder's."""
     labels = labels_of(split.train)
     if name in FEATURE_MODELS:
-        finder = TripleFinder(settings.srl)
-        split = Split(*map(finder.complete, split))
+        split = Split(*(with_triples(side, settings.srl) for side in split))
     encoder = Checkpoint.resolve(settings.baselines.nli_model) if name == "nli" else None
     begin_folder(out)
     vectors = None if encoder else VectorSource.prepare(settings.baselines, out / VECTORS)

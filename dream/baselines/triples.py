@@ -44,25 +44,12 @@ def triples_from_roles(claim: str, roles: Sequence[Row]) -> tuple[Triple, ...]:
     return tuple(triples)
 
 
-class TripleFinder:
+def with_triples(pairs: Sequence[Pair], settings: SrlSettings) -> list[Pair]:
     """Runs the pipeline's `parse` stage here, and loads it only if a pair lacks triples."""
-
-    def __init__(self, settings: SrlSettings) -> None:
-        self._settings = settings
-        self._stage: ParseStage | None = None
-
-    def complete(self, pairs: Sequence[Pair]) -> list[Pair]:
-        claims = list(dict.fromkeys(pair.claim for pair in pairs if not pair.triples))
-        found = dict(zip(claims, self._triples(claims) if claims else [], strict=True))
-        return [pair._replace(triples=pair.triples or found[pair.claim]) for pair in pairs]
-
-    def _triples(self, claims: list[str]) -> list[tuple[Triple, ...]]:
-        if self._stage is None:
-            self._stage = ParseStage(self._settings)
-            self._stage.setup()
-        no_evidence = pa.array([[]] * len(claims), tables.EVIDENCE)
-        parsed = self._stage(pa.table({"statement": claims, "evidence": no_evidence}))
-        return [
-            triples_from_roles(claim, roles)
-            for claim, [roles] in zip(claims, parsed["roles"].to_pylist(), strict=True)
-        ]
+    if not (claims := list(dict.fromkeys(pair.claim for pair in pairs if not pair.triples))):
+        return list(pairs)
+    (stage := ParseStage(settings)).setup()
+    no_evidence = pa.array([[]] * len(claims), tables.EVIDENCE)
+    parsed = stage(pa.table({"statement": claims, "evidence": no_evidence}))["roles"].to_pylist()
+    found = {c: triples_from_roles(c, roles) for c, [roles] in zip(claims, parsed, strict=True)}
+    return [pair._replace(triples=pair.triples or found[pair.claim]) for pair in pairs]

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from dream.baselines.extra import require_extra
+from dream.baselines.names import require_extra
 from dream.config.baselines import BaselineSettings
 from dream.errors import InputError
 from dream.runtime.checkpoints import Checkpoint

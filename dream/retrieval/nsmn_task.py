@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dream.training.examples import Example, Examples
@@ -46,9 +45,6 @@ class NsmnTask(Task):
             example["gold"][int(logits.argmax())]
             for example, logits in zip(batch, _logits(model, batch), strict=True)
         ]
-
-    def save(self, model: Any, folder: Path) -> None:
-        model.save(folder)
 
 
 def _logits(model: Any, batch: list[Example]) -> tuple[torch.Tensor, ...]:

@@ -18,8 +18,9 @@ from typing import Any
 from dream.errors import InputError
 from dream.runtime.cache import local_folder
 from dream.runtime.devices import quiet_transformers
-from dream.runtime.hashing import fingerprint, stream_checksum
+from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
+from dream.runtime.own_files import file_checksum
 
 logger = logging.getLogger(__name__)
 
@@ -163,11 +164,7 @@ def load_model(
 
 
 def folder_digest(folder: Location) -> str:
-    checksums = {}
-    for file in folder.files():
-        with file.open() as stream:
-            checksums[file.relative_to(folder)] = stream_checksum(stream)
-    return fingerprint(checksums)
+    return fingerprint({file.relative_to(folder): file_checksum(file) for file in folder.files()})
 
 
 def _read(file: Location) -> dict[str, Any]:

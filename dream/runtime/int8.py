@@ -14,7 +14,7 @@ _ROW_STEP = 16
 _TINY = 1e-12
 
 
-def has_int8(device: torch.device) -> bool:
+def has_onednn(device: torch.device) -> bool:
     is_x86 = platform.machine() in ("x86_64", "AMD64")
     return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
 

@@ -1,9 +1,9 @@
 """Faster linear layers for inference on x86 CPUs."""
 
-import platform
-
 import torch
 from torch import nn
+
+from dream.runtime.int8 import has_onednn
 
 # oneDNN chooses the weights' layout for about this many rows, and accepts any number.
 _TYPICAL_ROWS = 512
@@ -26,13 +26,11 @@ def pack_linear_layers(model: nn.Module) -> None:
     Torch's default lays them out on every call, and is slow on AMD's cores. The model can no longer
     be trained, saved or moved. On other devices and number formats, nothing changes.
     """
-    if not torch.backends.mkldnn.is_available() or platform.machine() not in ("x86_64", "AMD64"):
-        return
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
             if (
                 type(child) is nn.Linear
-                and child.weight.is_cpu
+                and has_onednn(child.weight.device)
                 and child.weight.dtype == torch.float32
                 and child.weight.numel() >= _MIN_WEIGHTS
             ):

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dream.runtime.int8 import Int8Linear, has_int8
+from dream.runtime.int8 import Int8Linear, has_onednn
 from dream.runtime.relative_attention import (
     embedded_distances,
     has_shared_relative_attention,
@@ -33,7 +33,7 @@ def gains_from_int8(model: Any, tokenizer: Any) -> bool:
         is_known = has_shared_relative_attention(config) and not model.base_model.encoder.conv
     return (
         is_known
-        and has_int8(model.device)
+        and has_onednn(model.device)
         and config.hidden_size >= _SMALLEST_HIDDEN_SIZE
         and tokenizer.padding_side == "right"
     )

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from dream.errors import InputError
 from dream.runtime.cache import cached_folder, local_folder
-from dream.runtime.hashing import fingerprint, stream_checksum
+from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
+from dream.runtime.own_files import file_checksum
 from dream.runtime.redaction import in_a_line, redacted
 from dream.srl import archive
 from dream.training.job import stored_result
@@ -58,12 +59,8 @@ class ModelSource:
 
 
 def _digest(folder: Location) -> str:
-    checksums = {}
-    for name in archive.FILES:
-        if (folder / name).exists():
-            with (folder / name).open() as stream:
-                checksums[name] = stream_checksum(stream)
-    return fingerprint(checksums)
+    names = [name for name in archive.FILES if (folder / name).exists()]
+    return fingerprint({name: file_checksum(folder / name) for name in names})
 
 
 def _store_digest(folder: Path) -> None:
@@ -82,9 +79,7 @@ def _unpacked(file: Location) -> Path:
 
     if file.size() > archive.MAX_BYTES:
         raise InputError(f"{file} is too large to be a tagger")
-    with file.open() as stream:
-        checksum = stream_checksum(stream)
-    return cached_folder(f"taggers/{checksum}", fill)
+    return cached_folder(f"taggers/{file_checksum(file)}", fill)
 
 
 def _downloaded(url: str) -> Path:

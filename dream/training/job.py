@@ -16,7 +16,6 @@ from dream.training.task import Task
 # Raise it with any change to the loop that changes the trained model.
 LOOP_VERSION = 2
 
-MANIFEST = TRAINING_RECORD
 FORMAT = 1
 OUTCOMES = "validation.json"
 
@@ -102,12 +101,12 @@ class Job:
     def publish(self, out: Location) -> TrainingResult:
         """Replace what `out` holds with the trained model, and clear up."""
         result = self.result_file.read_json()
-        (out / MANIFEST).write_json({"format": FORMAT, "result": None})
+        (out / TRAINING_RECORD).write_json({"format": FORMAT, "result": None})
         for child in out.children():
-            if child.name != MANIFEST:
+            if child.name != TRAINING_RECORD:
                 child.remove()
         self.model_folder.copy_to(out)
-        (out / MANIFEST).write_json({"format": FORMAT, "result": result})
+        (out / TRAINING_RECORD).write_json({"format": FORMAT, "result": result})
         self.result_file.remove()
         self.scratch.remove()
         return result
@@ -115,10 +114,10 @@ class Job:
 
 def stored_result(folder: Location) -> TrainingResult | None:
     """How the model in `folder` was trained; None if no training was finished there."""
-    if not (folder / MANIFEST).exists():
+    if not (folder / TRAINING_RECORD).exists():
         return None
-    manifest = (folder / MANIFEST).read_json()
-    check_format(manifest.get("format"), FORMAT, folder / MANIFEST)
+    manifest = (folder / TRAINING_RECORD).read_json()
+    check_format(manifest.get("format"), FORMAT, folder / TRAINING_RECORD)
     return manifest["result"]
 
 
@@ -126,5 +125,5 @@ def check_replaceable(folder: Location) -> None:
     """Refuse a folder that holds anything but the outcome of an earlier training."""
     visible = [child for child in folder.children() if not child.name.startswith(".")]
     is_file = folder.exists() and not folder.is_dir()
-    if is_file or (visible and not (folder / MANIFEST).exists()):
+    if is_file or (visible and not (folder / TRAINING_RECORD).exists()):
         raise InputError(f"{folder} holds other files; name an empty or new folder for the model")

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from dream.config.training import TrainSettings
 from dream.runtime.hashing import fingerprint
 
@@ -18,27 +16,18 @@ def validation_rows(pages: Sequence[Iterable[str]], settings: TrainSettings) -> 
     Claims that share a page, even by way of other claims, stay together. The result is empty only
     if all the claims are tied together.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from scipy.cluster.hierarchy import DisjointSet
 
-    count = len(pages)
-    page_nodes: dict[str, int] = {}
-    links = [
-        (row, page_nodes.setdefault(page, count + len(page_nodes)))
-        for row, named in enumerate(pages)
-        for page in named
-    ]
-    size = count + len(page_nodes)
-    ends = np.array(links, dtype=np.int64).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(size, size))
-    groups: dict[int, list[int]] = {}
-    for row, group in enumerate(connected_components(graph, directed=False)[1][:count]):
-        groups.setdefault(group, []).append(row)
+    tied, first_on = DisjointSet(range(len(pages))), dict[str, int]()
+    for row, named in enumerate(pages):
+        for page in named:
+            tied.merge(row, first_on.setdefault(page, row))
+    groups = [sorted(rows) for rows in tied.subsets()]
     if len(groups) < 2:
         return set()
 
-    wanted = validation_count(count, settings)
-    shuffled = sorted(groups.values(), key=lambda rows: fingerprint(settings.seed, rows[0]))
+    wanted = validation_count(len(pages), settings)
+    shuffled = sorted(groups, key=lambda rows: fingerprint(settings.seed, rows[0]))
     held_out: set[int] = set()
     for rows in shuffled:
         if len(held_out) + len(rows) <= wanted:

@@ -1,27 +1,16 @@
 """One update of a model, shared between data-parallel workers."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
 
 import torch
 from torch import distributed, nn
 
+from dream.config.training import LoopSettings
 from dream.errors import DreamError
 from dream.runtime.devices import autocast, training_dtype
-
-if TYPE_CHECKING:
-    from dream.config.training import LoopSettings
-    from dream.training.examples import Example
-    from dream.training.job import Job
-    from dream.training.task import Task
-
-
-def rank_and_workers() -> tuple[int, int]:
-    if distributed.is_available() and distributed.is_initialized():
-        return distributed.get_rank(), distributed.get_world_size()
-    return 0, 1
+from dream.training.examples import Example
+from dream.training.job import Job
+from dream.training.task import Task
 
 
 def learning_rate(loop: LoopSettings, step: int, steps: int) -> float:
@@ -47,7 +36,9 @@ class Updater:
 
     def __init__(self, job: Job, model: nn.Module, device: torch.device) -> None:
         self.job, self.device = job, device
-        self.rank, self.workers = rank_and_workers()
+        self.rank, self.workers = 0, 1
+        if distributed.is_initialized():
+            self.rank, self.workers = distributed.get_rank(), distributed.get_world_size()
         if job.loop.freeze_embeddings:
             _freeze_embeddings(model)
         self.parameters = [weights for weights in model.parameters() if weights.requires_grad]

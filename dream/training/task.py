@@ -56,9 +56,9 @@ class Task(ABC):
         """Each example's score, in a set order, if the start must be beaten beyond chance."""
         return []
 
-    @abstractmethod
     def save(self, model: Any, folder: Path) -> None:
         """Write what inference needs into the empty, local `folder`."""
+        model.save(folder)
 
     def locations(self) -> list[Location]:
         """The folders that a worker must be able to open, besides the examples'."""

@@ -1,21 +1,17 @@
 """The second half of the verifier: sections 3.3 and 3.4 of the DREAM paper."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import nn
 from torch_geometric.nn import GCNConv
 from torch_geometric.utils import to_dense_batch
 
 from dream.labels import LABELS
+from dream.runtime.stored import StoredModule
 from dream.verification.states import Encoded, NodeStates
 
-_SHAPE_FILE = "config.json"
-_WEIGHTS_FILE = "model.safetensors"
 _DROPOUT = 0.1
 
 
@@ -26,7 +22,7 @@ class GraphOutput(NamedTuple):
     attention: torch.Tensor
 
 
-class GraphNetwork(nn.Module):
+class GraphNetwork(StoredModule):
     """With `residual`, it corrects the encoder's logits, and before training changes nothing.
 
     Both graphs pass through the same convolutions, because the alignment subtracts one's states
@@ -57,16 +53,6 @@ class GraphNetwork(nn.Module):
         if residual:
             nn.init.zeros_(self.head[-1].weight)
             nn.init.zeros_(self.head[-1].bias)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        network = cls(**json.loads((folder / _SHAPE_FILE).read_text()))
-        network.load_state_dict(load_file(folder / _WEIGHTS_FILE))
-        return network.eval()
-
-    def save(self, folder: Path) -> None:
-        (folder / _SHAPE_FILE).write_text(json.dumps(self.shape, indent=2) + "\n")
-        save_file(self.state_dict(), folder / _WEIGHTS_FILE)
 
     def forward(self, batch: Sequence[Encoded]) -> GraphOutput:
         device = self.projection.weight.device

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -75,29 +74,25 @@ def outcome_of(example: Example, logits: list[float]) -> dict[str, Any]:
     return known | {"logits": logits}
 
 
-class _VerdictTask(Task):
-    """Three-way classification. Training that evens out the classes is scored in the same way."""
+class VerdictTask(Task):
+    """Classification. Training that evens out the classes is scored in the same way."""
 
     keeps_outcomes = True
+    labels: Sequence[str] = LABELS
 
-    def __init__(
-        self, train: Examples, validation: Examples, settings: VerifierSettings, balance: bool
-    ) -> None:
-        self.train, self.validation, self.settings = train, validation, settings
-        self.balance = balance
+    def __init__(self, train: Examples, validation: Examples, balance: bool) -> None:
+        self.train, self.validation, self.balance = train, validation, balance
         self.metric_name = "balanced_accuracy" if balance else "label_accuracy"
 
     @abstractmethod
     def logits(self, model: Any, batch: list[Example]) -> torch.Tensor:
-        """(batch, 3)"""
+        """(batch, labels)"""
 
     def losses(self, model: Any, batch: list[Example], device: torch.device) -> torch.Tensor:
         import torch
 
-        labels = torch.tensor([LABELS.index(example["label"]) for example in batch], device=device)
-        return torch.nn.functional.cross_entropy(
-            self.logits(model, batch), labels, reduction="none"
-        )
+        gold = torch.tensor([self.labels.index(row["label"]) for row in batch], device=device)
+        return torch.nn.functional.cross_entropy(self.logits(model, batch), gold, reduction="none")
 
     def outcomes(self, model: Any, batch: list[Example], device: torch.device) -> Sequence[Any]:
         return [
@@ -108,21 +103,18 @@ class _VerdictTask(Task):
     def metric(self, outcomes: Sequence[Any]) -> float:
         right: dict[str | None, list[bool]] = {}
         for outcome in outcomes:
-            verdict = LABELS[outcome["logits"].index(max(outcome["logits"]))]
+            verdict = self.labels[outcome["logits"].index(max(outcome["logits"]))]
             group = outcome["label"] if self.balance else None
             right.setdefault(group, []).append(verdict == outcome["label"])
         return fmean(map(fmean, right.values()))
 
-    def save(self, model: Any, folder: Path) -> None:
-        model.save(folder)
 
-
-class EncoderTask(_VerdictTask):
+class EncoderTask(VerdictTask):
     name = "encoder"
 
-    def __init__(self, start: Checkpoint, *arguments: Any) -> None:
+    def __init__(self, start: Checkpoint, settings: VerifierSettings, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.start = start
+        self.start, self.settings = start, settings
 
     def identity(self) -> Mapping[str, Any]:
         return {"start": self.start.identity, "max_tokens": self.settings.max_tokens}
@@ -139,14 +131,14 @@ class EncoderTask(_VerdictTask):
         return model(model.pieces([stored_case(example["passage"]) for example in batch]))
 
 
-class GraphTask(_VerdictTask):
+class GraphTask(VerdictTask):
     """Starts from a new network, unless there is one that was trained on this very encoder."""
 
     name = "graph"
 
-    def __init__(self, start: Checkpoint | None, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.start = start
+    def __init__(self, start: Checkpoint | None, settings: VerifierSettings, *rest: Any) -> None:
+        super().__init__(*rest)
+        self.start, self.settings = start, settings
 
     def identity(self) -> Mapping[str, Any]:
         if self.start:

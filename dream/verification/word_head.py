@@ -1,22 +1,18 @@
 """The word head: which words of a claim its evidence does not support, and so its verdict."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from dream.labels import LABELS
+from dream.runtime.stored import StoredModule
 from dream.verification.word_batch import SIGNS, WordBatch
 from dream.verification.word_states import TAPS, WordStates
 
-_SHAPE_FILE = "config.json"
-_WEIGHTS_FILE = "model.safetensors"
 # These were chosen on held-out training rows.
 _STATE_DROPOUT, _DROPOUT = 0.2, 0.1
 # Thousands of standardised states would drown the few signs.
@@ -42,7 +38,7 @@ class WordOutput(NamedTuple):
     likeness: Tensor
 
 
-class WordHead(nn.Module):
+class WordHead(StoredModule):
     def __init__(self, hidden_size: int, size: int = 64, threshold: float = 0.3) -> None:
         """A word is marked if its chance of blame reaches `threshold`."""
         super().__init__()
@@ -89,16 +85,6 @@ class WordHead(nn.Module):
         """Before training: a few of an encoder's dimensions are far larger than the others."""
         states = torch.cat([each.claim for each in sample])
         self.mean, self.deviation = states.mean(dim=0), states.std(dim=0, correction=0) + 1e-3
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        head = cls(**json.loads((folder / _SHAPE_FILE).read_text()))
-        head.load_state_dict(load_file(folder / _WEIGHTS_FILE))
-        return head.eval()
-
-    def save(self, folder: Path) -> None:
-        (folder / _SHAPE_FILE).write_text(json.dumps(self.shape, indent=2) + "\n")
-        save_file(self.state_dict(), folder / _WEIGHTS_FILE)
 
     def predict(self, batch: WordBatch) -> list[np.ndarray]:
         """Logits, each word's chance of blame, the likeness, and (batch, nodes, evidence nodes)."""

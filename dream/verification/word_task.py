@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -87,9 +86,6 @@ class WordTask(Task):
     def metric(self, outcomes: Sequence[Any]) -> float:
         gains = [outcome["gain"] for outcome in outcomes]
         return sure_gain(gains) if self.start else fmean(gains)
-
-    def save(self, model: WordHead, folder: Path) -> None:
-        model.save(folder)
 
     def losses_of(self, output: WordOutput, words: WordBatch, batch: list[Example]) -> torch.Tensor:
         """UNSUPPORTED is met by either of its two verdicts."""

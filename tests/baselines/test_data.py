@@ -9,8 +9,7 @@ import pytest
 from dream.baselines import extra
 from dream.baselines.pair_files import read_pairs
 from dream.baselines.pairs import Pair, Triple
-from dream.baselines.scores import label_scores
-from dream.baselines.splits import claim_key, split_pairs
+from dream.baselines.splits import claim_key, label_scores, split_pairs
 from dream.baselines.vectors import VectorSource
 from dream.config import Settings, load_settings
 from dream.config.baselines import BaselineSettings

@@ -6,7 +6,7 @@ import pytest
 from dream.baselines.features import estimators, tosik, xi
 from dream.baselines.pair_files import read_pairs
 from dream.baselines.pairs import Pair, Triple
-from dream.baselines.triples import TripleFinder
+from dream.baselines.triples import with_triples
 from dream.baselines.vectors import WordVectors
 from dream.config import Settings
 from dream.config.baselines import BaselineSettings
@@ -61,7 +61,7 @@ def test_triples_come_from_the_roles_only_where_the_data_have_none():
     given = (Triple("a", "b", "c"),)
     claims = ["Dennis Hopper did not direct the film.", "Oslo is not a river.", "Hello!"]
     pairs = [Pair("Oslo is a city.", (), given), *(Pair(claim, ()) for claim in claims)]
-    assert [pair.triples for pair in TripleFinder(SrlSettings()).complete(pairs)] == [
+    assert [pair.triples for pair in with_triples(pairs, SrlSettings())] == [
         given,
         (Triple("Dennis Hopper", "did not direct", "the film"),),
         (Triple("Oslo", "is not", "a river"),),

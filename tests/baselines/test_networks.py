@@ -8,8 +8,7 @@ import torch
 from dream.baselines.names import HEADS
 from dream.baselines.networks import network_class
 from dream.baselines.networks.kernels import kernel_features
-from dream.baselines.pairs import Pair
-from dream.baselines.passages import head_cases
+from dream.baselines.pairs import Pair, head_cases
 from dream.baselines.training import network_shape
 from dream.baselines.vectors import VectorSource
 from dream.config.baselines import BaselineSettings

@@ -9,13 +9,13 @@ from dream.config.verifier import VerifierSettings
 from dream.judge import Case
 from dream.runtime import unpadded
 from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.int8 import Int8Linear, has_int8
+from dream.runtime.int8 import Int8Linear, has_onednn
 from dream.runtime.unpadded import UnpaddedClassifier
 from dream.selection.cross_encoder import CrossEncoder
 from dream.verification.encoder import shared_encoder
 from tests.tiny_models import FAMILIES, tiny_checkpoint
 
-on_x86 = pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="8-bit layers need x86")
+on_x86 = pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="8-bit layers need x86")
 
 # The last is far longer than the tiny DeBERTa's table of positions.
 TEXTS = ["the city", "a river is in the county of the capital", "he was not born in Rome " * 12]

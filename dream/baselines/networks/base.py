@@ -1,38 +1,21 @@
-"""What the networks share: their stored form, and the frozen vectors of those that read words."""
+"""What the networks share: padding, and the frozen vectors of those that read words."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
-from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from dream.baselines.vectors import WordVectors, tokens
-
-_SHAPE_FILE = "config.json"
-_WEIGHTS_FILE = "model.safetensors"
+from dream.runtime.stored import StoredModule
 
 
-class Network(nn.Module):
-    """Maps a list of examples to (batch, labels) logits. `shape` is its arguments, as JSON."""
+class Network(StoredModule):
+    """Maps a list of examples to (batch, labels) logits."""
 
     def __init__(self, vectors: WordVectors | None = None, **shape: Any) -> None:
         super().__init__()
         self.vectors, self.shape = vectors, shape
-
-    @classmethod
-    def load(cls, folder: Path, vectors: WordVectors | None = None) -> Self:
-        network = cls(vectors, **json.loads((folder / _SHAPE_FILE).read_text()))
-        network.load_state_dict(load_file(folder / _WEIGHTS_FILE))
-        return network.eval()
-
-    def save(self, folder: Path) -> None:
-        (folder / _SHAPE_FILE).write_text(json.dumps(self.shape, indent=2) + "\n")
-        weights = {name: tensor.clone() for name, tensor in self.state_dict().items()}
-        save_file(weights, folder / _WEIGHTS_FILE)
 
     @property
     def device(self) -> torch.device:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from dream.baselines.extra import require_extra
 from dream.baselines.model_folder import is_baseline
+from dream.baselines.names import require_extra
 from dream.config import Settings
 from dream.config.judge import DREAM, OPENAI, is_code_or_service
 from dream.errors import DreamError

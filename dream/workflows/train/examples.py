@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from dream.baselines.pairs import Pair, titled_sentences
-from dream.baselines.passages import head_cases
+from dream.baselines.pairs import Pair, head_cases, titled_sentences
 from dream.config import Settings, with_overrides
 from dream.config.training import TrainSettings
 from dream.config.verifier import VerifierSettings

@@ -111,7 +111,7 @@ def train_verifier(
         (out / MANIFEST).write_json({"kind": KIND, "format": FORMAT})  # unfinished, until the end
         if ENCODER in plan.due:
             balance = settings.train.encoder.balance
-            task = EncoderTask(model.encoder, *sides, settings.verifier, balance)
+            task = EncoderTask(model.encoder, settings.verifier, *sides, balance)
             folder = step(ENCODER, task, in_place=not (share_encoder or _works(start)))
             if proven and results[ENCODER]["helped"]:
                 found = outcomes[ENCODER].read_json()
@@ -167,7 +167,7 @@ def _second_task(
         learnt, held_out = with_word_states(sides, model.encoder, work, settings)
         return WordTask(model.graph, learnt, held_out, has_marks)
     learnt, held_out = with_states(sides, model.encoder, work, settings)
-    return GraphTask(model.graph, learnt, held_out, settings.verifier, settings.train.graph.balance)
+    return GraphTask(model.graph, settings.verifier, learnt, held_out, settings.train.graph.balance)
 
 
 def _calibrated(
