@@ -9,14 +9,14 @@ class DataSettings(Section):
     corpus: str | None = None
     """The pages or documents to index."""
     index: str | None = None
-    """Where the corpus's index is, or goes. Default: a folder in `indexes`."""
+    """Where its index is, or goes. Default: in `indexes`."""
     more_indexes: Annotated[tuple[str, ...], one_or_many] = ()
-    """Further indexes that are searched along with the first, as when `--index` is repeated."""
+    """Further indexes to search, as when `--index` is repeated."""
     train: str | None = None
-    """Labelled claims to train on. Without them nothing is trained."""
+    """Labelled claims to train on."""
     dev: str | None = None
     """Labelled claims to score."""
     test: str | None = None
     """Claims to write a submission for."""
     fallback: Literal["sample", "fever"] = "sample"
-    """What to use when no data is named: the bundled sample, or the full FEVER download."""
+    """When no data is named: the bundled sample, or the full FEVER download."""

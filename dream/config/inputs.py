@@ -43,17 +43,17 @@ Filters = Annotated[tuple[Annotated[str, AfterValidator(_well_formed)], ...], on
 
 class ClaimSettings(Section):
     claim_column: str | None = None
-    """The column that holds the claim, if it has none of the usual names."""
+    """The claim's column, if it has no usual name."""
     id_column: str | None = None
-    """The column that holds the id, if it has none of the usual names. Empty: make all ids."""
+    """The id's column, likewise. Empty: make all ids."""
     label_column: str | None = None
-    """The column that holds the label, if it has none of the usual names. Empty: score nothing."""
+    """The label's column, likewise. Empty: score nothing."""
     label_map: Annotated[tuple[str, ...], one_or_many, AfterValidator(_label_pairs)] = ()
     """What labels that are not understood mean, as in `1=supported,0=unsupported`."""
     context_column: str | None = None
-    """The column with a topic or the preceding sentence, if it is not `context`. Empty: none."""
+    """The column with a topic or the preceding sentence, if not `context`. Empty: none."""
     evidence_column: Annotated[str | tuple[str, ...] | None, AfterValidator(_alone)] = None
-    """One or more columns with each claim's own evidence, which takes the place of an index."""
+    """One or more columns with each claim's own evidence, in place of an index."""
     question_column: str | None = None
     """The column with the question that the claim answers, if it has no usual name. Empty: none."""
     within_column: str | None = None
@@ -80,7 +80,7 @@ class ClaimSettings(Section):
     max_claim_length: PositiveInt = 20_000
     """A claim of more characters is rejected."""
     max_row_length: PositiveInt = 4_000_000
-    """A row of more characters, in all its columns, is rejected without being held in memory."""
+    """So is a row of more characters, in all its columns."""
 
     @property
     def evidence_columns(self) -> tuple[str, ...]:
@@ -90,20 +90,20 @@ class ClaimSettings(Section):
 
 class DocumentSettings(Section):
     text_column: str | None = None
-    """The column that holds a document's text, if it has none of the usual names."""
+    """The text's column, if it has no usual name."""
     title_column: str | None = None
-    """The column that holds the title, if it has none of the usual names. Empty: none."""
+    """The title's column, likewise. Empty: none."""
     id_column: str | None = None
-    """The column that holds the id, if it has none of the usual names. Empty: use the title."""
+    """The id's column, likewise. Empty: use the title."""
     source_column: str | None = None
-    """The column that holds the URL or source, if it has none of the usual names. Empty: none."""
+    """The URL's or source's column, likewise. Empty: none."""
     trust_column: str | None = None
     """A column that holds each document's trust, from 0 (shut out) to 1."""
     fields: Annotated[tuple[str, ...], one_or_many] | None = None
     """Columns, or keys of `metadata`, to keep for `claims.filters`. Null keeps those that the index
     already has."""
     encoding: Encoding | None = None
-    """The encoding of text files that are not in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    """As `claims.encoding`."""
     max_document_size: PositiveInt = 64_000_000
     """A file of more bytes, or a row of more characters, is skipped without being read whole."""
     part_size: PositiveInt = 32_000_000

@@ -26,19 +26,18 @@ class SrlSettings(Section):
     engine: Literal["dependency", "bert", "allennlp"] = "dependency"
     """Rules over spaCy's parse, our BERT tagger, or allennlp-models in its own environment."""
     model: str | None = None
-    """For `bert` and `allennlp`: the folder from `dream train srl`, or an AllenNLP archive's path
-    or URL."""
+    """For the last two: a folder from `dream train srl`, or an AllenNLP archive's path or URL."""
     batch_tokens: PositiveInt | None = None
-    """Word pieces in a batch of the `bert` engine. Default: what suits the device."""
+    """Word pieces in a batch of `bert`. Default: what suits the device."""
     cache_size: NonNegativeInt = 50_000
     """How many sentences' roles each worker remembers."""
     encoder: str = "sentence-transformers/all-MiniLM-L12-v2"
     """The BERT that `dream train srl` starts from."""
     encoder_layers: PositiveInt | None = 6
-    """How many of its layers are kept, from the bottom; null keeps all. On a CPU, half of a deep
-    encoder learns faster than the whole of a shallow one."""
+    """How many of its lower layers are kept; null keeps all. On a CPU, half a deep encoder learns
+    faster than a whole shallow one."""
     dropout: float = Field(0.0, ge=0, lt=1)
-    """The encoder's dropout in `dream train srl`. It slows a CPU, and pays only in long runs."""
+    """Its dropout, which slows a CPU and pays only in long runs."""
 
 
 class GraphSettings(Section):

@@ -9,19 +9,19 @@ class LoopSettings(Section):
     """How one model is trained."""
 
     enabled: bool = True
-    """Whether to train this model. If not, it is used as it is."""
+    """Whether to train this model."""
     epochs: PositiveInt = 1
     """Passes over the examples."""
     max_steps: PositiveInt | None = None
-    """Stop after this many updates, even in the middle of an epoch."""
+    """Stop after this many updates."""
     batch_size: PositiveInt = 16
-    """Examples in one update. Workers share them, so their number does not change the update."""
+    """Examples in one update, shared between workers."""
     accumulation: PositiveInt = 1
-    """The passes into which a worker splits its share of a batch. More need less memory."""
+    """The passes in which a worker takes its share. More need less memory."""
     learning_rate: PositiveFloat = 2e-5
-    """AdamW's rate at the end of the warm-up. It then falls linearly to zero."""
+    """AdamW's rate after the warm-up. It then falls linearly to zero."""
     warmup_share: float = Field(0.06, ge=0, lt=1)
-    """The share of the updates over which the rate rises from zero."""
+    """The share of updates over which the rate rises."""
     weight_decay: NonNegativeFloat = 0.01
     """AdamW's decay, for matrices alone."""
     max_gradient_norm: PositiveFloat | None = 1.0
@@ -29,22 +29,22 @@ class LoopSettings(Section):
     balance: bool = False
     """Weight the examples so that each class counts the same."""
     freeze_embeddings: bool = False
-    """Leave a pretrained encoder's word embeddings as they are. They can be most of its weights."""
+    """Leave a pretrained encoder's word embeddings as they are."""
     evaluations: PositiveInt = 4
-    """How often the model is scored on validation examples, besides at the start."""
+    """How often the model is validated, besides at the start."""
     seed: NonNegativeInt | None = None
-    """Replaces `train.seed` for this model alone, so that the steps before it can be reused."""
+    """Replaces `train.seed` for this model, so that earlier steps are reused."""
 
 
 class TrainSettings(Section):
     selector: LoopSettings = LoopSettings(batch_size=8, freeze_embeddings=True)
     """The sentence selector."""
     encoder: LoopSettings = LoopSettings(balance=True, freeze_embeddings=True)
-    """The verifier's first step: its encoder."""
+    """The verifier's encoder."""
     graph: LoopSettings = LoopSettings(
         epochs=3, batch_size=32, learning_rate=3e-4, balance=True, evaluations=6
     )
-    """The verifier's second step: the word head or the graph network, on the frozen encoder."""
+    """Its word head or graph network."""
     srl: LoopSettings = LoopSettings(
         epochs=2, batch_size=24, learning_rate=3.5e-4, freeze_embeddings=True
     )
@@ -52,12 +52,11 @@ class TrainSettings(Section):
     nsmn: LoopSettings = LoopSettings(enabled=False, epochs=2, batch_size=32, learning_rate=1e-3)
     """The neural matcher of ambiguous titles."""
     new_head: bool = False
-    """Train a word head from nothing, and not the starting verifier's further. That takes
-    thousands of claims with marked words."""
+    """Train a word head from nothing. That takes thousands of claims with marked words."""
     max_claims: PositiveInt | None = None
-    """Train on a seeded sample of this many claims, validation included. Default: on all."""
+    """Train on a seeded sample of this many claims, validation included."""
     validation_share: float = Field(0.1, gt=0, lt=1)
-    """The share of the training claims that is held out, by page, to choose and calibrate."""
+    """The share of claims held out, by page. At least 0.4 of the bundled sample."""
     max_validation_claims: PositiveInt = 2000
     """The most claims to hold out."""
     calibrate: bool = True
@@ -65,13 +64,12 @@ class TrainSettings(Section):
     seed: NonNegativeInt = 13
     """Seeds the split, the order of the examples, new weights and dropout."""
     workers: PositiveInt | None = None
-    """Data-parallel workers. Default: one for each GPU of one machine, but with at least 8 examples
-    of a batch each. With no GPUs, one that uses a node's CPUs."""
+    """Data-parallel workers. Default: one for each GPU of a machine, or one on CPUs."""
     mixed_precision: bool = True
     """On a GPU, compute in bfloat16, or in float16 where it lacks that."""
     cpu_bfloat16: bool = False
-    """Compute in bfloat16 on a CPU that has AVX-512's instructions for it. Others ignore this."""
+    """Compute in bfloat16 on CPUs with AVX-512's instructions for it."""
     checkpoint_seconds: NonNegativeFloat = 120
-    """The time between checkpoints, and so the most work that a killed job loses."""
+    """The time between checkpoints."""
     max_failures: NonNegativeInt = 3
     """How often training restarts after losing a worker."""

@@ -25,24 +25,19 @@ def rows(section, prefix=""):
             changed = value.model_dump(exclude_defaults=True).items()
             default = ", ".join(f"`{key}={json.dumps(setting)}`" for key, setting in changed)
         elif isinstance(value, BaseModel):
-            yield f"| `{prefix}{name}` | | {meaning} |"
+            yield f"- **`{prefix}{name}`**: {meaning}"
             yield from rows(value, f"{prefix}{name}.")
             continue
         else:
-            default = code(values[name])
-        yield f"| `{prefix}{name}` | {default} | {meaning} |"
+            default = "" if value is None else code(values[name])
+        yield f"- **`{prefix}{name}`**{default and f' ({default})'}: {meaning}"
 
 
 def page():
     sections = {f"`{name}`": section for name, section in Settings()}
     sections["Each model under `train`"] = LoopSettings()
-    tables = [
-        "\n".join(
-            [f"\n## {title}\n", "| Key | Default | Meaning |", "|---|---|---|", *rows(section)]
-        )
-        for title, section in sections.items()
-    ]
-    return PAGE.read_text().partition(REFERENCE)[0] + "\n".join(tables) + "\n"
+    lists = ["\n".join([f"\n## {title}\n", *rows(section)]) for title, section in sections.items()]
+    return PAGE.read_text().partition(REFERENCE)[0] + "\n".join(lists) + "\n"
 
 
 def test_the_page_matches_the_code():
