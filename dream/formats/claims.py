@@ -47,6 +47,8 @@ CLAIM_NAMES = (
 RATING_NAMES = ("reviewRating", "claimReview")
 ID_NAMES = ("id", "claim_id", "uid", "uuid")
 LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING_NAMES)
+# The column of marked words, as the report saves it.
+WRONG = Role(("wrong",), "")
 QUESTION_NAMES = ("question", "user_input", "query")
 # The column of marked words, as the report saves it.
 WRONG = Role(("wrong",), "")
