@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from dream.baselines import extra
+from dream.baselines import names
 from dream.baselines.pair_files import read_pairs
 from dream.baselines.pairs import Pair, Triple
 from dream.baselines.splits import claim_key, label_scores, split_pairs
@@ -80,7 +80,7 @@ def test_a_file_that_is_not_word2vecs_is_refused(content, tmp_path):
 
 
 def test_a_missing_library_names_the_extra(monkeypatch):
-    monkeypatch.setattr(extra, "find_spec", lambda name: None)
-    extra.require_extra("simplelstm")
+    monkeypatch.setattr(names, "find_spec", lambda name: None)
+    names.require_extra("simplelstm")
     with pytest.raises(InputError, match=r"\[baselines\]"):
-        extra.require_extra("xgboost")
+        names.require_extra("xgboost")
