@@ -1,8 +1,8 @@
 """How often "the evidence says ..." is right, on wrong claims whose true twin is known.
 
 A twin is a supported claim on the same document that differs in a few words, or the revision of the
-document that supports the same claim. A replacement is right if all its words are the twin's, and
-one is new. The word head saw none of these documents. The rule was chosen on the even rows.
+document that supports the same claim. A replacement is right if all that it adds to the claim is
+the twin's. The word head saw none of these documents. The rule was chosen on as many others.
 """
 
 import argparse
@@ -39,7 +39,7 @@ def twins(data: Path, name: str) -> list[Row]:
     for row in {row["document"]: row for row in wrong if row["document"] not in seen}.values():
         if near := [words for words in changes(row) if 0 < len(words) <= _MOST_CHANGED]:
             found.append(row | {"set": name, "true_words": set().union(*near)})
-    return found[: SIZES[name]]
+    return found[SIZES[name] : 2 * SIZES[name]]
 
 
 def is_right(replacement: str, row: Row) -> bool:
@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data, checker = parser.parse_args().data, dream.Checker()
     for name in SIZES:
-        rows = twins(data, name)[1::2]
+        rows = twins(data, name)
         results = checker.check([{key: row[key] for key in ("claim", "document")} for row in rows])
         counts = Counter(
             is_right(mark["against"], row)

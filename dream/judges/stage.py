@@ -29,7 +29,7 @@ Columns = dict[str, Any]
 
 class Verify(Stage):
     name = "verify"
-    version = 6
+    version = 7
     writes = tables.JUDGEMENT
     _is_loaded = False
 

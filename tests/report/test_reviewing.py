@@ -246,7 +246,7 @@ def test_the_file_feeds_calibration_and_training(open_address, tmp_path, monkeyp
     page.goto((tmp_path / "answers" / "report.html").as_uri())
     page.keyboard.type("jw 2")
     page.evaluate("""() => document.querySelectorAll(".whole").forEach((whole, number) =>
-      whole.querySelectorAll(".sides > div > .review button")[number % 2].click())""")
+      whole.querySelectorAll("aside .review button")[number % 2].click())""")
     rows = read_jsonl(file := saved(page))
     assert sum("wrong" in row for row in rows) == 1 and len(rows) == len(towns) + 1
     assert [each["id"] for each in rows[0]["docs"]] == ["a.md", "2"]

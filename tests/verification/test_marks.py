@@ -21,7 +21,9 @@ def marked(statement, sentences, chances, alike=(), claim=None):
     own, other = words(statement), words(passage := window.case.passage)
     likeness = np.array([[0.9 * ((a.folded, b.folded) in alike) for b in other] for a in own])
     chances = np.array([chances.get(word.folded, 0.01) for word in own])
-    marks = find_marks(passage, own, other, chances, likeness.reshape(len(own), len(other)), 0.4)
+    marks = find_marks(
+        passage, own, other, chances, likeness.reshape(len(own), len(other)), 0.4, True
+    )
     marks = window.reading(Judgement(0, wrong=marks)).marks
     return list(published_marks(marks, row | {"claim": claim or statement}))
 
@@ -41,19 +43,41 @@ def test_a_wrong_word_is_held_against_the_one_in_its_place():
     }
 
 
-@pytest.mark.parametrize(("is_refuted", "against"), [(True, (0, 4)), (False, None)])
-def test_a_faint_likeness_counts_only_in_a_refuted_claim(is_refuted, against):
-    sides = words("1920"), words("1818")
-    [mark] = find_marks("1818", *sides, np.ones(1), np.full((1, 1), 0.3), 0.3, is_refuted)
-    assert mark.instead == against
+def test_only_a_refuted_claim_is_told_what_the_evidence_says():
+    sides = words("Built 1920"), words("Built 1818")
+    [mark] = find_marks("Built 1818", *sides, np.arange(2), np.eye(2), 0.3, is_refuted=False)
+    assert mark.instead is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence", "alike"),
+    [
+        ("It opened in 1998.", "Its builder died aged 89 abroad.", ("1998", "89")),
+        ("It opened in 1998.", "It opened in spring.", ("1998", "spring")),
+        ("It opened in 1998.", "It opened in 1989, and again in 1998.", ("1998", "1989")),
+        ("It offers wifi daily.", "It offers Wi-Fi daily.", ("wifi", "wi")),
+    ],
+)
+def test_a_word_that_is_only_alike_is_not_what_the_evidence_says(claim, evidence, alike):
+    [mark] = marked(claim, [evidence], {alike[0]: 0.9}, [alike, ("wifi", "fi")])
+    assert mark.get("against") is None
+
+
+def test_a_word_beside_the_right_one_is_not_marked():
+    sentences = ["Plan A costs $99 a month.", "It has ten seats for staff.", "Plan B costs $49."]
+    [mark] = marked("Plan B costs $99.", sentences, {"b": 0.45, "99": 0.5}, [("99", "49")])
+    assert (mark["text"], mark["against"]) == ("99", "49")
 
 
 def test_neighbours_make_one_span_and_so_do_the_words_in_their_place():
     alike = [("bank", "royal"), ("england", "mint"), ("bank", "owns")]
-    chances = {"bank": 0.5, "england": 0.7, "cheaply": 0.6}
-    found = marked("Bank of England owns it all cheaply", ["Royal Mint owns it."], chances, alike)
+    chances = {"bank": 0.5, "england": 0.7}
+    claim, sentences = "Bank of England owns it all cheaply", ["Royal Mint owns it."]
+    [mark] = marked(claim, sentences, chances, alike)
+    assert (mark["text"], mark["against"]) == ("Bank of England", "Royal Mint")
+    found = marked(claim, sentences, chances | {"cheaply": 0.6}, alike)
     assert [(m["text"], m.get("against")) for m in found] == [
-        ("Bank of England", "Royal Mint"),
+        ("Bank of England", None),
         ("cheaply", None),
     ]
 

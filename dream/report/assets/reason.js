@@ -13,7 +13,14 @@ function reasons({ notes, conflict }) {
   const warning =
     "One sentence supports the claim and another refutes it. Check that they speak of the same thing.";
   return [
-    notes.map(([kind, note]) => html("p.why", { dir: "auto" }, html("b", {}, `${kind}: `), note)),
+    [...Map.groupBy(notes, ([kind]) => kind)].map(([kind, own]) =>
+      html(
+        "p.why",
+        { dir: "auto" },
+        html("b", {}, `${kind}: `),
+        own.map(([, note]) => note).join(" · "),
+      ),
+    ),
     conflict && html("p.conflict", {}, warning),
   ];
 }

@@ -22,7 +22,10 @@ const WORST_FIRST = ["REFUTES", "NOT ENOUGH INFO", "DOUBTFUL", "SUPPORTS", "NO C
 const rankOf = (verdict) => WORST_FIRST.indexOf(verdict);
 
 export const worstClaim = ({ claims }) =>
-  claims.toSorted((first, second) => rankOf(outcome(first)) - rankOf(outcome(second)))[0];
+  claims.toSorted(
+    (first, second) =>
+      rankOf(outcome(first)) - rankOf(outcome(second)) || second.confidence - first.confidence,
+  )[0];
 
 // Its own label, or else what its corrected sentences make of it. Unseen ones may still fail it.
 function standing(whole) {
@@ -138,7 +141,7 @@ function sentenceHandle(claim, control, aside) {
 
 export function wholeEntry(whole) {
   const { element: text, spans } = wholeText(whole);
-  const aside = html("aside");
+  const aside = html("aside", {}, !whole.is_section && labelButtons(whole, "The whole answer"));
   const handles = spans.map(([claim, span]) => sentenceHandle(claim, span, aside));
   const worstOne = worstClaim(whole);
   const worst = handles.find(({ claim }) => claim === worstOne);
@@ -147,14 +150,13 @@ export function wholeEntry(whole) {
   );
   toggle.className = "read-whole";
   toggle.ariaLabel = "Open or close its sources";
-  const labels = !whole.is_section && labelButtons(whole, "The whole answer");
   return {
     item: { ...whole, number: spans[0][0].number, draw: spans[0][0].draw },
     element: html(
       "article.whole",
       {},
       wholeHeading(whole, toggle),
-      html("div.sides", {}, html("div", {}, text, labels), aside),
+      html("div.sides", {}, text, aside),
     ),
     handles,
   };
