@@ -4,15 +4,16 @@
         [--config PRESET] [--set KEY=VALUE]
 
 It runs the pipeline in this process, and the same command resumes. Times are CPU seconds, less
-loading; set OMP_NUM_THREADS=1. If `grounded_yardstick.py` has written to OUT, the two are compared.
+loading; set OMP_NUM_THREADS=1.
 """
 
 import argparse
-import json
+import time
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.accuracy.grounded_runs import Runner
+import dream
 from benchmarks.accuracy.grounded_scores import (
     absent_words,
     every_word,
@@ -22,10 +23,20 @@ from benchmarks.accuracy.grounded_scores import (
     two_way_error,
     word_counts,
 )
-from benchmarks.accuracy.grounded_sets import TWO_WAY_SETS, Row, balanced_sample, read_set, recalls
+from benchmarks.accuracy.grounded_sets import (
+    TWO_WAY_SETS,
+    Row,
+    balanced_sample,
+    read_set,
+    recalls,
+    resumed,
+)
+from dream.runtime.hashing import fingerprint
 
 ANSWERS = "ragtruth-answers"
 SETS = (*TWO_WAY_SETS, ANSWERS, "contracts", "vitaminc", "wice-words")
+GIVEN = ("id", "claim", "document", "question", "context")
+KEPT = ("claim", "verdict", "confidence", "p_supports", "unsupported", "evidence", "evidence_read")
 MARKED_SETS = ("ragtruth", "wice-words")
 
 
@@ -38,60 +49,39 @@ def main() -> None:
     parser.add_argument("--config")
     parser.add_argument("--set", action="append", default=[], dest="overrides")
     arguments = parser.parse_args()
-    scores, checked = {}, {}
+    checker = dream.Checker(config=arguments.config, overrides=arguments.overrides)
+    checker.check(["It is warm."], against="It is warm.")
+    folder = arguments.out / fingerprint([stage.fingerprint for stage in checker.stages])[:12]
+    scores = {}
     for name in arguments.sets:
         rows = read_set(arguments.data, name)
         rows = balanced_sample(rows, arguments.each) if arguments.each else rows
-        runner = Runner(
-            arguments.out, arguments.overrides, split=name == ANSWERS, config=arguments.config
-        )
-        results = runner.results(name, rows)
-        verdicts = runner.verdicts(results)
-        found = recalls([row["label"] for row in rows], verdicts)
+        check = checker.check_answers if name == ANSWERS else checker.check
+        results = resumed(folder / f"{name}.jsonl", rows, partial(timed, check), 60)
+        found = recalls([row["label"] for row in rows], [result["verdict"] for result in results])
         scores[name] = mean(found.values())
-        cut = sum("truncated" in s["flags"] for result in results for s in result["sentences"])
         print(
             f"{name:<17} {len(rows)} rows  balanced {scores[name]:.1%}  "
             + "  ".join(f"{label} {recall:.1%}" for label, recall in found.items())
-            + f"  truncated {cut}  {mean(r['seconds'] for r in results):.2f} s a row",
+            + f"  {mean(result['seconds'] for result in results):.2f} s a row",
             flush=True,
         )
-        firsts = [group[0] for group in runner.calibrated(results)]
         if name in TWO_WAY_SETS:
-            errors = summary_error(rows, firsts), two_way_error(rows, firsts)
+            errors = summary_error(rows, results), two_way_error(rows, results)
             print("{:<17} calibration error {:.3f}, of p_supports {:.3f}".format("", *errors))
         if name in MARKED_SETS:
             markers = (published, every_word, absent_words)
-            found = {m.__name__: f1(word_counts(rows, firsts, m)) for m in markers}
+            found = {m.__name__: f1(word_counts(rows, results, m)) for m in markers}
             print(f"{'':<17} word F1:", ", ".join(f"{n} {v:.1%}" for n, v in found.items()))
-        checked[name] = {
-            row["id"]: row | {"verdict": verdict, "seconds": result["seconds"]}
-            for row, verdict, result in zip(rows, verdicts, results, strict=True)
-        }
     if scores.keys() >= set(TWO_WAY_SETS):
         print(f"Mean of {', '.join(TWO_WAY_SETS)}: {mean(map(scores.get, TWO_WAY_SETS)):.1%}")
-        if (arguments.out / "yardstick").is_dir():
-            compare(checked, arguments.out / "yardstick")
 
 
-def compare(checked: dict[str, dict[str, Row]], folder: Path) -> None:
-    """Accuracy on the yardstick's rows. Our time is each set's mean: rows are batched."""
-    pairs = [
-        (checked[name][key], theirs)
-        for name in TWO_WAY_SETS
-        for key, theirs in map(json.loads, (folder / f"{name}.jsonl").read_text().splitlines())
-    ]
-    labels = [ours["label"] for ours, _ in pairs]
-    plain = ["SUPPORTS" if theirs["p_supports"] > 0.5 else "REFUTES" for _, theirs in pairs]
-    ours = mean(mean(row["seconds"] for row in checked[name].values()) for name in TWO_WAY_SETS)
-    slow = mean(theirs["seconds"] for _, theirs in pairs)
-    for title, verdicts, seconds in (
-        ("yardstick", plain, slow),
-        ("dream", [row["verdict"] for row, _ in pairs], ours),
-    ):
-        accuracy = mean(recalls(labels, verdicts).values())
-        print(f"{title:<10} balanced {accuracy:.1%} on {len(pairs)} rows, {seconds:.2f} s a claim")
-    print(f"dream checks {slow / ours:.1f} times as many claims a second")
+def timed(check, rows: list[Row]) -> list[Row]:
+    started = time.process_time()
+    results = check([{key: row.get(key) for key in GIVEN} for row in rows])
+    seconds = (time.process_time() - started) / len(rows)
+    return [{key: result.get(key) for key in KEPT} | {"seconds": seconds} for result in results]
 
 
 if __name__ == "__main__":

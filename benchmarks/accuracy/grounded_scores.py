@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.accuracy.grounded_sets import Row
 from dream.evaluation.calibration import confidence_summary
+from dream.labels import FAILING
 from dream.text.cover import sentence_terms, terms
 from dream.text.spans import Span, overlaps, words
 
@@ -46,7 +47,7 @@ def f1(counts: np.ndarray) -> float:
 
 def two_way_error(rows: Sequence[Row], results: Sequence[Row]) -> float:
     """The expected calibration error of "supported or not", by `p_supports`."""
-    chances = [result["p_supports"] for result in results]
+    chances = [1 if r["p_supports"] is None else r["p_supports"] for r in results]
     right = [
         (p > 0.5) == (row["label"] == "supported") for p, row in zip(chances, rows, strict=True)
     ]
@@ -56,7 +57,7 @@ def two_way_error(rows: Sequence[Row], results: Sequence[Row]) -> float:
 def summary_error(rows: Sequence[Row], results: Sequence[Row]) -> float:
     """The same of `verdict` and `confidence`, as a run's summary gives it."""
     right = [
-        (result["verdict"] == "SUPPORTS") == (row["label"] == "supported")
+        (result["verdict"] not in FAILING) == (row["label"] == "supported")
         for result, row in zip(results, rows, strict=True)
     ]
     return confidence_summary([result["confidence"] for result in results], right)["ece"]

@@ -32,6 +32,7 @@ def balanced_sample(rows: Iterable[Row], each: int) -> list[Row]:
 def recalls(labels: Sequence[str], verdicts: Sequence[str]) -> dict[str, float]:
     two_way = {"supported": {"SUPPORTS"}, "unsupported": {"REFUTES", "NOT ENOUGH INFO"}}
     hits = defaultdict(list)
+    verdicts = ["SUPPORTS" if verdict == "NO CLAIM" else verdict for verdict in verdicts]
     for label, verdict in zip(labels, verdicts, strict=True):
         hits[label].append(verdict in two_way.get(label, {label}))
     return {label: mean(hits[label]) for label in sorted(hits)}

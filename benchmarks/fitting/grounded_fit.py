@@ -15,8 +15,8 @@ from statistics import mean
 import numpy as np
 import yaml
 
-from benchmarks.accuracy.grounded_runs import Runner
 from benchmarks.accuracy.grounded_sets import Row, balanced_sample, read_set, recalls
+from benchmarks.fitting.kept_states import Runner
 from dream.config import with_overrides
 from dream.config.verifier import DEFAULT_MODEL, Calibration
 from dream.labels import read_gold_label

@@ -11,7 +11,7 @@ import json
 import shutil
 from pathlib import Path
 
-from benchmarks.accuracy.grounded_runs import Runner
+from benchmarks.fitting.kept_states import Runner
 from dream.config.verifier import Calibration
 from dream.runtime.location import Location
 from dream.verdicts.stage import selector_name

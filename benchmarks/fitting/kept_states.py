@@ -1,6 +1,6 @@
 """Puts rows of `grounded/` through the pipeline, and keeps their evidence and the encoder's states.
 
-So another word head, calibration or roll-up runs no large model. Their times are kept too.
+So another word head, calibration or roll-up runs no large model. No rule has a say here.
 """
 
 import functools
@@ -16,16 +16,18 @@ import torch
 from benchmarks.accuracy.grounded_sets import Row, resumed
 from dream import tables
 from dream.config import Settings, load_settings, with_overrides
+from dream.judges.loading import load_judge
+from dream.judges.stage import Verify
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import build_stages, with_kind
 from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.verdicts import answers
+from dream.verdicts.stage import Calibrate
 from dream.verification.encoder import Encoder, shared_encoder
 from dream.verification.pieces import Pieces
 from dream.verification.word_states import WordStates
-from dream.workflows.train.examples import DREAM_EXAMPLES
 
 _GIVEN = ("id", "claim", "document", "question", "context")
 _KEPT = ("claim", "start", "end", "statement", "evidence", "graph", "flags")
@@ -84,7 +86,9 @@ class Runner:
         changes += ["claims.evidence_column=document"] * (not index)
         place = Location.of(index) if index else None
         settings = with_kind(with_overrides(load_settings(config), changes), place)
-        *finding, self.verify, self.calibrate = build_stages(settings, place)
+        finding = build_stages(settings, place, "graph")
+        self.verify = Verify(load_judge(settings), settings)
+        self.calibrate = Calibrate(self.verify, settings)
         alike = settings.model_copy(update={"verifier": Settings().verifier})
         alike = with_overrides(alike, {"verifier.passage_words": settings.verifier.passage_words})
         self._finder = _finder(alike.model_dump_json(), index)
@@ -110,16 +114,6 @@ class Runner:
                 sentence |= own | {"flags": sentence["flags"] + own["verify_flags"]}
         seconds = (time.process_time() + self._encoder.saved - started) / len(rows)
         return [result | {"seconds": result["seconds"] + seconds} for result in results]
-
-    def first_states(self, name: str, rows: Sequence[Row]) -> list[WordStates | None]:
-        """Of what the verifier reads first of each row, as in training."""
-        reading, states = self.verify.settings, []
-        for result in resumed(self._folder / f"{name}.jsonl", rows, self._find, 24):
-            states.append(None)
-            if cases := DREAM_EXAMPLES.cases(result["sentences"][0], reading):
-                with torch.inference_mode():
-                    [states[-1]] = self._encoder.word_states(self._encoder.pieces(cases))
-        return states
 
     def _find(self, rows: Sequence[Row]) -> list[Row]:
         def find(rows: Sequence[Row]) -> list[Row]:
