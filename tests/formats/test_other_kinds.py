@@ -110,7 +110,7 @@ def test_subtitles_run_on_and_each_sentence_has_its_speaker(save, name, head, ho
     cues = [f"{host}We made", f"<i>40</i> jars. Few broke.\n{guest}Salt &amp; ash did it."]
     times = "00:00:01.000 --> 00:00:02.000".replace(".", "." if head else ",")
     text = head + "".join(f"{n}\n{times}\n{cue}\n\n" for n, cue in enumerate(cues, 1))
-    assert texts(documents(save(name, text.replace("\n", "\r\n")))[0]) == [
+    assert texts(documents(save(name, text.replace("\n", " \r\n")))[0]) == [
         *("Host: We made 40 jars.", "Host: Few broke.", "Guest 2: Salt & ash did it.")
     ]
 
@@ -136,6 +136,11 @@ def test_a_sheet_with_no_prose_is_a_table(save, name):
         "max_document_size"
         in documents(save("b.csv", delimited(rows)), max_document_size=40)[0].reason
     )
+
+
+def test_a_header_of_two_rows_names_the_columns_together(save):
+    path = save("a.csv", "sep=,\nKiln,Output,\nName,Jars,Pots\nA,5,6\n")
+    assert texts(documents(path)[0]) == ["Kiln Name: A; Output Jars: 5; Pots: 6"]
 
 
 def test_a_table_beside_sheets_of_text_shows_its_cells_as_excel_does(save):

@@ -126,9 +126,9 @@ def read_subtitles(text: str) -> Prose:
     """Sentences run on from one caption to the next, and each is led by its speaker."""
     import webvtt
 
-    form = "vtt" if text.lstrip().startswith("WEBVTT") else "srt"
+    text = "\n".join(map(str.strip, text.strip().split("\n")))
     try:
-        captions = webvtt.from_buffer(io.StringIO(text.lstrip()), form).captions
+        captions = webvtt.from_buffer(io.StringIO(text), "vtt" if text[:6] == "WEBVTT" else "srt")
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
         raise Unusable(f"it is not readable as subtitles ({error})") from error
     # Captions that roll upward repeat a line.

@@ -36,13 +36,20 @@ def _rows(grid: list[list[str]]) -> list[Row]:
     may_open, is_under_merged, has_rows = True, False, False
     for cells, below in itertools.pairwise([*grid, []]):
         texts = set(filter(None, cells))
+        if cells[:1] and cells[0].startswith("sep="):
+            continue
         if not texts or (may_open and len(texts) == 1):
             rows += [Row([Cell(text, columns=width)]) for text in texts]
             may_open = True
             continue
-        is_merged = any(one and one == other for one, other in itertools.pairwise(cells))
+        is_over_figures = any(map(is_figure, below))
+        # A name over several columns is repeated, or in CSV followed by empty cells.
+        is_merged = any(one and one == other for one, other in itertools.pairwise(cells)) or (
+            sum(map(bool, below)) > len(texts) and not is_over_figures
+        )
         is_names = not any(map(is_figure, texts))
-        opens = may_open and (any(map(is_figure, below)) if has_rows else is_merged)
-        rows.append(Row([Cell(text, is_names and (opens or is_under_merged)) for text in cells]))
+        opens = may_open and (is_over_figures if has_rows else is_merged)
+        is_header = is_names and (opens or (is_under_merged and is_over_figures))
+        rows.append(Row([Cell(text, is_header) for text in cells]))
         may_open, is_under_merged, has_rows = False, is_names and opens and is_merged, True
     return rows
