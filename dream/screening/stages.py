@@ -9,6 +9,7 @@ from dream.formats.fever import clean_text
 from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
 from dream.screening.answers import statement_of
+from dream.screening.english import parsed
 from dream.screening.language import is_english
 from dream.screening.markup import without_markup
 from dream.screening.pronouns import pronoun_subject, resolved
@@ -44,6 +45,10 @@ class Screen(Stage):
 
     def identity(self) -> Mapping[str, Any]:
         return {"is_bare": self.is_bare}
+
+    def setup(self) -> None:
+        if not self.is_bare:
+            parsed("")
 
     def __call__(self, table: pa.Table) -> pa.Table:
         rows = zip(*(table[name].to_pylist() for name in self.reads), strict=True)
