@@ -132,7 +132,7 @@ def read_subtitles(text: str) -> Prose:
     except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
         raise Unusable(f"it is not readable as subtitles ({error})") from error
     # Captions that roll upward repeat a line.
-    lines = (_STYLING.sub("", line).strip() for caption in captions for line in caption.lines)
+    lines = (_STYLING.sub("", line).strip() for cue in captions.captions for line in cue.lines)
     spoken = "\n".join(line for line, _ in itertools.groupby(filter(None, lines)))
     turns = _SPEAKER.split(spoken)
     names = ["", *("".join(filter(None, turns[at : at + 3])) for at in range(1, len(turns), 4))]
