@@ -41,7 +41,7 @@ class Numbering:
         level, counts = int(paragraph.get("ilvl") or next(styled, 0)) % 9, self._counts[kind]
         for n in range(9):
             restart = properties(own, f"lvlOverride[@ilvl='{n}']").get("startOverride")
-            start = int(restart or levels[n].get("start", 0))
+            start = int(restart or levels[n].get("start", "0"))
             if n > level and levels[n].get("lvlRestart") != "0":
                 counts.pop(n, None)
             elif n == level and restart and (own, n) not in self._restarted:
