@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 from xxhash import xxh3_64_intdigest
 
 from dream.retrieval.search import Page, opening
+from dream.runtime.checkpoints import loading
 from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
 from dream.text.words import words
@@ -95,7 +96,8 @@ class NsmnRanker:
     def __init__(self, folder: Path) -> None:
         read_manifest(Location.of(folder), KIND, FORMAT)
         self.model = Nsmn().eval()
-        self.model.load_state_dict(load_file(folder / _WEIGHTS))
+        with loading(folder):
+            self.model.load_state_dict(load_file(folder / _WEIGHTS))
 
     @torch.inference_mode()
     def __call__(self, claim: str, pages: Sequence[Page]) -> list[float]:

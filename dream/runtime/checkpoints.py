@@ -29,7 +29,7 @@ TRAINING_RECORD = "training.json"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@[\w.-]+)?")
 _VOCABULARIES = ("tokenizer.json", "*vocab*", "*.model")
-_SMALL_FILES = ("config.json", "*token*.json", "merges.txt", "bpe.codes", *_VOCABULARIES)
+_SMALL_FILES = ("config.json", "*token*.json", "merges.txt", "bpe.codes", TRAINING_RECORD)
 # In the order in which transformers looks for them.
 _WEIGHTS = {"model.safetensors": "model*.safetensors*", "pytorch_model.bin": "pytorch_model*.bin*"}
 _MODULES = "modules.json"
@@ -218,7 +218,7 @@ def _damaged(name: str, snapshot: Path, modules: bool) -> list[str]:
     weights = next((kind for kind in kinds if (snapshot / kind[0]).exists()), kinds[0])
     return [
         file
-        for file in [*_matching(list(sizes), *_SMALL_FILES, *more), *weights]
+        for file in [*_matching(list(sizes), *_SMALL_FILES, *_VOCABULARIES, *more), *weights]
         if not (path := snapshot / file).exists() or path.stat().st_size != sizes[file]
     ]
 
