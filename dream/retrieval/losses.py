@@ -1,8 +1,6 @@
 """Refuses a build that would cost an index its documents, as after a wrong path or a lost mount."""
 
-import shlex
 from contextlib import suppress
-from typing import NoReturn
 
 from dream.errors import InputError
 from dream.formats.files import find_files
@@ -26,7 +24,7 @@ def refuse_another_corpus(index: Location, previous: Generation, corpus: str) ->
     with suppress(InputError, OSError):
         is_still_there = not is_from(previous, corpus) and bool(find_files(previous.corpus))
     if is_still_there:
-        _refuse(index, corpus, f"is the index of {previous.corpus}", "Name another --index")
+        raise _refusal(f"{index} is the index of {previous.corpus}", "Name another --index")
 
 
 def refuse_losing_most(
@@ -36,13 +34,11 @@ def refuse_losing_most(
     lost = changes.removed + (0 if is_same else changes.replaced)
     held = previous.pages + previous.redirects
     if 2 * lost > held or (lost and 2 * files < previous.corpus_files):
-        problem = (
-            f"would lose {lost:,} of the {held:,} documents that it has from {previous.corpus}"
+        raise _refusal(
+            f"{index} would lose {lost:,} of the {held:,} documents from {previous.corpus}",
+            "See that the corpus is all there" if is_same else "Name another --index",
         )
-        advice = "See that the corpus is all there" if is_same else "Name another --index"
-        _refuse(index, corpus, problem, advice)
 
 
-def _refuse(index: Location, corpus: str, problem: str, advice: str) -> NoReturn:
-    command = shlex.join(["dream", "index", corpus, "--index", str(index), "--replace"])
-    raise InputError(f"{index} {problem}, and is left as it is. {advice}, or run: {command}")
+def _refusal(problem: str, advice: str) -> InputError:
+    return InputError(f"{problem}, and is left as it is. {advice}, or give `dream index` --replace")
