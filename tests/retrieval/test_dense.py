@@ -17,7 +17,7 @@ from dream.retrieval.dense.embedder import Embedder, load
 from dream.retrieval.dense.jobs import EmbedJob
 from dream.runtime import unpadded
 from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.int8 import has_int8
+from dream.runtime.int8 import has_onednn
 from tests.runs import write_jsonl
 from tests.small_index import index_of, retrieval_stages, through
 from tests.tiny_models import tiny_checkpoint
@@ -171,7 +171,7 @@ def test_a_model_that_is_not_whole_or_needs_its_own_code_is_refused(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this CPU has no 8-bit products")
+@pytest.mark.skipif(not has_onednn(torch.device("cpu")), reason="this CPU has no 8-bit products")
 def test_eight_bit_layers_give_the_librarys_vectors(model, monkeypatch):
     monkeypatch.setattr(unpadded, "_SMALLEST_HIDDEN_SIZE", 0)
     texts = [CLAIM, "the capital of the county is a city"]
