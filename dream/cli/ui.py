@@ -13,7 +13,8 @@ def ui(port: int, settings: Settings) -> None:
     if is_server(uri := tracking_uri(settings.tracking)):
         say(f"Runs go to a tracking server; open {redacted(uri)}")
         return
-    page = f"http://127.0.0.1:{port}/#/experiments/{Experiment(settings.tracking).id}/runs"
+    runs = f"experiments/{Experiment(settings.tracking).id}/runs?workflowType=machine_learning"
+    page = f"http://127.0.0.1:{port}/#/{runs}"
     say(f"MLflow is starting at {page}", "Ctrl-C stops it")
     serve_interface(settings.tracking, port)
 

@@ -23,7 +23,7 @@ PARENT = "mlflow.parentRunId"
 _OUR_NAME = "dream.name"
 _DESCRIPTION = "mlflow.note.content"
 _TABLES = "mlflow.loggedArtifacts"
-# Without it the interface opens on traces of language models, and shows no runs.
+# An interface that heeds it opens on the runs, and not on traces of language models.
 _KIND = "mlflow.experimentKind"
 
 Table = Sequence[Mapping[str, Any]]

@@ -17,7 +17,7 @@ from dream.tracking.job import ABLATION, CHECKED, Job
 from dream.tracking.parameters import ALL_STAGES, job_parameters, run_name, with_effect
 
 _PLACE, _JOB, _TRAINING = "dream.place", "dream.job", "dream.training"
-_ATTEMPTS, _ERROR, _PROGRESS = "dream.attempts", "dream.error", "dream.progress"
+ATTEMPTS, _ERROR, _PROGRESS = "dream.attempts", "dream.error", "dream.progress"
 # Summed over the attempts. Its last point is the last sign of life.
 _SECONDS = "running_seconds"
 _HEARTBEAT_SECONDS = 60
@@ -110,12 +110,12 @@ class LiveRun:
             # An ablation that has finished can still gain variants.
             if entry.tags[_JOB] == key and (entry.status != FINISHED or job.kind == ABLATION):
                 is_known = any(map(self._is_of_this_attempt, entry.history(_SECONDS)))
-                entry.log(tags=tags | {_ATTEMPTS: int(entry.tags[_ATTEMPTS]) + (not is_known)})
+                entry.log(tags=tags | {ATTEMPTS: int(entry.tags[ATTEMPTS]) + (not is_known)})
                 entry.untag(_ERROR)
                 entry.resume()
                 return entry
         name = run_name(job, job_parameters(job, ALL_STAGES if CHECKED in job.inputs else ()))
-        ours = {_PLACE: place, _JOB: key, _ATTEMPTS: 1}
+        ours = {_PLACE: place, _JOB: key, ATTEMPTS: 1}
         return self.experiment.create(name, job.started, tags | ours)
 
     def hear(self, kind: str, facts: Mapping[str, Any], at: float) -> None:

@@ -22,7 +22,7 @@ from dream.tracking.charts import confusion_chart, reliability_chart
 from dream.tracking.datasets import Dataset, log_datasets
 from dream.tracking.entry import FINISHED, Entry
 from dream.tracking.job import CHECKED, Job
-from dream.tracking.live import LiveRun
+from dream.tracking.live import ATTEMPTS, LiveRun
 from dream.tracking.model import log_model
 from dream.tracking.parameters import finished_parameters, run_name, with_effect
 
@@ -57,7 +57,9 @@ def complete(live: LiveRun, at: float, may_be_there: bool = True) -> dict[str, A
         live.update(at)
     settings = finished_parameters(job, summary)
     entry.log(_metrics(summary), settings, {KEY_TAG: key, **_tags(summary), **live.index_tags()})
-    entry.rename(run_name(job, settings))
+    # Its duration, which the list of runs shows, says nothing of its speed.
+    is_short = _has_reused(summary) and entry.tags.get(ATTEMPTS) == "1"
+    entry.rename(run_name(job, settings) + " (reused)" * is_short)
     # Claims from memory, or from a file that has changed, are known by what the stages read.
     digest = summary.get("data_fingerprint", summary["fingerprint"])
     checked: dict[str, Dataset] = (
@@ -83,6 +85,10 @@ def complete(live: LiveRun, at: float, may_be_there: bool = True) -> dict[str, A
     if is_new:
         live.end(at)
     return logged
+
+
+def _has_reused(summary: Mapping[str, Any]) -> bool:
+    return any(stage["rows_reused"] for stage in summary.get("stages", {}).values())
 
 
 def _tags(summary: Mapping[str, Any]) -> dict[str, object]:
@@ -120,7 +126,7 @@ def _metrics(summary: Mapping[str, Any]) -> dict[str, float]:
         "dev": with_plain_names(training.get("selector", {}).get("dev", {})),
         "validation": {fit["name"]: fit.get("best_metric") for fit in _fits(training)},
     }
-    if not any(stage["rows_reused"] for stage in stages.values()):  # or they would flatter it
+    if not _has_reused(summary):  # or they would flatter it
         times = {name: stage["seconds"] for name, stage in stages.items()}
         found |= {"seconds": summary.get("seconds"), "stage_seconds": times}
     split = {"share_of_sentences": summary, "share_of_whole_rows": summary.get("parents")}

@@ -3,6 +3,8 @@
 A logged model names this module as its loader, so neither side imports the other.
 """
 
+import os
+import sys
 import threading
 from collections.abc import Mapping
 from typing import Any
@@ -26,6 +28,7 @@ _OUTPUT = (
     "flags",
     REJECT,
 )
+_SERVER = "mlflow.pyfunc.scoring_server"
 # Each index has a checker of its own, with its own copy of the models.
 _LOADED_CHECKERS = 2
 
@@ -44,6 +47,10 @@ class ServedModel:
         index = (params or {}).get("index") or None
         if ("evidence" in model_input) == bool(index):
             raise InputError("give either a column `evidence` or the parameter `index`")
+        if index and _SERVER in sys.modules:  # its callers are strangers to this machine
+            root = Location.of(os.environ.get("DREAM_SERVED_INDEXES") or ".")
+            if not f"{Location.of(index)}/".startswith((root / "").uri):
+                raise InputError(f"{index} lies outside this server's DREAM_SERVED_INDEXES")
         columns = {name: model_input[name] for name in _INPUT if name in model_input}
         with self._turn:
             rows = self._checker(index).check(columns)

@@ -107,6 +107,20 @@ def test_a_browser_that_refuses_to_store_gets_warnings_and_loses_nothing(open_re
     assert labels(page) == {"3": "NOT ENOUGH INFO", "2": "REFUTES"}
 
 
+def test_in_a_frame_that_allows_no_download_the_corrections_can_be_copied(
+    open_report, open_address, tmp_path
+):
+    report = open_report().url
+    (outer := tmp_path / "mlflow.html").write_text(
+        f'<iframe sandbox="allow-scripts" width="900" height="900" src="{report}"></iframe>'
+    )
+    page = open_address(outer.as_uri())
+    (frame := page.frame_locator("iframe")).locator("h1").click()
+    page.keyboard.type("j2")
+    frame.locator("#save").click()
+    assert json.loads(frame.locator("#notice textarea").input_value())["label"] == "REFUTES"
+
+
 def test_a_review_filter_follows_the_labels(open_report):
     page = open_report(MANY[:5])
     page.select_option("#review", "Not yet reviewed")

@@ -111,6 +111,7 @@ def test_a_repeated_job_starts_nothing_and_a_changed_one_is_another_run(
     backfill("claims.split=sentences", out="reused", reuse=["out"])
     _, second = store.runs()
     assert first.info.status == second.info.status == "FINISHED"
+    assert second.info.run_name == "reused: claims.split=sentences (reused)"
     then, now = first.data.metrics, second.data.metrics
     assert now["seconds_per_claim.all"] == then["seconds_per_claim.all"] > 0
     assert {"seconds", "stage_seconds.verify", "share.REFUTES"} <= then.keys() - now.keys()

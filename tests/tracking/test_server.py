@@ -200,6 +200,7 @@ def test_a_trained_model_shows_its_loss_live_and_is_served_without_the_project(s
         served = post(dataframe_records=rows)["predictions"]
         served += post(dataframe_records=claims, params={"index": "index"})["predictions"]
         assert post(**example)["predictions"][0]["verdict"]
+        assert "lies outside" in str(post(dataframe_records=claims, params={"index": "../index"}))
         assert "give either a column `evidence`" in str(post(dataframe_records=claims))
     assert [bool(row["reject"]) for row in served] == [False, True, False, False]
     for ours, theirs in zip(served, expected, strict=True):
