@@ -4,11 +4,15 @@
         'pipeline.stages=[{use: examples/search_service.py:SearchService, arguments: {url: URL}}]'
 
 It asks `GET URL?q=CLAIM&size=N`, and expects `{"hits": [{"id", "title", "text", "url"}, ...]}`,
-each `text` being a sentence or two. Change `_search` to suit your service.
+each `text` being a sentence or two. Change `_search` to suit your service. A key may stand in the
+URL's query, or in `SEARCH_API_KEY`, which is sent as a bearer token.
 """
 
+import logging
+import os
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 import pyarrow as pa
 import urllib3
@@ -36,7 +40,10 @@ class SearchService(dream.Stage):
         again = urllib3.Retry(
             self.retries, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504)
         )
-        self._http = urllib3.PoolManager(timeout=self.seconds, retries=again)
+        key = os.environ.get("SEARCH_API_KEY")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        logging.getLogger("urllib3").setLevel(logging.ERROR)  # its warnings quote the query
+        self._http = urllib3.PoolManager(headers=headers, timeout=self.seconds, retries=again)
 
     def __call__(self, table: pa.Table) -> pa.Table:
         found = [self._search(statement) for statement in table["statement"].to_pylist()]
@@ -44,8 +51,9 @@ class SearchService(dream.Stage):
         return pa.table([pages, found], schema=self.writes)
 
     def _search(self, statement: str) -> list[dict[str, Any]]:
+        query = ("&" if "?" in self.url else "?") + urlencode({"q": statement, "size": self.hits})
         try:
-            answer = self._http.request("GET", self.url, fields={"q": statement, "size": self.hits})
+            answer = self._http.request("GET", self.url + query)
         except urllib3.exceptions.HTTPError as error:
             # An OSError is the service's fault: the job waits for it, and rejects no row.
             raise ConnectionError(f"the search service does not answer: {error}") from error

@@ -1,6 +1,7 @@
 """Builds settings from a preset or file, then from `key=value` overrides."""
 
 import difflib
+import io
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
@@ -43,7 +44,9 @@ def with_overrides(settings: Settings, overrides: Overrides, origin: str = "--se
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
-        given = "" if isinstance(first["input"], dict) else f", not {first['input']!r}"
+        may_be_secret = key.startswith(("pipeline.", "judge.arguments"))
+        is_shown = not (may_be_secret or isinstance(first["input"], dict))
+        given = f", not {first['input']!r}" if is_shown else ""
         raise InputError(f"{origin}: {key}: {first['msg']}{given}") from None
 
 
@@ -56,7 +59,7 @@ def _parse(assignment: str) -> tuple[str, Any]:
     try:
         return key.strip(), yaml.safe_load(text)
     except yaml.YAMLError:
-        raise InputError(f"--set {assignment}: the value is not a YAML list or mapping") from None
+        raise InputError(f"--set {key}: the value is not a YAML list or mapping") from None
 
 
 def _assign(tree: dict[str, Any], key: str, value: Any, origin: str) -> None:
@@ -97,7 +100,7 @@ def _read(config: str, seen: tuple[Location, ...]) -> Settings:
     if file in seen:
         raise InputError(f"{file}: extends itself")
     try:
-        tree = yaml.safe_load(file.read_bytes()) or {}
+        tree = yaml.safe_load(io.BytesIO(file.read_bytes())) or {}  # so errors quote no line
     except yaml.YAMLError as error:
         raise InputError(f"{file}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(tree, dict):

@@ -24,7 +24,7 @@ from dream.pipeline.isolation import as_declared
 from dream.runtime.devices import on_gpu
 from dream.runtime.loading import without_collecting
 from dream.runtime.progress import duration
-from dream.runtime.redaction import masked
+from dream.runtime.redaction import masked, masking
 from dream.stage import RowsFailed, Stage
 from dream.tables import REJECT
 
@@ -65,7 +65,7 @@ class Here:
         self.is_ready = False
 
     def set_up(self, limit: float | None) -> None:
-        with self._running(limit), without_collecting():
+        with masking(self._stage.users_code), self._running(limit), without_collecting():
             self._stage.setup()
         self.is_ready = True
 
@@ -109,7 +109,8 @@ class Here:
 def _fault(stage: Stage, error: BaseException, reason: str | None = None) -> Fault:
     """Raises what no other attempt would mend."""
     if isinstance(error, _MACHINE_FAULTS) or getattr(error, "errno", None) in _DISK_FAULTS:
-        raise error
+        with masking(stage.users_code):
+            raise error
     said = f"{type(error).__name__}: {error}"
     is_explained = reason or (isinstance(error, RowError) and str(error))
     cause = masked(is_explained or said, stage.users_code)

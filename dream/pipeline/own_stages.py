@@ -14,6 +14,7 @@ from dream.labels import VERDICTS, read_verdict
 from dream.pipeline.isolation import as_declared, healthy, with_output, with_reject_column
 from dream.runtime import users_code
 from dream.runtime.location import Location
+from dream.runtime.redaction import masked
 from dream.stage import Stage
 
 # It starts the names of a shard's files.
@@ -90,7 +91,8 @@ class OwnStage(Stage):
                 if confidence is None or not 0 <= confidence <= 1:
                     raise ValueError(f"the confidence {confidence} is not between 0 and 1")
         checked = with_reject_column(pa.table(result, schema=self.writes))
-        return with_output(whole.select([tables.REJECT]), checked)
+        reasons = [why and masked(why, self.stage) for why in whole[tables.REJECT].to_pylist()]
+        return with_output(pa.table({tables.REJECT: pa.array(reasons, pa.string())}), checked)
 
     def locations(self) -> list[Location]:
         return [Location.of(place) for place in self.stage.locations()]

@@ -6,10 +6,12 @@ Any text that a user's code was given may be a key, and so may a URL's user and 
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from dream.errors import DreamError, InputError
 from dream.runtime.hashing import fingerprint
 
 HIDDEN = "***"
@@ -26,7 +28,7 @@ _QUERY = re.compile(r"([?#])[^'\"<>]+")
 # HTTP libraries name a request by its path alone.
 _PATH_QUERY = re.compile(r"(/[^\s?]*\?)[\w.%-]+=[^\s'\"<>]*")
 # How far `secrets_of` looks into an object: to a client's headers, but not into a word list.
-_DEPTH, _BREADTH = 4, 100
+_DEPTH, _BREADTH = 6, 100
 
 
 def redacted(value: Any) -> Any:
@@ -89,9 +91,21 @@ def masked(message: str, *holders: object) -> str:
         for text in [secret.encode(errors="replace").decode()]
         for form in (text, quote(text), quote_plus(text), repr(text)[1:-1], json.dumps(text)[1:-1])
     }
+    forms -= {str(getattr(holder, "name", "")) for holder in holders}
     for form in sorted(forms, key=len, reverse=True):
         message = message.replace(form, HIDDEN)
     return message
+
+
+@contextmanager
+def masking(*holders: object) -> Iterator[None]:
+    """An error that tells a secret gives way to one that does not."""
+    try:
+        yield
+    except Exception as error:
+        if (message := masked(str(error), *holders)) == str(error):
+            raise
+        raise (InputError if isinstance(error, InputError) else DreamError)(message) from None
 
 
 def in_a_line(error: BaseException) -> str:

@@ -16,6 +16,7 @@ import cloudpickle
 
 from dream.errors import DreamError, InputError
 from dream.runtime.hashing import fingerprint
+from dream.runtime.redaction import masking
 
 loads = pickle.loads
 _NOT_THEIRS = ("dream", "abc", "builtins")
@@ -24,13 +25,14 @@ _NOT_THEIRS = ("dream", "abc", "builtins")
 def load(use: str, arguments: Mapping[str, Any], setting: str) -> Any:
     """An instance of `module:Class` or `file.py:Class`."""
     place, _, name = use.partition(":")
-    try:
-        return reduce(getattr, name.split("."), _module(place))(**arguments)  # type: ignore[operator]
-    except DreamError:
-        raise
-    except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise InputError(f"{setting}: cannot make {use} ({cause})") from error
+    with masking(arguments):
+        try:
+            return reduce(getattr, name.split("."), _module(place))(**arguments)  # type: ignore[operator]
+        except DreamError:
+            raise
+        except Exception as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split())
+            raise InputError(f"{setting}: cannot make {use} ({cause})") from error
 
 
 def _module(place: str) -> ModuleType:

@@ -19,7 +19,8 @@ def using(example, **arguments):
 def test_the_search_service_gives_the_evidence(tiny, server, tmp_path, without_ray):
     hit = {"id": 7, "title": "Ours", "url": "https://example.org/7"}
     server.reply = lambda query: {"hits": [hit | {"text": f"We say: {query['q'][0]}"}]}
-    stage = using("search_service.py:SearchService", url=server.url, seconds=1, retries=2)
+    url = f"{server.url}/search?key=hunter2"
+    stage = using("search_service.py:SearchService", url=url, seconds=1, retries=2)
     job = {
         "out": tmp_path,
         "config": tiny["config"],
@@ -27,8 +28,9 @@ def test_the_search_service_gives_the_evidence(tiny, server, tmp_path, without_r
     }
 
     server.faults = [503] * 99
-    with pytest.raises(dream.DreamError, match="does not answer"):
+    with pytest.raises(dream.DreamError, match="does not answer") as caught:
         dream.backfill(CLAIMS, **job)
+    assert "hunter2" not in str(caught.value)
     server.faults = ["hang", 429]
     assert dream.backfill(CLAIMS, **job)["rejects"] == 0
     found = [(s["text"], s["source"]) for row in verdicts(tmp_path) for s in row["evidence"]]

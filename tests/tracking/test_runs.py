@@ -250,6 +250,7 @@ def test_variants_and_their_training_are_children_of_the_ablation(store, tmp_pat
     monkeypatch.setattr(ablate, "_train", train)
     monkeypatch.setattr(ablate, "build_stages", lambda s, _: toy_stages(s.verifier.sentences))
     claims = str(write_jsonl("claims.jsonl", ROWS))
+    index_of(write_pages(tmp_path / "wiki.jsonl", PAGES), tmp_path / "index")
     variants = ablate.grid_variants(["verifier.sentences=1,2"])
     settings = load_settings(None, [*store.overrides, "claims.kind=other"])
     for _ in range(2):
