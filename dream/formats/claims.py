@@ -212,9 +212,9 @@ def _read_row(
     claim_id, label, gold = as_id(typed.id), labels.read(typed.label), gold_evidence(typed.gold)
     values.pop(named.id, None)
     context, question = _optional_text(typed.context), _optional_text(typed.question)
-    if not question and settings.question_column != "":
+    if (turns or given) and not question and settings.question_column != "":
         question = question_in([typed.claim, *given.values()], (text or "").strip())
-    passages = joined_passages(given, (text or "").strip())
+    passages = joined_passages(given, (text or "").strip()) if given else ()
     within = () if typed.within is None else named_ids(typed.within)
 
     if named.claim is None:

@@ -32,12 +32,16 @@ class Turn(NamedTuple):
 def conversation(cell: Any) -> list[Turn] | None:
     """The turns of a message, or of a list of them. None if the cell is something else."""
     value = parsed(cell)
-    if not isinstance(value, list | dict):
+    if not isinstance(value, dict) and (not isinstance(value, list) or _are_texts(value)):
         return None
     found = list(map(_turns, value if isinstance(value, list) else [value]))
     if 2 * sum(each is not None for each in found) <= len(found):
         return None
     return [turn for each in found for turn in each or ()]
+
+
+def _are_texts(values: list[Any]) -> bool:
+    return not values or isinstance(values[0], str)
 
 
 def answer_in(turns: Sequence[Turn]) -> str:

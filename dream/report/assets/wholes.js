@@ -135,6 +135,7 @@ function sentenceHandle(claim, control, aside) {
     (isNarrow ? panel.querySelector(".reason") : aside).append(evidence);
     scrollToEvidence(evidence);
     if (isNarrow) control.scrollIntoView();
+    else panel.querySelector(".statement").scrollIntoView({ block: "nearest" });
   };
   return { claim, control, panel, setOpen };
 }
