@@ -57,13 +57,14 @@ class Sources:
         first = len(self._sources)
         for place in places if passages else ():
             sentences = GivenDocument(text, [place]).sentences
+            own = text[place["start"] : place["end"]]
             source: Source = {"page": place["name"], "title": clip(place["title"])}
             names = dict.fromkeys(filter(None, (passage_name(place["name"]), place["title"])))
             source |= {"name": clip(": ".join(names)), "lines": [], "places": {}}
             for number, sentence in enumerate(sentences):
                 said = clip(sentence["text"], SENTENCE_CHARACTERS)
                 source["places"].setdefault(said, {})[sentence["line"]] = number
-                layout = _layout(text, sentence, sentences[number - 1] if number else None)
+                layout = _layout(own, sentence, sentences[number - 1] if number else None)
                 source["lines"].append([sentence["line"], said, *layout])
             source["kept"] = set(range(len(sentences) if len(text) <= _WHOLE_CHARACTERS else 1))
             self._sources.append(source)

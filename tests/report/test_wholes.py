@@ -196,7 +196,7 @@ def test_an_answer_is_read_beside_its_sources_and_decided(open_address, logged):
     assert page.text_content(".said[aria-expanded=true]") == "Bergen is a desert."
     sources = bad.locator(".sources").inner_text()
     assert "Note 1497" in sources and "Note 700" not in sources and "[…]" in sources
-    assert "Tromsø is a town." in sources
+    assert "Tromsø is a town. It lies" in sources
     for said in good.locator(".said").all():
         said.click()
         text, pane, read = (

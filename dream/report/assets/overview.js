@@ -33,7 +33,9 @@ function sharesCard(id, title, counts, noun, note) {
   return card(
     id,
     title,
-    counts["NO CLAIM"] ? `${note} No claim, and left out: ${count(counts["NO CLAIM"])}.` : note,
+    counts["NO CLAIM"]
+      ? `${note} Left out for making no claim: ${count(counts["NO CLAIM"])}.`
+      : note,
     html(
       "div.shares",
       {},
