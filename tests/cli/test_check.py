@@ -37,10 +37,11 @@ def test_the_terminal_and_the_page_tell_the_same_story(flags, tmp_path, capsys):
     assert all(each["text"] in printed for each in first["evidence"])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
 def test_json_has_a_line_for_each_claim_from_arguments_and_standard_input(
-    flags, monkeypatch, capsys
+    flags, monkeypatch, capsys, encoding
 ):
-    give(monkeypatch, f"\ufeff{CLAIM}\n\n{CLAIM}\r\n".encode() + b"Beyonc\xe9 sings.")
+    give(monkeypatch, f"{CLAIM}\n\n{CLAIM}\r\nBeyoncé sings.".encode(encoding))
     assert main(["check", " ", "-", *flags, "--json"]) == 0
     rows = list(map(json.loads, capsys.readouterr().out.splitlines()))
     assert [row["id"] for row in rows] == ["1", "2", "3", "4"]
