@@ -24,8 +24,8 @@ def test_a_job_finishes_after_sigkill_and_ctrl_c(tmp_path, without_ray):
     claims, out = write_jsonl(tmp_path / "c.jsonl", numbered_claims(range(400))), tmp_path / "out"
     command = [sys.executable, "-c", SLOW_TOY_COMMAND, "backfill", claims, "--out", out]
     command += [
-        "--index",
-        "unused",
+        "--set",
+        "pipeline.stages=[tests.toy_stages:ToySelect]",  # so that it needs no index
         "--set",
         "claims.kind=other",
         "--config",
