@@ -1,7 +1,7 @@
 """Words with their places in a text, and how two texts compare by them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -40,19 +40,6 @@ def _meaning(word: str) -> str:
     if word in STOP_WORDS and word not in _TELLING:
         return ""
     return stem(word.replace(",", ""))
-
-
-def spans_where(text: str, is_wanted: Callable[[Word], bool]) -> list[Span]:
-    """The wanted words, of those that say something. Neighbours make one span."""
-    spans: list[Span] = []
-    for word in words(text):
-        if not (word.stem and is_wanted(word)):
-            continue
-        if spans and text[spans[-1][1] : word.start] in (" ", "-"):
-            spans[-1][1] = word.end
-        else:
-            spans.append([word.start, word.end])
-    return spans
 
 
 def overlaps(span: Sequence[int], others: Iterable[Span]) -> bool:

@@ -5,13 +5,7 @@ import { html, LABELS, percent, plural, sum, svg, VERDICTS } from "./elements.js
 const CHART = { width: 320, height: 124, left: 38, right: 18, top: 8, bottom: 20 };
 
 export function card(id, title, note, ...content) {
-  return html(
-    "article.card",
-    { id },
-    html("h3", {}, title),
-    content,
-    note && html("p.note", {}, note),
-  );
+  return html("article.card", { id }, html("h3", title), content, note && html("p.note", note));
 }
 
 // Confidence runs from `lowest` to 1 across, and values from 0 to `highest` upwards.
@@ -67,7 +61,6 @@ export function confidenceCard(histogram, calibratedOn) {
             },
             svg(
               "title",
-              {},
               `${VERDICTS[label].name}: ${plural(claims, "claim")} from ${percent(bin / bins)}`,
             ),
           );
@@ -101,7 +94,6 @@ export function calibrationCard({ ece, bins }) {
           },
           svg(
             "title",
-            {},
             `${plural(bin.count, "claim")} at ${percent(bin.confidence)}: ${percent(bin.accuracy)} right`,
           ),
         ),

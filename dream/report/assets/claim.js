@@ -23,12 +23,9 @@ import { labelButtons } from "./review.js";
 export function factList(facts) {
   return html(
     "dl",
-    {},
     facts
       .filter(Boolean)
-      .map(([name, value]) =>
-        html("div", {}, html("dt", {}, name), html("dd", { dir: "auto" }, value)),
-      ),
+      .map(([name, value]) => html("div", html("dt", name), html("dd", { dir: "auto" }, value))),
   );
 }
 
@@ -40,7 +37,7 @@ function otherEvidence(claim) {
     html(
       "details.fold",
       { open: claim.conflict && "" },
-      html("summary", {}, `Other evidence, not read (${others.length})`),
+      html("summary", `Other evidence, not read (${others.length})`),
       passage(claim, others),
     )
   );
@@ -49,13 +46,12 @@ function otherEvidence(claim) {
 // `evidence` is its `evidenceSide`, unless that stands elsewhere.
 export function claimBody(claim, evidence) {
   const chances = claim.probabilities?.map((share, i) =>
-    html("span", {}, `${VERDICTS[LABELS[i]].name} ${percent(share)}`),
+    html("span", `${VERDICTS[LABELS[i]].name} ${percent(share)}`),
   );
   return html(
     "div.body",
-    {},
-    html("div.reason", {}, claimSide(claim), evidence),
-    html("div.judging", {}, labelButtons(claim), html("p.chances.note", {}, chances)),
+    html("div.reason", claimSide(claim), evidence),
+    html("div.judging", labelButtons(claim), html("p.chances.note", chances)),
     claim.graph && claim.evidence.length > 0 && graphFold(claim),
     otherEvidence(claim),
     factList([
@@ -72,7 +68,7 @@ export function claimBody(claim, evidence) {
 export function verdictOf(item) {
   const sure =
     LABELS.includes(outcome(item)) && item.confidence !== null && percent(item.confidence);
-  return item.verdict && [badge(outcome(item)), html("span.number", {}, sure)];
+  return item.verdict && [badge(outcome(item)), html("span.number", sure)];
 }
 
 // The verdict, the claim as typed, and tags.
@@ -100,8 +96,8 @@ export function claimLine(claim, hasText = true) {
 
 // An entry of the list has a handle for each of its claims: what to focus, and how to open it.
 export function claimEntry(claim) {
-  const control = html("summary.line", {}, claimLine(claim));
-  const element = html("details.claim", {}, control);
+  const control = html("summary.line", claimLine(claim));
+  const element = html("details.claim", control);
   const setOpen = (isOpen) => {
     if (isOpen && element.children.length === 1)
       element.append(claimBody(claim, evidenceSide(claim)));

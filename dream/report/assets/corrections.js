@@ -9,6 +9,8 @@ const ITEM = /^dream-review-([^:]*):(.*)$/s;
 // Reports of the first release keep all of a run's rows in one item. It is read, and never changed.
 const FIRST_RELEASE_ITEM = /^dream-corrections-(.*)$/s;
 
+const SAVED = `dream-saved-${report.key}`;
+
 const rowsById = new Map();
 // The ids of the rows that the browser refused to store.
 const unstored = new Set();
@@ -24,20 +26,29 @@ function parsedOrNull(text) {
   }
 }
 
+// What `use` returns, or null and a warning if the browser refuses.
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    byId("warning").hidden = false;
+    return null;
+  }
+}
+
+const read = (name) => withStorage((storage) => storage.getItem(name));
+const isWritten = (name, text) => withStorage((storage) => storage.setItem(name, text)) !== null;
+
 // [id, row] of the runs whose key is wanted. A later pair replaces an earlier one.
 export function storedRows(isWanted) {
   const older = [];
   const newer = [];
-  try {
-    for (const name of Object.keys(localStorage)) {
-      const [, key, id] = name.match(ITEM) ?? name.match(FIRST_RELEASE_ITEM) ?? [];
-      if (key === undefined || !isWanted(key)) continue;
-      const value = parsedOrNull(localStorage.getItem(name));
-      if (id !== undefined) newer.push([id, value]);
-      else if (Array.isArray(value)) older.push(...value.map((row) => [row.id, row]));
-    }
-  } catch {
-    byId("warning").hidden = false;
+  for (const name of withStorage(Object.keys) ?? []) {
+    const [, key, id] = name.match(ITEM) ?? name.match(FIRST_RELEASE_ITEM) ?? [];
+    if (key === undefined || !isWanted(key)) continue;
+    const value = parsedOrNull(read(name));
+    if (id !== undefined) newer.push([id, value]);
+    else if (Array.isArray(value)) older.push(...value.map((row) => [row?.id, row]));
   }
   return [...older, ...newer];
 }
@@ -56,13 +67,8 @@ function announce() {
 export function keepRows(rows) {
   for (const [id, row] of rows) {
     rowsById.set(id, row);
-    try {
-      localStorage.setItem(`dream-review-${report.key}:${id}`, JSON.stringify(row));
-      unstored.delete(id);
-    } catch {
-      unstored.add(id);
-      byId("warning").hidden = false;
-    }
+    if (isWritten(`dream-review-${report.key}:${id}`, JSON.stringify(row))) unstored.delete(id);
+    else unstored.add(id);
   }
   announce();
 }
@@ -84,22 +90,12 @@ function checksum() {
 
 export function markSaved() {
   savedHere = checksum();
-  try {
-    localStorage.setItem(`dream-saved-${report.key}`, savedHere);
-  } catch {
-    byId("warning").hidden = false;
-  }
+  isWritten(SAVED, savedHere);
   announce();
 }
 
-export function isUnsaved() {
-  if (!keptRows().length) return false;
-  try {
-    return ![savedHere, localStorage.getItem(`dream-saved-${report.key}`)].includes(checksum());
-  } catch {
-    return savedHere !== checksum();
-  }
-}
+export const isUnsaved = () =>
+  keptRows().length > 0 && ![savedHere, read(SAVED)].includes(checksum());
 
 // `cited` is [page, line] for each sentence. `wrong` is null until the reviewer has marked words.
 export function workIn(row) {
@@ -179,12 +175,7 @@ export function watch(claim, draw, stateOf = workOn) {
 }
 
 export function startCorrections() {
-  try {
-    localStorage.setItem("dream-probe", "");
-    localStorage.removeItem("dream-probe");
-  } catch {
-    byId("warning").hidden = false;
-  }
+  isWritten("dream-probe", "");
   readStorage();
   // Another tab that loads a file sends an event for each row.
   let timer;

@@ -67,7 +67,9 @@ export function duration(seconds) {
     : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function filled(element, attributes, children) {
+// The contents may begin with an object of attributes.
+export function filled(element, ...children) {
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (name === "style")
@@ -80,34 +82,33 @@ export function filled(element, attributes, children) {
 
 export function refill(element, ...children) {
   element.replaceChildren();
-  return filled(element, {}, children);
+  return filled(element, children);
 }
 
 // html("td.number", { title: "…" }, children…)
-export function html(selector, attributes = {}, ...children) {
+export function html(selector, ...contents) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
-  return filled(element, attributes, children);
+  return filled(element, ...contents);
 }
 
-export function svg(tag, attributes = {}, ...children) {
-  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export function svg(tag, ...contents) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), ...contents);
 }
 
 export function badge(verdict) {
-  return html(`span.badge.${VERDICTS[verdict].tone}`, {}, VERDICTS[verdict].name);
+  return html(`span.badge.${VERDICTS[verdict].tone}`, VERDICTS[verdict].name);
 }
 
 // Rows of [name, share of the full width, figure, tone].
 export function bars(rows) {
   return html(
     "div.bars",
-    {},
     rows.map(([name, share, figure, tone = "plain"]) => [
-      html("span", {}, name),
-      html("span.track", {}, html(`span.${tone}`, { style: { width: `${100 * (share || 0)}%` } })),
-      html("span.number", {}, figure),
+      html("span", name),
+      html("span.track", html(`span.${tone}`, { style: { width: `${100 * (share || 0)}%` } })),
+      html("span.number", figure),
     ]),
   );
 }
@@ -139,5 +140,5 @@ export function say(text, actions = {}) {
       act();
     }),
   );
-  refill(byId("notice"), html("span", {}, text), buttons);
+  refill(byId("notice"), html("span", text), buttons);
 }

@@ -5,22 +5,27 @@ import { citeBox } from "./review.js";
 
 const GAP = " […] ";
 
-export const readPositions = (claim) =>
+const readPositions = (claim) =>
   claim.reading_order.filter((position) => claim.evidence[position].read !== false);
+
+// The spans of a sentence that stand in place of the wrong words, in order and apart.
+export const heldAgainst = (claim, position) =>
+  claim.held_against
+    .filter(([where]) => where === position)
+    .map(([, ...span]) => span)
+    .sort(([first], [second]) => first - second)
+    .filter(([start], i, all) => !i || all[i - 1][1] <= start);
 
 function markedSentence(claim, position) {
   const sentence = claim.evidence[position];
   const { stance } = sentence;
-  const against = claim.held_against
-    .filter(([where]) => where === position)
-    .map(([, start, end]) => [start, end, (words) => html("mark.against", {}, words)])
-    .toSorted(([first], [second]) => first - second)
-    .filter(([start], i, all) => !i || all[i - 1][1] <= start);
+  const marked = (words) => html("mark.against", words);
+  const against = heldAgainst(claim, position).map((span) => [...span, marked]);
   return html(
     `span.sentence${sentence.read === false ? "" : sentence.neighbour ? ".read" : ".read.lead"}`,
     { title: sentence.place ?? null, "data-position": position },
     citeBox(claim, sentence),
-    html("span.words", {}, withSpans(sentence.text ?? "", against)),
+    html("span.words", withSpans(sentence.text ?? "", against)),
     stance &&
       tag(
         `${VERDICTS[stance.verdict].stance} alone, ${percent(stance.confidence)}`,
@@ -35,9 +40,8 @@ function origin({ name, link, source, place, trust }) {
   const opensApart = { target: "_blank", rel: "noopener noreferrer" };
   return html(
     "div.origin",
-    {},
-    link ? html("a", { href: link, title: link, ...opensApart }, name) : html("strong", {}, name),
-    html("span.note", {}, [!link && source !== name && source, place].filter(Boolean).join(", ")),
+    link ? html("a", { href: link, title: link, ...opensApart }, name) : html("strong", name),
+    html("span.note", [!link && source !== name && source, place].filter(Boolean).join(", ")),
     trust && tag(`trust ${trust}`, "unknown", "Your weight for this source"),
   );
 }
@@ -56,7 +60,6 @@ export function passage(claim, positions) {
     ]);
     return html(
       "div.document",
-      {},
       origin(claim.evidence[own[0]]),
       html("p.text", { dir: "auto" }, text),
     );
@@ -75,12 +78,10 @@ function sourceText(claim, number) {
     const position = positions.get(String([number, place]));
     if (position !== undefined) blocks.at(-1).append(markedSentence(claim, position), " ");
     else if (entry)
-      blocks
-        .at(-1)
-        .append(html("span.sentence", {}, citeBox(claim, { ...source, line }), text), " ");
+      blocks.at(-1).append(html("span.sentence", citeBox(claim, { ...source, line }), text), " ");
     else if (source.lines[place - 1]) blocks.at(-1).append(GAP);
   }
-  return html("div.document", {}, origin(source), blocks);
+  return html("div.document", origin(source), blocks);
 }
 
 // To the words that were held against the claim, or else to the best sentence that was read.
@@ -109,8 +110,8 @@ export function evidenceSide(claim, hasRoom = true) {
   const hasSources = hasRoom && claim.sources;
   const isKnown = claim.evidence.some((sentence) => sentence.read);
   const parts = [
-    html("h3", {}, hasSources ? "Sources" : isKnown ? "What the judge read, together" : "Evidence"),
-    !read.length && html("p", {}, nothingRead(claim)),
+    html("h3", hasSources ? "Sources" : isKnown ? "What the judge read, together" : "Evidence"),
+    !read.length && html("p", nothingRead(claim)),
     hasSources
       ? html(
           "div.sources",
@@ -122,12 +123,11 @@ export function evidenceSide(claim, hasRoom = true) {
       (hasSources || read.length > 0) &&
       html(
         "p.note.legend",
-        {},
-        hasSources && html("span.read.lead", {}, "read for this claim"),
-        claim.held_against.length > 0 && html("mark.against", {}, "in place of the wrong words"),
-        html("span", {}, "☐ Cite a sentence"),
+        hasSources && html("span.read.lead", "read for this claim"),
+        claim.held_against.length > 0 && html("mark.against", "in place of the wrong words"),
+        html("span", "☐ Cite a sentence"),
         hasSources && citing,
       ),
   ];
-  return filled(side, {}, parts);
+  return filled(side, parts);
 }

@@ -2,6 +2,7 @@
 // against. A box is one of the paper's tuples. The browser lays out the text; the lines follow it.
 
 import { filled, html, percent, plural, refill, svg, withSpans } from "./elements.js";
+import { heldAgainst } from "./evidence.js";
 
 const ROLE_NAMES = {
   V: "did what",
@@ -69,7 +70,7 @@ function shortened({ letters, marks, kind }) {
   const spans = marks.map(([start, end]) => [
     start - first,
     end - first,
-    (words) => html(`mark.${kind}`, {}, words),
+    (words) => html(`mark.${kind}`, words),
   ]);
   const text = letters.slice(first, last).join("");
   return [first > 0 && "…", withSpans(text, spans), last < letters.length && "…"];
@@ -126,27 +127,21 @@ function withLines(canvas, edges) {
     for (const element of own.flatMap(({ ends, path }) => [path, ...ends]))
       element.classList.add("lit");
   };
-  return filled(
-    canvas,
-    {
-      mouseover: (event) => spotlight(event.target.closest(".node")),
-      mouseleave: () => spotlight(null),
-    },
-    [],
-  );
+  return filled(canvas, {
+    mouseover: (event) => spotlight(event.target.closest(".node")),
+    mouseleave: () => spotlight(null),
+  });
 }
 
 function tupleBox(tuple) {
   return html(
     "div.tuple",
-    {},
     tuple.map((node) => {
       node.element = html(
         `div.node.${node.type}`,
-        {},
-        html("small", {}, roleName(node, tuple)),
+        html("small", roleName(node, tuple)),
         " ",
-        html("bdi", {}, shortened(node)),
+        html("bdi", shortened(node)),
       );
       return node.element;
     }),
@@ -156,33 +151,11 @@ function tupleBox(tuple) {
 function edgesInWords(edges) {
   return html(
     "ul.unseen",
-    {},
     edges.map(({ kind, ends: [first, second], weight }) =>
       html(
         "li",
-        {},
         `“${first.text}” and “${second.text}”: ${LINE_NAMES[kind]}`,
         weight > 0 && `, ${percent(weight)}`,
-      ),
-    ),
-  );
-}
-
-function legend(edges) {
-  const kinds = Object.keys(LINE_NAMES).filter((kind) => edges.some((edge) => edge.kind === kind));
-  return html(
-    "p.legend",
-    {},
-    kinds.map((kind) =>
-      html(
-        "span",
-        {},
-        svg(
-          "svg",
-          { width: 26, height: 8, "aria-hidden": true },
-          svg("path", { class: kind, d: "M1,4 H25", "stroke-width": 2.5 }),
-        ),
-        LINE_NAMES[kind],
       ),
     ),
   );
@@ -214,10 +187,7 @@ function drawing(claim, isWhole) {
   const inClaim = (node) => placed(node, claim.statement, marks, "wrong");
   const asked = claim.graph.claim.nodes.map(unpacked).map(inClaim);
   const found = evidence.nodes.map(unpacked).map((node) => {
-    const against = claim.held_against.filter(([position]) => position === node.sentence);
-    const spans = [...new Map(against.map(([, start, end]) => [start, end]))].sort(
-      ([a], [b]) => a - b,
-    );
+    const spans = heldAgainst(claim, node.sentence);
     return placed(node, claim.evidence[node.sentence].text ?? "", spans, "against");
   });
   const [ours, theirs] = [asked, found].map(tuplesOf);
@@ -241,36 +211,31 @@ function drawing(claim, isWhole) {
   });
   const canvas = html(
     "div.canvas",
-    {},
-    html("div.column", {}, html("p.caption", {}, "Claim"), left.map(tupleBox)),
-    html("div.column", {}, right),
+    html("div.column", html("p.caption", "Claim"), left.map(tupleBox)),
+    html("div.column", right),
   );
   const links = evidence.links
     .map((ends) => ({ kind: "link", ends: ends.map((end) => found[end]), weight: 0 }))
     .filter(({ ends: [first, second] }) => isWhole || first.sentence !== second.sentence);
   const edges = [...attention, ...links].filter(({ ends }) => ends.every((node) => node.element));
-  return [legend(edges), withLines(canvas, edges), edgesInWords(edges)];
+  return [withLines(canvas, edges), edgesInWords(edges)];
 }
 
 function graphFigure(claim) {
-  const frame = html("div", {}, drawing(claim, false));
+  const frame = html("div", drawing(claim, false));
   const leftOut = claim.graph.evidence.links_left_out;
   return html(
     "figure.graph",
-    {},
     html(
       "figcaption.note",
-      {},
       html(
         "span",
-        {},
-        claim.attention.length > 0 &&
-          "Lines from the claim show what the judge held each part against.",
+        claim.attention.length > 0 && "Full lines show what the judge held each part against. ",
+        "Dotted lines join parts of the evidence that share words.",
         leftOut > 0 && ` Left out: ${plural(leftOut, "line")} within the evidence.`,
       ),
       html(
         "label",
-        {},
         html("input", {
           type: "checkbox",
           change: (event) => refill(frame, drawing(claim, event.target.checked)),
@@ -288,7 +253,7 @@ export function graphFold(claim) {
     {
       toggle: () => details.children.length === 1 && details.append(graphFigure(claim)),
     },
-    html("summary", {}, "Graph: who did what, where and when"),
+    html("summary", "Graph: who did what, where and when"),
   );
   return details;
 }

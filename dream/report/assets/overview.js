@@ -38,21 +38,18 @@ function sharesCard(id, title, counts, noun, note) {
       : note,
     html(
       "div.shares",
-      {},
       LABELS.map((label) =>
         html(`span.${VERDICTS[label].tone}`, { style: { "flex-grow": counts[label] } }),
       ),
     ),
     html(
       "div.totals",
-      {},
       LABELS.map((label) =>
         html(
           `div.${VERDICTS[label].tone}`,
-          {},
-          html("strong", {}, percent(counts[label] / (total || 1))),
-          html("span", {}, VERDICTS[label].name),
-          html("small", {}, plural(counts[label], noun)),
+          html("strong", percent(counts[label] / (total || 1))),
+          html("span", VERDICTS[label].name),
+          html("small.note", plural(counts[label], noun)),
         ),
       ),
     ),
@@ -110,39 +107,29 @@ function confusionCard(confusion) {
     const counted = verdict === "NO CLAIM" ? "SUPPORTS" : verdict;
     return label in VERDICTS ? label === counted : counted !== "SUPPORTS";
   };
+  const cell = (label, verdict) => {
+    const counts = confusion[label];
+    const style = { "--share": counts[verdict] / (sum(Object.values(counts)) || 1) };
+    return html(
+      `td.${agree(label, verdict) ? "plain" : "refutes"}`,
+      { style },
+      count(counts[verdict]),
+    );
+  };
+  const heading = (scope) => (name) => html("th", { scope }, short(name));
+  const rows = labels.map((label) =>
+    html(
+      "tr",
+      heading("row")(label),
+      verdicts.map((verdict) => cell(label, verdict)),
+    ),
+  );
+  const table = html("table.matrix", html("tr", html("td"), verdicts.map(heading("col"))), rows);
   return card(
     "confusion",
     "Label against verdict",
     "Rows are labels, columns are verdicts.",
-    html(
-      "table.matrix",
-      {},
-      html(
-        "tr",
-        {},
-        html("td"),
-        verdicts.map((verdict) => html("th", { scope: "col" }, short(verdict))),
-      ),
-      labels.map((label) =>
-        html(
-          "tr",
-          {},
-          html("th", { scope: "row" }, short(label)),
-          verdicts.map((verdict) =>
-            html(
-              `td.${agree(label, verdict) ? "plain" : "refutes"}`,
-              {
-                style: {
-                  "--share":
-                    confusion[label][verdict] / (sum(Object.values(confusion[label])) || 1),
-                },
-              },
-              count(confusion[label][verdict]),
-            ),
-          ),
-        ),
-      ),
-    ),
+    table,
   );
 }
 
@@ -164,7 +151,6 @@ function errorsCard(run) {
     `${errorsInWords(run)} Each counts at the first step that failed.`,
     html(
       "div.stacked",
-      {},
       bars(
         Object.entries(ERRORS).map(([kind, name]) => [
           name,
@@ -178,37 +164,26 @@ function errorsCard(run) {
 }
 
 function rejectsCard(rejects, total) {
-  return html(
-    "details.card.wide",
-    { id: "rejects" },
-    html("summary", {}, html("h3", {}, `${plural(total, "row")} without a verdict`)),
+  const row = (kind) => (cells) =>
     html(
-      "table.rows",
-      {},
-      html(
-        "tr",
-        {},
-        ["File", "Row", "Id", "Reason"].map((name) => html("th", {}, name)),
-      ),
-      rejects.map((reject) =>
-        html(
-          "tr",
-          {},
-          reject.map((cell) => html("td", {}, cell)),
-        ),
-      ),
-    ),
+      "tr",
+      cells.map((cell) => html(kind, cell)),
+    );
+  return html(
+    "details.card",
+    { id: "rejects" },
+    html("summary", html("h3", `${plural(total, "row")} without a verdict`)),
+    html("table.rows", row("th")(["File", "Row", "Id", "Reason"]), rejects.map(row("td"))),
     total > rejects.length &&
-      html("p.note", {}, `The first ${count(rejects.length)}; all are in rejects.jsonl.`),
+      html("p.note", `The first ${count(rejects.length)}; all are in rejects.jsonl.`),
   );
 }
 
 export function drawOverview(run) {
   const hasVerdicts = sum(Object.values(run.verdict_counts)) > 0;
-  filled(byId("overview"), {}, [
+  filled(byId("overview"), [
     html(
       "div.cards",
-      {},
       hasVerdicts &&
         run.parents &&
         sharesCard(
@@ -224,7 +199,6 @@ export function drawOverview(run) {
     Object.keys(run.metrics ?? {}).length > 0 &&
       html(
         "div.cards",
-        {},
         scoresCard(run),
         run.confusion && confusionCard(run.confusion),
         run.confidence && calibrationCard(run.confidence),

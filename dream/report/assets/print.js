@@ -20,12 +20,10 @@ function claimSheet(claim) {
   return once(claim, () =>
     html(
       "article.sheet",
-      {},
-      html("div.line", {}, claimLine(claim)),
+      html("div.line", claimLine(claim)),
       html(
         "div.body",
-        {},
-        html("div.reason", {}, claimSide(claim), evidenceSide(claim, false)),
+        html("div.reason", claimSide(claim), evidenceSide(claim, false)),
         factList([["id", claim.id]]),
       ),
     ),
@@ -39,15 +37,8 @@ function entrySheets({ item, handles }) {
   if (chosen("view") === "claims") return claimSheet(item);
   // Under a filter, the other sentences would fill the paper.
   const text = !isNarrowed() && once(item, () => wholeText(item).element);
-  return [
-    html(
-      "article.whole",
-      {},
-      once(item.claims, () => wholeHeading(item)),
-      text,
-    ),
-    claims,
-  ];
+  const heading = once(item.claims, () => wholeHeading(item));
+  return [html("article.whole", heading, text), claims];
 }
 
 function fillPrinted() {
@@ -55,10 +46,9 @@ function fillPrinted() {
   const isPart = report.claims.length < (report.run?.verdicts ?? 0);
   refill(
     byId("printed"),
-    html("h2", {}, `Listed: ${listedInWords()}`),
+    html("h2", `Listed: ${listedInWords()}`),
     html(
       "p.note",
-      {},
       filters && `Filters: ${filters}. `,
       isPart && `The report holds: ${report.selection}`,
     ),

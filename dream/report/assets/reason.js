@@ -17,11 +17,11 @@ function reasons({ notes, conflict }) {
       html(
         "p.why",
         { dir: "auto" },
-        html("b", {}, `${kind}: `),
+        html("b", `${kind}: `),
         own.map(([, note]) => note).join(" · "),
       ),
     ),
-    conflict && html("p.conflict", {}, warning),
+    conflict && html("p.conflict", warning),
   ];
 }
 
@@ -42,10 +42,7 @@ export function claimSide(claim) {
       ? "Click a word to mark it, and again to clear it."
       : marksNote(work);
     if (!isPicking) {
-      const marks = marksOn(claim).map((span) => [
-        ...span,
-        (words) => html("mark.wrong", {}, words),
-      ]);
+      const marks = marksOn(claim).map((span) => [...span, (words) => html("mark.wrong", words)]);
       refill(wording, html("p.text", { dir: "auto" }, withSpans(claim.text, marks)));
     } else if (!picker.parentNode) refill(wording, picker);
   };
@@ -65,7 +62,7 @@ export function claimSide(claim) {
   return html(
     "div.statement",
     { keydown: (event) => event.key === "Escape" && isPicking && setPicking(false) },
-    html("h3", {}, claim.text === claim.claim ? "Claim" : "Claim, as the judge read it"),
+    html("h3", claim.text === claim.claim ? "Claim" : "Claim, as the judge read it"),
     wording,
     reasons(claim),
     note,

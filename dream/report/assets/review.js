@@ -33,7 +33,7 @@ export function labelButtons(claim, name = "Your label") {
   return html(
     "div.review",
     { role: "group", "aria-label": name },
-    html("h3", {}, name),
+    html("h3", name),
     choices,
     withdrawal,
   );

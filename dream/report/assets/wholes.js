@@ -40,7 +40,7 @@ function standing(whole) {
 
 function sentenceSpan(claim, text) {
   const { tone } = VERDICTS[outcome(claim) ?? "NO CLAIM"];
-  const span = html(`span.said.${tone}`, {}, text);
+  const span = html(`span.said.${tone}`, text);
   if (claim.flags.includes("wrong_citation")) span.classList.add("miscited");
   watch(claim, ({ label }) => {
     const verdict = claim.verdict ? labelName(outcome(claim)) : "Not checked";
@@ -71,7 +71,7 @@ export function wholeText(whole) {
     lines.at(-1).append(first);
     for (const text of rest) lines[lines.push(newLine()) - 1].append(text);
   }
-  return { element: html("div.written", {}, lines), spans };
+  return { element: html("div.written", lines), spans };
 }
 
 export function wholeHeading(whole, action) {
@@ -83,10 +83,9 @@ export function wholeHeading(whole, action) {
     refill(
       line,
       verdictOf(isChanged ? { verdict, confidence: null } : whole),
-      whole.id && html("h3", {}, whole.id),
+      whole.id && html("h3", whole.id),
       html(
         "span.note",
-        {},
         checked.length > 0 &&
           `${count(among("SUPPORTS"))} of ${plural(checked.length, "sentence")} supported`,
         among("DOUBTFUL") > 0 && `, ${count(among("DOUBTFUL"))} doubtful`,
@@ -94,7 +93,6 @@ export function wholeHeading(whole, action) {
       ),
       html(
         "span.tags",
-        {},
         whole.claims.some(({ flags }) => flags.includes("wrong_citation")) &&
           tag("wrong citation", "warning"),
         whole.against_label && tag(`label: ${labelName(whole.gold_label).toLowerCase()}`),
@@ -129,7 +127,7 @@ function sentenceHandle(claim, control, aside) {
     }
     evidence ??= evidenceSide(claim);
     if (!panel.children.length)
-      panel.append(html("div.line", {}, claimLine(claim, false)), claimBody(claim));
+      panel.append(html("div.line", claimLine(claim, false)), claimBody(claim));
     const isNarrow = matchMedia("(max-width: 900px)").matches;
     (isNarrow ? control : control.parentNode).after(panel);
     (isNarrow ? panel.querySelector(".reason") : aside).append(evidence);
@@ -142,7 +140,7 @@ function sentenceHandle(claim, control, aside) {
 
 export function wholeEntry(whole) {
   const { element: text, spans } = wholeText(whole);
-  const aside = html("aside", {}, !whole.is_section && labelButtons(whole, "The whole answer"));
+  const aside = html("aside", !whole.is_section && labelButtons(whole, "The whole answer"));
   const handles = spans.map(([claim, span]) => sentenceHandle(claim, span, aside));
   const worstOne = worstClaim(whole);
   const worst = handles.find(({ claim }) => claim === worstOne);
@@ -153,12 +151,7 @@ export function wholeEntry(whole) {
   toggle.ariaLabel = "Open or close its sources";
   return {
     item: { ...whole, number: spans[0][0].number, draw: spans[0][0].draw },
-    element: html(
-      "article.whole",
-      {},
-      wholeHeading(whole, toggle),
-      html("div.sides", {}, text, aside),
-    ),
+    element: html("article.whole", wholeHeading(whole, toggle), html("div.sides", text, aside)),
     handles,
   };
 }
