@@ -58,7 +58,7 @@ def complete(live: LiveRun, at: float, may_be_there: bool = True) -> dict[str, A
     settings = finished_parameters(job, summary)
     entry.log(_metrics(summary), settings, {KEY_TAG: key, **_tags(summary), **live.index_tags()})
     # Its duration, which the list of runs shows, says nothing of its speed.
-    is_short = _has_reused(summary) and entry.tags.get(ATTEMPTS) == "1"
+    is_short = _has_reused(summary) and entry.tags.get(ATTEMPTS) == "1" and not job.variant
     entry.rename(run_name(job, settings) + " (reused)" * is_short)
     # Claims from memory, or from a file that has changed, are known by what the stages read.
     digest = summary.get("data_fingerprint", summary["fingerprint"])
