@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import yaml
 
@@ -14,7 +14,7 @@ from dream.runtime.spacy_models import spacy_model_path
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
-    Words = Sequence[Token] | Doc | Span
+    Words: TypeAlias = Sequence[Token] | Doc | Span
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 _FINITE = ("VBZ", "VBP", "VBD", "MD")
