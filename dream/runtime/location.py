@@ -170,8 +170,12 @@ class Location:
     def read_json(self) -> Any:
         """Arrow asks S3 for the size and then for that many bytes, perhaps of a newer file."""
         for _ in range(_READ_ATTEMPTS - 1 if self.is_remote else 0):
-            with suppress(ValueError):
+            try:
                 return json.loads(self.read_bytes())
+            except FileNotFoundError:
+                raise
+            except (ValueError, OSError):
+                continue
         return json.loads(self.read_bytes())
 
     @contextmanager
