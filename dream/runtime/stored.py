@@ -7,6 +7,8 @@ from typing import Any, Self
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from dream.runtime.checkpoints import loading
+
 _SHAPE_FILE = "config.json"
 _WEIGHTS_FILE = "model.safetensors"
 
@@ -17,8 +19,9 @@ class StoredModule(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, *arguments: Any) -> Self:
-        module = cls(*arguments, **json.loads((folder / _SHAPE_FILE).read_text()))
-        module.load_state_dict(load_file(folder / _WEIGHTS_FILE))
+        with loading(folder):
+            module = cls(*arguments, **json.loads((folder / _SHAPE_FILE).read_text()))
+            module.load_state_dict(load_file(folder / _WEIGHTS_FILE))
         return module.eval()
 
     def save(self, folder: Path) -> None:

@@ -10,6 +10,8 @@ from dream.formats.spelling import visible_text
 
 # Cells of this many words are documents, whose column only has an unusual name.
 _PROSE_WORDS = 30
+# A file of claims is no evidence: each would support itself.
+_CLAIMS, _CLAIM_WORDS = ("claim", "statement", "assertion", "hypothesis"), 2
 
 
 def as_table(title: str, sheet: Iterable[Sequence[str]], reading: Reading) -> BadRow:
@@ -23,7 +25,8 @@ def as_table(title: str, sheet: Iterable[Sequence[str]], reading: Reading) -> Ba
     reason = reading.no_main_column(title, names).reason
     for column in itertools.zip_longest(*grid[:50], fillvalue=""):
         words = [len(cell.split()) for cell in column if cell][1:]
-        if sum(words) > _PROSE_WORDS * len(words):
+        is_of_claims = column[0].lower().startswith(_CLAIMS)
+        if sum(words) > (_CLAIM_WORDS if is_of_claims else _PROSE_WORDS) * len(words):
             return BadRow(reason)
     rows = row_sentences(_rows(grid), "likely")
     blocks = [Block("row" if is_named else "paragraph", text) for _, text, is_named in rows]
