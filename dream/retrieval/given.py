@@ -4,17 +4,23 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
+
+import pyarrow as pa
+from cachetools import LRUCache, cached
 
 from dream.formats.sentences import sentence_spans
 from dream.formats.spelling import visible_text
 from dream.retrieval.first_pass import Candidate
 from dream.retrieval.json_records import Line, json_records
+from dream.retrieval.pipe_tables import is_pipe_row, row_texts
+from dream.runtime.hashing import checksum, fingerprint
 from dream.text.cover import Terms, covering, sentence_terms, shares, terms, weight_of, word_count
-from dream.text.evidence import table_cells, table_row
 from dream.text.ticks import with_ticks_as_words
 
 _BLOCK = re.compile(r"(?:\S[^\n]*+\n?[^\S\n]*+)++")
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
 # As a prompt numbers the passages that it holds.
 _PASSAGE_LABEL = re.compile(
     r"(?i)\[?((?:passage|document|source|context|chunk|excerpt) #?\d{1,3})(?:\]:?|:) ?(?=.)"
@@ -27,6 +33,7 @@ _STEM_WORDS = 30
 _TERMS_A_SENTENCE = 4
 _WEAKEST_LEAD = 0.3
 _SHORTLIST = 200
+_PREPARED_CHARACTERS = 16_000_000
 
 
 class GivenDocument:
@@ -89,11 +96,24 @@ class GivenDocument:
         return self.sentences[position]["heading"], self.sentences[position]["text"]
 
 
+@cached(
+    LRUCache(_PREPARED_CHARACTERS, lambda document: min(document.characters, _PREPARED_CHARACTERS)),
+    key=lambda text, passages: fingerprint(checksum(text.as_buffer()), passages.as_py()),
+    info=True,
+)
+def prepared(text: pa.StringScalar, passages: pa.ListScalar) -> GivenDocument:
+    """Of a row's `given_evidence` and `given_passages`."""
+    return GivenDocument(text.as_py(), passages.as_py())
+
+
 def _lines(text: str) -> Iterator[Line]:
     """Sentences under their headings. An item of a list stands under the words that open it."""
     heading = stem = None
-    header: list[str] = []
-    for start, end, sentence in _spans(text):
+    for start, end, sentence, group in _spans(text):
+        if group is not None:
+            if sentence:
+                yield Line(start, end, sentence, ", ".join(filter(None, (heading, group))) or None)
+            continue
         before = text[max(0, start - 20) : start].rpartition("\n")
         opens_line = (bool(before[1]) or start < 20) and not any(map(str.isalpha, before[2]))
         if stem and opens_line and not _ITEM.match(before[2] + sentence):
@@ -101,12 +121,7 @@ def _lines(text: str) -> Iterator[Line]:
         if label := _PASSAGE_LABEL.match(sentence):
             heading, stem, sentence = label[1], None, sentence[label.end() :]
             start = text.index(sentence[0], start + len(label[0].rstrip()))
-        if cells := table_cells(sentence):
-            if header and any(map(str.isalnum, sentence)):
-                yield Line(start, end, table_row(header, cells), heading)
-            header = header or cells
-            continue
-        header, ends_line = [], not text[end : end + 20].partition("\n")[0].strip()
+        ends_line = not text[end : end + 20].partition("\n")[0].strip()
         if opens_line and ends_line and (title := _as_heading(sentence, before[2])):
             yield Line(start, end, sentence)
             heading, stem = title, None
@@ -116,10 +131,20 @@ def _lines(text: str) -> Iterator[Line]:
             stem = " ".join(sentence[:-1].split()[-_STEM_WORDS:])
 
 
-def _spans(text: str) -> Iterator[tuple[int, int, str]]:
+def _spans(text: str) -> Iterator[tuple[int, int, str, str | None]]:
+    """Each sentence with its characters, and for a table's row the name of its group, or ""."""
     for block in _BLOCK.finditer(text):
-        for start, end, sentence in sentence_spans(block[0]):
-            yield block.start() + start, block.start() + end, sentence
+        lines = _LINE.finditer(text, *block.span())
+        for is_table, run in groupby(lines, lambda line: is_pipe_row(line[0])):
+            own = list(run)
+            if is_table:
+                rows = row_texts([" ".join(line[0].split()) for line in own])
+                for line, (row, group) in zip(own, rows, strict=True):
+                    yield *line.span(), row, group or ""
+            else:
+                at = own[0].start()
+                for start, end, sentence in sentence_spans(text[at : own[-1].end()]):
+                    yield at + start, at + end, sentence, None
 
 
 def _as_heading(line: str, marker: str) -> str | None:

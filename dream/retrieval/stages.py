@@ -5,11 +5,11 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
 import pyarrow as pa
-from cachetools import LRUCache
 
 from dream import tables
 from dream.config import Settings
@@ -17,14 +17,13 @@ from dream.config.evidence import RetrievalSettings
 from dream.formats.trust import Trust, read_trust_table
 from dream.retrieval.dense.fusion import fused, mark_near
 from dream.retrieval.first_pass import Candidate, Scored, best_candidates, first_pass, word_weights
-from dream.retrieval.given import GivenDocument
+from dream.retrieval.given import prepared
 from dream.retrieval.hop import follow_links
 from dream.retrieval.scope import Scope, View
 from dream.retrieval.search import Index, Near, Page, Ranker, trusted
 from dream.retrieval.sources import open_sources
-from dream.retrieval.surroundings import with_surroundings
+from dream.retrieval.surroundings import with_surroundings, with_tables
 from dream.runtime.checkpoints import Checkpoint
-from dream.runtime.hashing import checksum, fingerprint
 from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.tables import HOP_CANDIDATES
@@ -37,7 +36,6 @@ _CONTEXT_WEIGHT = 0.3
 _DEEPEST_SEARCH = 1000
 # Near chunks for each page that is wanted. More gain nothing on SciFact's training claims.
 _CHUNKS_A_PAGE = 1.5
-_PREPARED_CHARACTERS = 16_000_000
 
 
 def retrieve_stage(settings: Settings, index: Location | None) -> Stage:
@@ -197,7 +195,15 @@ class Retrieve(_IndexStage):
         weights |= word_weights(statement, index.rarity)
         scored = first_pass(pages, weights, in_documents=self.neighbours)
         candidates = self._candidates(scored)
-        return with_surroundings(candidates, scored, weights) if self.neighbours else candidates
+        if not self.neighbours:
+            return candidates
+
+        def whole(name: str) -> Page:
+            page = next(page for page in pages if page.id == name)
+            passages = index.passages(name, index.query(statement), whole=True)
+            return replace(page, passages=page.passages | passages)
+
+        return with_tables(with_surroundings(candidates, scored, weights), whole)
 
     def _candidates(self, scored: list[Scored]) -> list[Candidate]:
         count, margin = self.settings.candidates, self.settings.candidate_margin
@@ -249,32 +255,22 @@ class GivenEvidence(Stage):
         if self.count and not passage_words:
             # No hop follows, so its share of the selector's time is spent here.
             self.count += settings.hop_candidates
-        self._preparations = 0
 
     def identity(self) -> Mapping[str, Any]:
         return {"index": None, "candidates": self.count, "passage_words": self.passage_words}
 
     def counters(self) -> Mapping[str, int]:
-        return {"documents_prepared": self._preparations}
+        return {"documents_prepared": prepared.cache_info().misses}
 
     def setup(self) -> None:
-        self._prepared: LRUCache[str, GivenDocument] = LRUCache(
-            _PREPARED_CHARACTERS, lambda document: min(document.characters, _PREPARED_CHARACTERS)
-        )
+        prepared.cache_clear()
 
     def __call__(self, table: pa.Table) -> pa.Table:
         found = [
-            self._document(text, passages.as_py()).candidates(claim, self.count, self.passage_words)
+            prepared(text, passages).candidates(claim, self.count, self.passage_words)
             if (claim := statement.as_py()) and text.is_valid
             else []
             for statement, text, passages in zip(*table.select(self.reads).columns, strict=True)
         ]
         pages = [list(dict.fromkeys(each["page"] for each in candidates)) for candidates in found]
         return pa.table([pages, found], schema=self.writes)
-
-    def _document(self, text: pa.StringScalar, passages: list[dict[str, Any]]) -> GivenDocument:
-        key = fingerprint(checksum(text.as_buffer()), passages)
-        if key not in self._prepared:
-            self._prepared[key] = GivenDocument(text.as_py(), passages)
-            self._preparations += 1
-        return self._prepared[key]

@@ -1,11 +1,15 @@
 """An evidence sentence as models and people read it: with its title, document and place."""
 
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
+# A search brings a table whole, if it has fewer rows than this.
+MOST_ROWS = 200
 _HEADING_CHARACTERS = 60
+_NAMED_CELL = re.compile(r"(?:([^:;]{1,80}): )?(.+?)(?:; |\.?$)")
 
 
 def with_title(title: str | None, sentence: str) -> str:
@@ -57,3 +61,9 @@ def table_cells(line: str) -> list[str]:
 def table_row(header: Sequence[str], cells: Sequence[str]) -> str:
     pairs = zip_longest(header, cells, fillvalue="")
     return "; ".join(with_title(name, cell) for name, cell in pairs if cell) + "."
+
+
+def row_cells(sentence: str) -> list[tuple[str, str]]:
+    """The names and values of a `table_row` or a record of JSON. Other sentences have none."""
+    cells = _NAMED_CELL.findall(sentence) if ": " in sentence else []
+    return cells if any(name for name, _ in cells) else []
