@@ -9,6 +9,7 @@
     rescore   evidence
     parse     roles, after the stage and column `predicates` where the engine is `bert`
     graph     graph
+    figures   working, figures_vetoes
     verify    JUDGEMENT, and unsupported if its judge marks words
     calibrate PROBABILITIES
     decide    PROBABILITIES and unsupported again, after every column named `*_vetoes`
@@ -174,6 +175,14 @@ VETOES = pa.list_(
     pa.struct([("rule", pa.string()), ("verdict", pa.string()), *UNSUPPORTED.value_type])
 )
 
+# What follows from a `page` of the evidence by computing, as sentences that the judge reads. Each
+# bears on characters of `statement`.
+WORKING = pa.list_(
+    pa.struct(
+        [("start", pa.int32()), ("end", pa.int32()), ("text", pa.string()), ("page", pa.string())]
+    )
+)
+
 PROBABILITIES = pa.schema(
     [
         ("verdict", pa.string()),
@@ -214,6 +223,7 @@ STAGE_COLUMNS = {
     "evidence": EVIDENCE,
     "roles": ROLES,
     "graph": GRAPH,
+    "working": WORKING,
     **{field.name: field.type for field in VERDICT},
     "unsupported": UNSUPPORTED,
 }

@@ -45,7 +45,10 @@ class Settings(Section):
         verifier, kind = self.verifier, self.kind
         margin = verifier.score_margin and verifier.score_margin * kind.margin_factor
         words = verifier.passage_words if kind.reads_passages else None
-        return verifier.model_copy(update={"score_margin": margin, "passage_words": words})
+        figures = verifier.figures and kind.reads_passages
+        return verifier.model_copy(
+            update={"score_margin": margin, "passage_words": words, "figures": figures}
+        )
 
     @property
     def reading(self) -> str:

@@ -75,6 +75,9 @@ class VerifierSettings(Section):
     them all."""
     max_tokens: int = Field(256, ge=16)
     """The most tokens in a claim and its evidence together."""
+    figures: bool = True
+    """Whether figures, dates and quotations are checked by computing, in claims that are not
+    FEVER's."""
     titles: bool = True
     """Whether a sentence is read after its page's title."""
     graph_order: bool = True

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,15 @@ def lone_sentences(row: Row, settings: VerifierSettings) -> list[Excerpt]:
     return [Excerpt(p, (0, len(evidence[p]["text"])), evidence[p]["title"]) for p in positions]
 
 
+def working_on(row: Row, part: Span, pages: Container[str]) -> list[str]:
+    """What was computed for a `part` of the statement from those `pages`."""
+    return [
+        step["text"]
+        for step in row.get("working") or ()
+        if step["page"] in pages and step["start"] < part[1] and part[0] < step["end"]
+    ]
+
+
 class Window:
     """A `part` of a row's statement with some `excerpts` of its evidence, as a `case`."""
 
@@ -65,6 +74,8 @@ class Window:
             text = row["evidence"][position]["text"][slice(*span)]
             passage += " " * bool(passage) + with_title(title if titles else None, text)
             sentences.append((len(passage) - len(text), len(passage)))
+        pages = {row["evidence"][excerpt.position]["page"] for excerpt in excerpts}
+        passage = " ".join([passage, *working_on(row, part, pages)])
         places = {e.position: (e.span, at) for e, (at, _) in zip(excerpts, sentences, strict=True)}
         graph, roles = row.get("graph"), row["roles"][0] if row.get("roles") else []
         self.case = Case(

@@ -21,7 +21,7 @@ from dream.tables import REJECT, Row
 _LOW_TRUST = 0.5
 _READING_SETTINGS = {"passage_words", "sentences", "score_margin", "titles", "graph_order"}
 # Read wherever a stage has written them.
-_HELPS = ("probe",)
+_HELPS = ("probe", "working")
 
 # Values of the stage's columns.
 Columns = dict[str, Any]

@@ -13,7 +13,7 @@ import numpy as np
 from dream.config.verifier import VerifierSettings
 from dream.formats.drafts import leans_on_earlier
 from dream.judge import Judge, Span
-from dream.judges.passage import Excerpt, Reading, Window, lone_sentences
+from dream.judges.passage import Excerpt, Reading, Window, lone_sentences, working_on
 from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from dream.tables import Row, is_given
 from dream.text.cover import Terms, sentence_terms, terms, word_count
@@ -130,7 +130,8 @@ def _windows(
 ) -> list[list[_Piece]]:
     """The passage as far as it fits; then, for what is left and matters, further windows."""
     text, evidence = row["statement"][slice(*part)], row["evidence"]
-    claim, room = terms(text), max(room - _tokens(text) - _SPECIAL_TOKENS, room // 4)
+    taken = " ".join([text, *working_on(row, part, {s["page"] for s in evidence if s["text"]})])
+    claim, room = terms(text), max(room - _tokens(taken) - _SPECIAL_TOKENS, room // 4)
     pieces = [
         piece
         for position in _usable(evidence, margin)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
+from dream.figures.stage import Figures
 from dream.graph.stages import GraphStage, NoGraph
 from dream.judge import Judge
 from dream.judges.loading import checked, load_judge
@@ -15,7 +16,7 @@ from dream.pipeline.own_stages import check_columns, own_stages
 from dream.retrieval.generation import Generation
 from dream.retrieval.layout import fever_share
 from dream.retrieval.sources import places
-from dream.retrieval.stages import Hop, retrieve_stage
+from dream.retrieval.stages import GivenEvidence, Hop, retrieve_stage
 from dream.retrieval.staleness import warn_if_stale
 from dream.runtime.location import Location
 from dream.screening.stages import Screen
@@ -110,6 +111,11 @@ def _graph(plan: _Plan) -> Stage:
     return GraphStage(plan.settings.graph) if plan.settings.graph.enabled else NoGraph()
 
 
+def _figures(plan: _Plan) -> Stage | None:
+    is_given = isinstance(plan.stages.get("retrieve"), GivenEvidence)
+    return Figures(plan.columns, is_given=is_given) if plan.settings.reader.figures else None
+
+
 def _verify(plan: _Plan) -> Stage:
     stage = Verify(plan.judge or load_judge(plan.settings), plan.settings, plan.columns)
     if stage.judge.needs and not plan.settings.graph.enabled:
@@ -158,6 +164,7 @@ _STEPS = (
     _Step("predicates", "parse", "roles", _predicates),
     _Step("parse", "parse", "roles", _parse),
     _Step("graph", "graph", "graph", _graph),
+    _Step("figures", "graph", "working", _figures),
     _Step("verify", "verify", "logits", _verify),
     _Step("calibrate", "verify", "verdict", _calibrate),
     _Step("decide", "verify", "verdict", _decide),

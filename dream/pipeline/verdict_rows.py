@@ -22,6 +22,7 @@ PUBLISHED = (
     "confidence",
     *PROBABILITY_COLUMNS,
     "unsupported",
+    "working",
     "evidence",
     "graph",
     "flags",
@@ -62,7 +63,9 @@ class VerdictRows:
             *dict.fromkeys(n for n in added if n not in STAGE_COLUMNS and not n.endswith("_flags")),
         ]
         self._columns = list(dict.fromkeys(self._columns))
-        for name in {"conflict", "citations"}.difference(*(s.writes.names for s in stages)):
+        for name in {"conflict", "citations", "working"}.difference(
+            *(s.writes.names for s in stages)
+        ):
             self._columns.remove(name)
         self._extra = ExtraColumns([*self._columns, *PARENT.names * self._is_split])
 

@@ -20,6 +20,7 @@ verifier:
   sentences: 5
   score_margin: null
   max_tokens: 256
+  figures: false
   titles: false
   word_head: false
   residual: false

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dream.config.verifier import Calibration
+from dream.judges.passage import working_on
 from dream.labels import LABELS, NEVER, agrees
 from dream.tables import is_given
 from dream.text.cover import exact_terms, sentence_terms, terms
@@ -35,7 +36,9 @@ def word_signs(row: Mapping[str, Any]) -> list[float]:
     read = row["evidence_read"]
     evidence = row["evidence"] if read is None else [row["evidence"][position] for position in read]
     claim = terms(row["statement"])
-    absent = claim.difference(*map(sentence_terms, evidence))
+    pages = {sentence["page"] for sentence in evidence}
+    working = working_on(row, (0, len(row["statement"])), pages)
+    absent = claim.difference(*map(sentence_terms, evidence), *map(terms, working))
     return [
         len(absent) / max(len(claim), 1),
         float(bool(absent & exact_terms(row["statement"]))),

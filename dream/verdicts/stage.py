@@ -24,7 +24,7 @@ class Calibrate(Stage):
     name = "calibrate"
     version = 3
     is_cheap = True
-    reads = ("logits", "evidence", "evidence_read", "statement")
+    reads: tuple[str, ...] = ("logits", "evidence", "evidence_read", "statement")
     writes = tables.PROBABILITIES
 
     def __init__(self, scorer: Stage, settings: Settings) -> None:
@@ -33,6 +33,7 @@ class Calibrate(Stage):
         if isinstance(scorer, Verify):
             self.judge, self.key = scorer.judge_name, scorer.judge.calibration_key
             own = scorer.judge.calibration(settings.reading)
+        self.reads += ("working",) * ("working" in scorer.reads)
         self.calibration = calibration_for(self.key, own, settings)
         self.nothing_found_is_sure = settings.kind.nothing_found_is_sure
 

@@ -49,7 +49,7 @@ def test_what_a_judge_does_not_support_never_passes(tiny):
 def test_judges_share_evidence_are_calibrated_and_compared(tiny, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     rows = [
-        {"claim": f"Oslo is {word} {n}.", "source": "Oslo is.", "label": label}
+        {"claim": f"Oslo is {word} No. {n}.", "source": "Oslo is.", "label": label}
         for n in range(30)
         for word, label in (("city", "supported"), ("river", "unsupported"))
     ]

@@ -29,7 +29,7 @@ def checker(tmp_path_factory):
         judge = RuleJudge(rule, 512)
         judge.needs = ()
         changes = {"selector.model": selector, "claims.split": "sentences", "graph.enabled": False}
-        return dream.Checker(overrides=changes, judge=judge)
+        return dream.Checker(overrides=changes | {"verifier.figures": False}, judge=judge)
 
     return made
 

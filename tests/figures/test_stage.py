@@ -1,0 +1,167 @@
+import json
+import random
+import re
+
+import pyarrow as pa
+import pytest
+
+from dream import tables
+from dream.config import Settings, with_overrides
+from dream.figures.stage import Figures
+from dream.judges.windows import first_window
+from dream.retrieval.given import GivenDocument
+
+ACCOUNTS = """Amounts are in millions of euros, except per share.
+
+| | 2031 | 2030 |
+|---|---|---|
+| Sales | 7,500 | 6,000 |
+| Online sales | 1,500 | 1,650 |
+| Net result | (35) | 120 |
+| Earnings per share | 0.45 | 0.41 |
+"""
+PLANS = " ".join(f"Plan {n} costs {27 + n} dollars a month." for n in range(1, 11))
+TOWN = (
+    "The pool is 50 metres long. Visits rose from 8,000 to 10,000. The council gave $3 million to "
+    "parks and $4 million to roads. The pool opened on 2021-06-14 and shut on 14 June 2024. "
+    "Members save up to 20% on lessons. Orders over $50 ship free. Of adults, 61.7% can swim."
+)
+MEDALS = """| nation | region | gold |
+|---|---|---|
+| Chile | south | 4 |
+| Peru | south | 9 |
+| Cuba | north | 6 |
+| Total | | 19 |
+"""
+ITEMS = [{"name": "Mug", "qty": 3, "price": 8.5}, {"name": "Pot", "qty": 1, "price": 20}]
+ORDER = json.dumps({"total_cents": 4550, "items": ITEMS})
+SPEECH = (
+    '"I do not think the bridge is safe," said Ida Moss. "We will pay for repairs if the city '
+    'agrees." Karl Benn said the road would reopen soon.'
+)
+
+
+def checked(claim, document, *, is_given=True, lines=slice(None)):
+    passages = [{"name": "input", "title": None, "start": 0, "end": len(document)}]
+    prepared = GivenDocument(document, passages)
+    evidence = [s | {"score": 0.0} for s in prepared.candidates(claim, 6, 110)]
+    columns = {
+        "claim": [claim],
+        "statement": [claim],
+        "evidence": pa.array([evidence if is_given else evidence[-1:]], tables.EVIDENCE),
+        "candidates": pa.array([prepared.sentences[lines]], tables.CANDIDATES),
+        "given_evidence": [document],
+        "given_passages": pa.array([passages], tables.PASSAGES),
+    }
+    table = pa.table(columns)
+    return table.to_pylist()[0] | Figures(columns, is_given=is_given)(table).to_pylist()[0]
+
+
+def working(row):
+    return " ".join(step["text"] for step in row["working"])
+
+
+@pytest.mark.parametrize(
+    ("document", "claim", "expected"),
+    [
+        (ACCOUNTS, "Sales were €7.5 billion in 2031.", "was €7,500 million (€7.5 billion)"),
+        (ACCOUNTS, "Sales grew 25% in 2031.", "Sales rose by 25%, from €6,000 million in 2030"),
+        (ACCOUNTS, "Online sales were 20% of sales in 2031.", "is 20% of Sales in 2031"),
+        (ACCOUNTS, "Earnings per share were 45 cents in 2031.", "€0.45 (45 cents)"),
+        (ACCOUNTS, "The net result was a loss of €35 million in 2031.", "-€35 million (a loss)"),
+        (TOWN, "The pool is about 164 feet long.", "50 metres (about 164 feet)"),
+        (TOWN, "Visits rose by a quarter.", "Visits rose by a quarter"),
+        (TOWN, "Parks and roads got $7 million together.", "is $7 million in total"),
+        (TOWN, "62% of adults can swim.", "61.7% rounds to 62%"),
+        (TOWN, "More than half of adults can swim.", "61.7% (more than half)"),
+        (TOWN, "The pool shut three years after it opened.", "is three years after"),
+        (TOWN, "The pool opened on Monday, June 14, 2021.", "(a Monday)"),
+        (TOWN, "Your $80 order ships free.", "Your order is over $50."),
+        (TOWN, "The pool is not 25 metres long.", ""),
+        (MEDALS, "Peru won the most gold.", "Peru has the highest gold: 9."),
+        (MEDALS, "Two nations are in the south region.", "exactly Two nations with region south"),
+        (MEDALS, "Every nation won more than 3 gold.", "ranges from 4 to 9, so all are over 3"),
+        (MEDALS, "Cuba won more gold than Chile.", "Cuba (6) is higher than"),
+        (ORDER, "The total is $45.50.", "4550 cents ($45.50)"),
+        (SPEECH, 'Moss said "we will pay for repairs if the city agrees".', "Ida Moss said this"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_true_claim_gets_its_working_and_no_veto(document, claim, expected):
+    row = checked(claim, document)
+    assert expected in working(row)
+    assert row["figures_vetoes"] == []
+
+
+@pytest.mark.parametrize(
+    ("document", "claim", "words", "verdict", "against"),
+    [
+        (ACCOUNTS, "Sales were €7,500 billion in 2031.", "€7,500 billion", "R", "€7,500 million"),
+        (ACCOUNTS, "Sales were €6 billion in 2031.", "€6 billion", "R", "€7,500 million"),
+        (ACCOUNTS, "Sales were $7.5 billion in 2031.", "$7.5 billion", "R", "€7,500 million"),
+        (ACCOUNTS, "Sales grew 30% in 2031.", "30%", "R", None),
+        (ACCOUNTS, "Online sales grew in 2031.", "grew", "R", None),
+        (ACCOUNTS, "The net result was €35 million in 2031.", "€35 million", "R", "€(35) million"),
+        (PLANS, "Plan 3 costs 31 dollars a month.", "31 dollars", "R", "30 dollars"),
+        (TOWN, "The council gave $3 million to roads.", "$3 million", "R", "$4 million"),
+        (TOWN, "The pool is 50 feet long.", "50 feet", "R", "50 metres"),
+        (TOWN, "Members save at least 20% on lessons.", "20%", "R", "20%"),
+        (TOWN, "The pool shut on 24 June 2024.", "24 June 2024", "R", "14 June 2024"),
+        (TOWN, "The pool opened on Friday, June 14, 2021.", "Friday", "R", None),
+        (TOWN, "The gym has 340 lockers.", "340", "N", None),
+        (MEDALS, "Chile won the most gold.", "most", "R", None),
+        (MEDALS, "Every nation won more than 5 gold.", "5", "R", None),
+        (ORDER, "The mug costs $20.", "$20", "R", "8.5"),
+        (SPEECH, 'Moss said "the bridge is a danger".', "the bridge is a danger", "N", None),
+        (SPEECH, 'Moss said "the bridge is safe".', "the bridge is safe", "R", None),
+        (SPEECH, 'Moss said "we will pay for repairs".', "we will pay for repairs", "R", None),
+        (SPEECH, 'Benn said "I do not think the bridge is safe".', "Benn", "R", None),
+    ],
+    ids=lambda text: str(text)[:20],
+)
+def test_a_false_claim_is_vetoed_at_the_words_at_fault(document, claim, words, verdict, against):
+    (veto,) = checked(claim, document)["figures_vetoes"]
+    assert (claim[veto["start"] : veto["end"]], veto["against"]) == (words, against)
+    assert veto["verdict"][0] == verdict
+
+
+def test_the_judge_reads_the_working_but_never_the_wrong_figure():
+    row = checked("Sales grew 37% in 2031.", ACCOUNTS)
+    reader = with_overrides(Settings(), {"claims.kind": "other"}).reader
+    passage = first_window(row, reader, 256).case.passage
+    assert passage.endswith(working(row)) and "rose by 25%" in passage
+    assert "37" not in passage
+
+
+def test_no_other_figure_is_derived_by_chance():
+    claims = (f"Sales grew {percent}% in 2031." for percent in range(1, 100, 3))
+    passing = [claim for claim in claims if not checked(claim, ACCOUNTS)["figures_vetoes"]]
+    assert passing == ["Sales grew 25% in 2031."]
+
+
+def test_part_of_a_table_from_an_index_has_no_largest_row():
+    claim = "Cuba won the most gold."
+    assert "Peru has the highest" in working(checked(claim, MEDALS, is_given=False))
+    assert working(checked(claim, MEDALS, is_given=False, lines=slice(1, None))) == ""
+
+
+def test_a_long_table_is_computed_over_all_its_rows():
+    rows = "".join(f"| shop {n} | {n * 7 % 997} |\n" for n in range(997))
+    row = checked("Shop 15 has the highest sales.", f"| name | sales |\n|---|---|\n{rows}")
+    assert working(row) == "Shop 712 has the highest sales: 996."
+
+
+PIECES = re.findall(
+    "[^~]+",
+    "0~0.0~3~1,200~2030~31 June~29 Feb~0th century~%~$~(~)~{~}~ km~ million~ rose by~ than~ of"
+    '~ most~ total~ half~ each~ years~ after~: ~; ~ |~\n~"~ said~ Sales~ gold~ Peru~ all~ over~ ',
+)
+
+
+def test_any_text_gives_vetoes_that_lie_in_the_claim(rounds=100):
+    chance = random.Random(0)
+    for _ in range(rounds):
+        claim, more = ("".join(chance.choices(PIECES, k=12)) for _ in range(2))
+        document = chance.choice(["", ACCOUNTS, MEDALS, TOWN]) + more
+        for veto in checked(claim, document)["figures_vetoes"]:
+            assert veto["text"] and claim[veto["start"] : veto["end"]] == veto["text"]
