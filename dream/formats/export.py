@@ -15,7 +15,7 @@ import pyarrow as pa
 from dream.errors import InputError
 from dream.runtime.location import Location
 from dream.runtime.own_files import replacing
-from dream.tables import CONFLICT, PROBABILITY_COLUMNS, UNSUPPORTED
+from dream.tables import CONFLICT, PROBABILITY_COLUMNS, UNSUPPORTED, WORKING
 from dream.text.evidence import document_name, mark_in_words, place, with_title
 
 # Excel's limits. The header takes one of the rows.
@@ -29,7 +29,7 @@ _ROUNDED = (
     *PROBABILITY_COLUMNS,
 )
 _COLUMN_WIDTHS = {"evidence": 110, "unsupported": 50, "verdict": 19}
-_COLUMN_WIDTHS |= dict.fromkeys(("claim", "worst_sentence", "conflict"), 70)
+_COLUMN_WIDTHS |= dict.fromkeys(("claim", "working", "worst_sentence", "conflict"), 70)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]\d+(?:[.,]\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -102,9 +102,12 @@ def _sheet_rows(tables: Iterable[pa.Table]) -> Iterator[list[Any]]:
             names = [name for name in table.column_names if name not in _NOT_IN_SHEETS]
             yield names
         is_ours = "unsupported" in names and table["unsupported"].type == UNSUPPORTED
+        has_working = "working" in names and table["working"].type == WORKING
         for row in _rows(table.select(names)):
             if isinstance(marks := row.get("unsupported"), list) and is_ours:
                 row["unsupported"] = "\n".join(mark_in_words(mark, row["claim"]) for mark in marks)
+            if has_working:
+                row["working"] = "\n".join(step["text"] for step in row["working"] or ())
             yield [_flat(name, value) for name, value in row.items()]
 
 
