@@ -9,7 +9,7 @@ from dream.figures import units
 from dream.figures.arithmetic import CUES, FALL, PRODUCT, SUM, Result, results
 from dream.figures.claim import Claim, Finding, amount, restated, shown
 from dream.figures.dates import Date
-from dream.figures.quantities import OVER, UNDER, Quantity
+from dream.figures.quantities import NEARLY, OVER, UNDER, Quantity
 from dream.figures.source import Fact
 from dream.labels import NOT_ENOUGH_INFO, REFUTES
 from dream.text.cover import terms
@@ -96,11 +96,13 @@ def _given(
     own = amount(best)
     if not figure.is_limit and (owner := claim.better_owner(said, giving, rivals)):
         return _refuted(said, owner)
-    is_reversed = all({figure.bound, amount(fact).bound} == {OVER, UNDER} for fact in giving)
-    if is_reversed and said.near <= best.about and not claim.says("between"):
+    if all(_overstates(claim, said, fact) for fact in giving):
         return _refuted(said, best)
     if all(amount(fact).number < 0 < figure.number for fact in giving) and not claim.says(_LOSS):
         return _refuted(said, best)
+    is_by = claim.text[: figure.start].endswith(" by ") and f"by {own.text}" not in best.name
+    if asked and is_by and best in asked.operands and not figure.is_limit:
+        return _worked(figure, asked)._replace(verdict=REFUTES)
     is_part = asked and asked.cue == SUM and best in asked.operands
     if asked and is_part and claim.says(_TOGETHER) and not best.about & terms(_TOGETHER):
         return _worked(figure, asked)._replace(verdict=REFUTES)
@@ -118,6 +120,16 @@ def _given(
     )
     working = restated(best, "a loss" * (own.number < 0 and bool(claim.says("loss|lost"))))
     return Finding(figure.span, working if is_telling else "", best.line)
+
+
+def _overstates(claim: Claim, said: Fact, fact: Fact) -> bool:
+    """Whether it turns the source's bound around, or drops or changes its "per"."""
+    figure, own = amount(said), amount(fact)
+    if own.per and figure.per != own.per and (figure.per or own.per.kind != units.TIME):
+        return said.near <= fact.about | terms("day week month year")
+    is_turned = (figure.bound, own.bound) in ((OVER, UNDER), (OVER, NEARLY), (UNDER, OVER))
+    is_dropped = own.bound == UNDER and not (figure.bound or claim.says("can|may|could|to|and"))
+    return (is_turned or is_dropped) and said.near <= fact.about and not claim.says("between")
 
 
 def _refuted(said: Fact, rival: Fact) -> Finding:

@@ -11,13 +11,14 @@ from dream.figures.dates import Date
 from dream.figures.units import Unit, scale_named, unit_named
 from dream.text.words import STOP_WORDS
 
-ABOUT, NEARLY, OVER, UNDER = "about", "nearly", "over", "under"
+ABOUT, NEARLY, EXACTLY, OVER, UNDER = "about", "nearly", "exactly", "over", "under"
 _BOUNDS = {
     "(?:no|not) (?:more|greater|higher|longer) than|at most|up to|within|a maximum of": UNDER,
     "(?:no|not) (?:less|fewer|lower) than|at least|a minimum of|between": OVER,
     r"(?:more|greater|higher|larger|bigger|longer|older|taller) than|over|above|exceed\w*|>": OVER,
     "(?:less|fewer|lower|smaller|shorter|younger) than|under|below|<": UNDER,
-    r"nearly|almost": NEARLY,
+    "nearly|almost": NEARLY,
+    "exactly|precisely": EXACTLY,
     r"about|around|roughly|approx\w*\.?|some|close to|estimated|~": ABOUT,
 }
 _BOUND = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(f'({words})' for words in _BOUNDS)}) ?(?:an? )?$")
@@ -56,6 +57,7 @@ _NEXT_WORD = re.compile(r"[ -](?:more |fewer )?([^\W\d_]+)")
 _NAME_BEFORE = re.compile(r"\b([A-Z][A-Za-z]+)\.? $")
 _AGE_BEFORE = re.compile(r"(?i)\b(?:aged?(?: of)?|turned|lived to(?: be)?) $")
 _ORDER = re.compile(r"(?i)\b(?:the|first|second|last|latter|later|early) $")
+_PER = re.compile(rf"(?i)(?: per | an? | each |/)({units.UNIT})")
 _RANGE = re.compile(r" ?[-–] ?| to | and ")
 # "About" allows this much of a round figure, at most.
 _ROUGHLY = 0.1
@@ -74,6 +76,8 @@ class Quantity(NamedTuple):
     bound: str = ""
     # The word after it.
     noun: str = ""
+    # As in "10 mg per kg" and "$30 a month".
+    per: Unit | None = None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -106,6 +110,8 @@ class Quantity(NamedTuple):
         """How far off a `number` may be that rounds to it. 4,900 is rounded, and 30 is not."""
         digits = f"{abs(self.number):.0f}"
         zeros = len(digits) - len(digits.rstrip("0")) if self.step == 1 and self.number else 0
+        if self.bound == EXACTLY:
+            return 0
         if self.bound in (ABOUT, NEARLY):
             return max(0.75 * self.step, min(10**zeros / 2, _ROUGHLY * abs(self.number)))
         return self.step / 2 * (10**zeros if len(digits) - zeros > 1 else 1)
@@ -177,6 +183,8 @@ def _readings(match: re.Match[str]) -> Iterator[Quantity]:
     bound = list(_BOUNDS.values())[(bounded.lastindex or 1) - 1] if bounded else ""
     noun = following[1] if following and following[1].lower() not in STOP_WORDS else ""
     said = Quantity(*match.span(), match[0], 0, bound=OVER if match["plus"] else bound, noun=noun)
+    if per := _PER.match(text, match.end()):
+        said = said._replace(per=unit_named(per[1]))
     if match["hour"]:
         hour, noon = int(match["hour"]), (match["noon"] or "").lower()
         minutes = 60 * (hour % 12 + 12 * (noon == "p") if noon else hour) + int(

@@ -22,7 +22,10 @@ _SPEAKER = re.compile(
     rf"({_NAME})(?:, [^,]{{1,60}},)? {_SAYS}\b"
     rf"|\b(?:said|says|added|wrote|[Aa]ccording to) ({_NAME})"
 )
-_CONDITION = re.compile(r"(?i),? ?(?:but|unless|only if|if|except|until|provided)\b")
+_CONDITION = re.compile(
+    r"(?i),? ?(?:but|unless|only if|if|except|until|provided"
+    r"|yet|for now|this (?:year|month|time))\b"
+)
 # With no word for speaking, fewer words than this may be a title or a term.
 _LEAST_WORDS = 5
 # Reported speech rests on a sentence that has this share of its words.
