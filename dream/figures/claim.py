@@ -99,6 +99,9 @@ class Claim:
         for rival in (fact for fact in rivals if fact not in given):
             is_better = all(fit < _fit(said, rival) for fit in fits)
             if rival.is_cell:
+                # "Revenue" is the row of just that name, and not "Hardware revenue".
+                is_part = all(fact.near - self.terms and fact.near > rival.near for fact in giving)
+                is_better |= is_part and rival.near <= self.terms
                 is_sure = is_better and (not is_count or rival.counts(amount(said)))
                 is_sure = is_sure and all(_is_in_line(fact, rival, self.terms) for fact in giving)
             else:

@@ -1,6 +1,7 @@
 """A table of `|` as sentences: tidy Markdown, or ragged as it is copied from accounts."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dream.text.evidence import table_row
@@ -21,19 +22,23 @@ def row_texts(lines: Sequence[str]) -> Iterator[tuple[str, str | None]]:
     is_tidy = len(lines) > 1 and bool(_RULE.fullmatch(lines[1]))
     header: list[str] = []
     group, in_header = None, True
+    labels = Counter(line.split("|")[1].strip() for line in lines)
     for line in lines:
         cells = [cell.strip() for cell in _STRAY.sub("", line)[1:-1].split("|")]
         has_figures = any(_FIGURE.fullmatch(c) and not _YEAR.fullmatch(c) for c in cells[1:])
+        is_banner = not is_tidy or cells[0].endswith((":", "**"))
         if not any(map(str.isalnum, line)):
             yield "", None
-        elif not any(cells[1:]) and (len(cells) == 1 or (header and not is_tidy)):
-            group = cells[0].rstrip(":") if header else None
+        elif not any(cells[1:]) and (len(cells) == 1 or (header and is_banner)):
+            group = cells[0].strip("*:") if header else None
             yield cells[0], None
         elif not header or (in_header and not is_tidy and not has_figures and _is_ragged(lines)):
             header = _joined(header, cells)
             yield "", None
         else:
             in_header = False
+            if group and labels[cells[0]] > 1:
+                cells[0] = f"{group}, {cells[0]}"
             names = header if is_tidy else [""] * (len(cells) - len(header)) + header
             yield table_row(names, cells), group
 

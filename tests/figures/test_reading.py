@@ -45,3 +45,9 @@ def test_a_date_is_read_as_precisely_as_it_is_written(text, firsts):
 def test_a_table_copied_from_accounts_gets_its_columns_back():
     lines = ["| 2023 | 2022 |", "| Revenues: |", "| Sales | $ | 81,240 | $ | ( 70 | ) |"]
     assert list(row_texts(lines))[-1] == ("Sales; 2023: $ 81,240; 2022: $ ( 70).", "Revenues")
+
+
+def test_rows_of_one_name_are_told_apart_by_their_groups():
+    lines = ["| | 2031 |", "|---|---|", "| **Sales** | |", "| Hobs | 7 |", "| Costs: | |"]
+    texts = [text for text, _ in row_texts([*lines, "| Hobs | 4 |"])]
+    assert texts[3::2] == ["Sales, Hobs; 2031: 7.", "Costs, Hobs; 2031: 4."]

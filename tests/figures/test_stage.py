@@ -99,6 +99,7 @@ def test_a_true_claim_gets_its_working_and_no_veto(document, claim, expected):
         (ACCOUNTS, "Sales were €7,500 billion in 2031.", "€7,500 billion", "R", "€7,500 million"),
         (ACCOUNTS, "Sales were €6 billion in 2031.", "€6 billion", "R", "€7,500 million"),
         (ACCOUNTS, "Sales were $7.5 billion in 2031.", "$7.5 billion", "R", "€7,500 million"),
+        (ACCOUNTS, "Sales were €1.5 billion in 2031.", "€1.5 billion", "R", "€7,500 million"),
         (ACCOUNTS, "Sales grew 30% in 2031.", "30%", "R", None),
         (ACCOUNTS, "Online sales grew in 2031.", "grew", "R", None),
         (ACCOUNTS, "The net result was €35 million in 2031.", "€35 million", "R", "€(35) million"),
