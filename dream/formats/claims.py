@@ -50,8 +50,6 @@ LABEL_NAMES = ("label", "gold_label", "gold", "ground_truth", "verdict", *RATING
 # The column of marked words, as the report saves it.
 WRONG = Role(("wrong",), "")
 QUESTION_NAMES = ("question", "user_input", "query")
-# The column of marked words, as the report saves it.
-WRONG = Role(("wrong",), "")
 
 _NOT_CLAIMS = (".doc", ".odt", ".rtf", ".xml", ".zip", ".tar", ".tgz")
 _VISIBLE = re.compile(r"[^\s\x00-\x1f\u200b-\u200f\u2060\ufeff]")

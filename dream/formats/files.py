@@ -147,7 +147,9 @@ class _Detecting(codecs.BufferedIncrementalDecoder):
             end = len(data) - len(data.lstrip(_ASCII)) + _SAMPLE_BYTES
             if not (final or len(data) >= end or data.endswith(b"\n")):
                 return "", 0
-            if not (name := chardet.detect(data[:end], include_encodings=_EXPECTED)["encoding"]):
+            # The library believes a stray byte before a byte-order mark.
+            sample = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else data[:end]
+            if not (name := chardet.detect(sample, include_encodings=_EXPECTED)["encoding"]):
                 raise UnicodeError("it is not text, or lacks its format's ending, such as .xlsx")
             self._chosen = codecs.getincrementaldecoder(name)()
         return self._chosen.decode(data, final) if self._chosen else data.decode(), len(data)

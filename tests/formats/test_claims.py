@@ -247,7 +247,8 @@ def test_an_encoding_is_told_wherever_ascii_ends(save, encoding, before, text):
     assert read(save("c.txt", ("\n" * before + text).encode(encoding)))[0].text == text
 
 
-def test_a_file_in_two_encodings_is_refused_with_the_place(save):
-    content = "Café.\n".encode() + b"Tea.\n" * 99 + "Crème.".encode("cp1252")
+@pytest.mark.parametrize("start", ["Café.\n" + "Tea.\n" * 99, "\ufeffTea.\n"])
+def test_a_file_in_two_encodings_is_refused_with_the_place(save, start):
+    content = start.encode() + "Crème.".encode("cp1252")
     with pytest.raises(InputError, match=r"not all in utf-8.*Cr.*--encoding"):
         read(save("c.txt", content))
