@@ -71,7 +71,8 @@ def read(
     words = settings.passage_words if judge.is_free else judge.max_tokens
     for share in _SHRINKING if judge.is_free else _SHRINKING[:1]:
         room = int(judge.max_tokens * share)
-        parts = list(_cut(statement, (0, len(statement)), max(1, int(room * _CLAIM_SHARE))))
+        longest = max(1, int(room * _CLAIM_SHARE))
+        parts = list(_cut(statement, (0, len(statement)), longest, one_by_one=judge.is_free))
         seen, deciding, is_cut, is_partial = [], [], False, len(parts) > _MOST_PARTS
         for part in parts[:_MOST_PARTS]:
             judged: list[Reading] = []
@@ -218,7 +219,9 @@ def _tokens(text: str) -> int:
     return len(_TOKEN.findall(text))
 
 
-def _cut(text: str, span: Span, room: int, level: int = 0) -> Iterator[Span]:
+def _cut(
+    text: str, span: Span, room: int, level: int = 0, one_by_one: bool = True
+) -> Iterator[Span]:
     """Spans of at most `room` tokens, cut at the strongest pauses that will do."""
     start, end = span
     if _tokens(text[start:end]) <= room:
@@ -231,8 +234,8 @@ def _cut(text: str, span: Span, room: int, level: int = 0) -> Iterator[Span]:
     last, size = start, 0
     for stop in (*stops, end):
         more = _tokens(text[last:stop])
-        # A claim's sentences are read one by one. Lesser pieces are joined while they fit.
-        if size and (size + more > room or level == 0):
+        # Lesser pieces than sentences are always joined while they fit.
+        if size and (size + more > room or (level == 0 and one_by_one)):
             yield from _cut(text, (start, last), room, level + 1)
             start, size = last + 1, 0
         last, size = stop, size + more

@@ -50,6 +50,12 @@ def test_a_long_claim_is_as_good_as_its_worst_part():
     assert judgement.logits[0] == 0 and not judgement.truncated
 
 
+def test_a_judge_that_charges_reads_as_many_sentences_at_once_as_fit():
+    claim = "It has boats. " * 20
+    assert len(read(claim, ["It has boats."])[1]) == 20
+    assert len(read(claim, ["It has boats."], is_free=False)[1]) <= 5
+
+
 def test_text_with_more_tokens_than_expected_is_read_again_in_less_room():
     judgement, _ = read("Tenants keep cats.", ["cats " * 50], tokens_a_word=2)
     assert not judgement.truncated
