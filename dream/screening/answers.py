@@ -1,6 +1,9 @@
 """What a claim asserts, where it may be a chatbot's answer or a piece of one."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from dream.formats.sentences import split_sentences
 from dream.screening.clauses import Said, said
@@ -8,17 +11,21 @@ from dream.screening.english import clause_count, is_in, parsed
 from dream.screening.layout import pieces
 from dream.screening.markup import citations, without_citations, without_markup
 from dream.screening.pronouns import resolved
-from dream.screening.questions import completed, is_yes_or_no
+from dream.screening.questions import asks_yes_or_no, completed, is_yes_or_no
 from dream.screening.talk import is_idle_topic
-from dream.tables import CODE, HEADING, ITEM, LAYOUT, TABLE_ROW
+from dream.tables import CODE, HEADING, ITEM, LAYOUT, SENTENCE, TABLE_ROW
 from dream.text.evidence import table_cells, table_row
 from dream.text.literals import literals
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
 
 # By judgement: an item of more words is a sentence in its own right.
 _FRAGMENT_WORDS = 8
 _POINTS_AHEAD = re.compile(r"(?i)\b(?:here|below|follow(?:s|ing)?|these|steps?|some|several|few)\b")
 _ASSENT = re.compile(
-    r"(?i)(?:sure(?: thing)?|certainly|of course|absolutely|definitely|no problem(?: at all)?)[.!]*"
+    r"(?i)(?:(?P<filler>sure(?: thing)?|certainly|no problem(?: at all)?)|of course|absolutely"
+    r"|definitely)(?P<echo>(?: it| they)? (?:is|are|does|do))?(?:[.!]+|,|$)"
 )
 _SUBORDINATE = ("how", "what", "why", "when", "where", "who", "which", "if", "once", "before")
 _CAUSES = ("since", "because", "as")
@@ -31,11 +38,18 @@ def statement_of(claim: str, context: str, question: str | None, part: str | Non
     own = [(claim, part, context.rpartition("\n")[2])] if part else [p[2:] for p in pieces(claim)]
     own = [piece for piece in own if piece[1] != LAYOUT]
     in_answer = bool(part) or len(own) > 1
-    if question and len(own) == 1 and not part and _ASSENT.fullmatch(without_markup(own[0][0])):
-        own = [("Yes.", *own[0][1:])]
-    found = [
-        each for text, kind, above in own for each in _piece(text, kind, above or "", in_answer)
-    ]
+    if question and own and (not part or not context):
+        own[0] = (_assent_as_yes(own[0][0], question, not in_answer), *own[0][1:])
+    found: list[Said] = []
+    earlier = context.rpartition("\n")[2] if part else ""
+    for number, (text, kind, above) in enumerate(own):
+        if is_yes_or_no(plain := without_markup(text)):
+            # It may stand in bold, or answer a question of the answer's own.
+            asked = without_markup(earlier)
+            text = completed(plain, asked) if asked.endswith("?") else plain
+            own[number] = (text, kind := SENTENCE, above)
+        found += _piece(text, kind, above or "", in_answer)
+        earlier = text
     claims = [each.claim for each in found if each.claim]
     is_prose = bool(claims) and own[0][1] not in (CODE, HEADING, TABLE_ROW) and part != ITEM
     if is_prose and question and not resolved(claims[0], context):
@@ -43,6 +57,15 @@ def statement_of(claim: str, context: str, question: str | None, part: str | Non
     if claim := " ".join(text for text in claims if not (in_answer and is_yes_or_no(text))):
         return Said(claim)
     return Said("", next((each.unmentioned for each in found if each.unmentioned), None))
+
+
+def _assent_as_yes(opening: str, question: str, is_alone: bool) -> str:
+    """Before more, "Sure!" may only open the answer. "Absolutely!" says yes."""
+    if not (found := _ASSENT.match(plain := without_markup(opening))):
+        return opening
+    rest, is_firm = plain[found.end() :], found["echo"] or not found["filler"]
+    is_yes = (is_alone and not rest) or (is_firm and asks_yes_or_no(question))
+    return f"Yes,{rest}".rstrip(",") if is_yes else opening
 
 
 def _piece(text: str, kind: str, above: str, in_answer: bool) -> list[Said]:
@@ -68,7 +91,7 @@ def _piece(text: str, kind: str, above: str, in_answer: bool) -> list[Said]:
 
 
 def _sentence(sentence: str, is_heading: bool, in_answer: bool) -> Said:
-    found = said(sentence)
+    found = Said(sentence) if is_yes_or_no(sentence) else said(sentence)
     claim = found.claim
     if claim.endswith("?") and in_answer and is_idle_topic(parsed(claim), clauses=1):
         return Said("")
@@ -90,14 +113,25 @@ def _beside_its_list(line: str) -> str:
         for word in words[1:-1]
     )
     is_promise = (has_clause or " your " in line) and any(is_in(w, "particulars") for w in words)
-    if is_promise or _AMOUNT.search(line):
+    if is_promise or _AMOUNT.search(line) or _is_headline(words):
         return line
     if words[0].lower_ in _SUBORDINATE:
-        return ""
+        main = line.partition(", ")[2]
+        return line if main and _beside_its_list(main) == main else ""
     if is_whole and (not _POINTS_AHEAD.search(line) or not is_idle_topic(words, len(words))):
         return line if has_clause else ""
     earlier = _BEFORE_LAST_CLAUSE.match(line)  # only that one leads on
     return _beside_its_list(earlier[1]) if earlier else ""
+
+
+def _is_headline(words: Doc) -> bool:
+    """A statement that has no subject: "No refunds", "Free shipping", "Founded in 1999"."""
+    if len(words) < 2 or _POINTS_AHEAD.search(words.text):
+        return False
+    first = words[0]
+    is_offer = first.pos_ == "ADJ" and is_in(first, "particulars") and first.text[-2:] != "ly"
+    is_event = first.tag_ in ("VBN", "VBD") and words[1].lower_ in ("in", "by")
+    return first.lower_ == "no" or is_offer or is_event
 
 
 def _lead(line: str) -> str:

@@ -67,7 +67,7 @@ def _begins_clause(word: Token, so_far: Span) -> bool:
     if before.text in _PAUSES and (before.whitespace_ or before.text in "—–"):
         is_listed = "conj" in (word.dep_, word.head.dep_) and not _VERBS & {w.pos_ for w in rest}
         return before.text != "," or not (is_listed or word.lower_ in _GOING_ON)
-    if before.lower_ == "that" and clause_count(rest):
+    if before.lower_ == "that" and clause_count(rest) and word.lower_ not in _JOINING:
         return any(is_in(each, "telling") for each in so_far[-3:]) and not is_negated(so_far)
     if all(each.lower_ in _JOINING or each.is_punct for each in so_far):
         return False

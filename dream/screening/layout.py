@@ -9,27 +9,37 @@ from dream.formats.sentences import sentence_spans
 from dream.tables import CODE, HEADING, ITEM, LAYOUT, SENTENCE, TABLE_ROW
 from dream.text.evidence import table_cells
 
-# Some servers leave out the tag that opens the thinking.
-_THINKING = re.compile(
-    r"(?is)(?:\s*<(?:think|thinking|reasoning)>)?.*</(?:think|thinking|reasoning)>"
-)
+_TAG = "(?:think|thinking|reasoning)>"
+_THOUGHT = rf"(?is:(?:(?!</?{_TAG}).)*+</{_TAG})"
+# Some servers leave out the tag that opens the thinking. A tag between words is spoken of.
+_THINKING = re.compile(rf"(?i:\s*<{_TAG}){_THOUGHT}|{_THOUGHT}(?!`| [a-z])")
 _SET_APART = re.compile(
-    r"^ *(?:```(?:[\w+-]*[ \r]*\n)?(?P<code>(?s:.*?))(?:```|\Z)|(?P<rule>[-*_=]{3,})(?=\s*?$)"
-    r"|#{1,6} .*|\|.*\|(?=\s*?$)|\*\*[^*\n]{0,60}[^*\n.!]\*\*:?(?=[ \r]*\n\s*\S))",
+    r"^ *(?:```(?:(?P<language>[\w+-]*)[ \r]*\n)?(?P<code>(?s:.*?))(?:```|\Z)"
+    r"|(?P<rule>[-*_=]{3,})(?=\s*?$)|#{1,6} .*|\|.*\|(?=\s*?$)"
+    r"|\*\*[^*\n]{0,60}[^*\n.!]\*\*:?(?=[ \r]*\n\s*\S))"
+    rf"|(?P<thought>(?<!`)<{_TAG}{_THOUGHT})",
     re.MULTILINE,
 )
 _LIST_MARKER = re.compile(r"(\s*)(?:[-*+•‣◦▪–]|\(?\d{1,2}[.)])\s+")
+# "Reference: K-2041" is a booking's.
 _SOURCES = re.compile(
-    r"(?i)[#*\s]*(?:sources?|references?|citations?)(?: used| cited)?\**(?::|\s*$)"
+    r"(?i)[#*\s]*(?:sources?|references|reference(?![:*\s]+#?[A-Z-]*\d{3})|citations?)"
+    r"(?: used| cited)?\**(?::|\s*$)"
 )
 # A line of such a list that has no bullet: a mark, a link or a file, with few words.
 _REFERENCE = re.compile(r"\[|\S*(?:://|\.[a-z]{2,4}\b)")
+# What marks a title or code, and no plain sentence.
+_NO_PROSE = re.compile(r"""[\[\]{}"“”=<>/\\_|]|\w\.[a-z]|\w\(|\(\d{4}\)| -\w| --| \.""")
 _ANSWER_KEYS = re.compile(
     r"(?i)(?:final )?(?:answer|response|text|summary|message|content|result|output|reply)|"
 )
 _ABOUT_THE_ANSWER = re.compile(
-    r"(?i)(?:confidence|certainty|sources?|citations?|references?|reasoning|thoughts?|thinking"
-    r"|model|usage|tokens?|latency|language|follow ?ups?)\b.*|score|grounded|answerable|role"
+    r"(?i)(?:confidence|certainty|citations?|reasoning|thoughts?|thinking|follow ?ups?)\b.*"
+    r"|(?:sources?|references)(?: (?:used|cited|ids?|urls?|doc\w*|files?))?|grounded|answerable"
+)
+# These are so only beside the answer: a car has a model too.
+_ABOUT_THE_CALL = re.compile(
+    r"(?i)(?:model|usage|tokens?|latency|language|source)\b.*|score|role|reference"
 )
 _FIELD_WORDS = 6
 
@@ -60,10 +70,13 @@ def _in_place(answer: str, first: int) -> Iterator[Piece]:
         before = answer[answer.rfind("\n", 0, piece.start) + 1 : piece.start]
         opens_line = not before.strip() or piece.kind == ITEM
         if opens_line:
+            is_label = bool(_SOURCES.match(piece.text))
             is_listed = piece.kind == ITEM or (
                 piece.kind == SENTENCE and _REFERENCE.match(piece.text)
             )
-            in_sources = bool(_SOURCES.match(piece.text) or (in_sources and is_listed))
+            in_sources = is_label or bool(in_sources and is_listed and not _is_prose(piece.text))
+        elif _SOURCES.match(before) and not re.search(r"\(\d{4}\)", before):
+            in_sources = in_sources and not _is_prose(piece.text)
         if in_sources or piece.kind == CODE:
             yield piece._replace(kind=LAYOUT) if in_sources else piece
             continue
@@ -77,19 +90,32 @@ def _in_place(answer: str, first: int) -> Iterator[Piece]:
             openers.append((indent, piece.text))
 
 
+def _is_prose(text: str) -> bool:
+    """A plain sentence, which is checked even in a list of sources or a block of code."""
+    _, *words = text.split()
+    in_lower_case = sum(not word[0].isupper() for word in words)
+    is_plain = text.endswith((".", "!")) and text[0].isupper() and not _NO_PROSE.search(text)
+    return is_plain and in_lower_case > max(1, len(words) / 2)
+
+
 def _markdown(answer: str, first: int) -> Iterator[Piece]:
     done, in_table = first, False
     for found in _SET_APART.finditer(answer, first):
         yield from (prose := list(_prose(answer, done, found.start())))
         piece = _piece(answer, *found.span(), HEADING)
         if found["code"] and found["code"].strip():
-            code = [_piece(answer, *found.span("code"), CODE)]
-            yield from _fields(answer, *found.span("code")) or code
+            start, end = found.span("code")
+            code = _piece(answer, start, end, CODE)
+            if found["language"] in ("markdown", "md") or _is_prose(code.text):
+                yield from _markdown(answer[:end], start)
+            else:
+                yield from _fields(answer, start, end) or [code]
         elif table_cells(piece.text):
             has_facts = in_table and not prose and piece.text.strip("|-: ")
             yield piece._replace(kind=TABLE_ROW if has_facts else LAYOUT)
         else:
-            yield piece._replace(kind=LAYOUT) if piece.text[0] == "`" or found["rule"] else piece
+            is_layout = piece.text[0] == "`" or found["rule"] or found["thought"]
+            yield piece._replace(kind=LAYOUT) if is_layout else piece
         done, in_table = found.end(), bool(table_cells(piece.text))
     yield from _prose(answer, done, len(answer))
 
@@ -120,7 +146,10 @@ def _values(node: Node, path: list[str]) -> Iterator[Piece]:
     path = path if _ANSWER_KEYS.fullmatch(node.key) else [*path, node.key]
     if _ABOUT_THE_ANSWER.fullmatch(node.key) or node.raw == "null":
         return
+    has_answer = not path and any(c.key and _ANSWER_KEYS.fullmatch(c.key) for c in node.children)
     for child in node.children:
+        if has_answer and _ABOUT_THE_CALL.fullmatch(child.key):
+            continue
         # An item of a list is known by its name.
         name = (
             node.name

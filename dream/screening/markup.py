@@ -20,7 +20,7 @@ _CITATION = re.compile(
 )
 # In running text: "according to passage 2", "faq.pdf says".
 _IN_PROSE = re.compile(
-    rf"(?i)\b(?:the )?{_PASSAGE} (?P<numbered>{_NUMBERS})"
+    rf"(?i)\b(?:the )?{_PASSAGE} (?!\d{{3}})(?P<numbered>{_NUMBERS})"
     rf"|(?:(?<=according to )|(?<=stated in ))(?P<file>{_FILE})"
 )
 _MARKUP = [
@@ -36,7 +36,8 @@ _MARKUP = [
         "",
     ),
 ]
-_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]")
+# Stars are a rating.
+_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u2604\u2607-\u27bf\ufe0f\u200d]")
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _LONGEST_RANGE = 20
 
@@ -48,7 +49,7 @@ def without_markup(text: str) -> str:
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
     text = _EMOJI.sub(" ", with_ticks_as_words(text))
-    return re.sub(r" (?=[.,;:!?](?: |$))| ?\(\)", "", " ".join(text.split()))
+    return re.sub(r" (?=[.,;:!?](?: |$))| \(\)", "", " ".join(text.split()))
 
 
 def without_citations(text: str, *, keep_places: bool = False) -> str:

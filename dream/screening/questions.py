@@ -27,7 +27,7 @@ _ALSO_NOUNS = frozenset(
     """.split()  # noqa: SIM905
 )
 _POLAR = re.compile(
-    r"(?i)(?:(?P<yes>yes|yeah|yep|I (?:think|believe) so"
+    r"(?i)(?:the (?:short )?answer is:? )?(?:(?P<yes>yes|yeah|yep|I (?:think|believe) so"
     r"|(?:that's |that is )?(?:correct|true|right))"
     r"|(?:(?:\w+ly|of course|I'm afraid),? not?|I don't (?:think|believe) so"
     r"|no|nope|(?:that's |that is )?(?:incorrect|false)|not at all))(?:[.!]*$|(?:[,.!:;]| ?[—–]"
@@ -76,6 +76,12 @@ def _tagged(text: str) -> list[Token]:
 
 def is_yes_or_no(answer: str) -> bool:
     return bool((polar := _POLAR.match(answer)) and not polar["rest"])
+
+
+def asks_yes_or_no(question: str) -> bool:
+    """It does not if it only asks for something to be done."""
+    is_request = re.match(r"(?i)(?:can|could|would|will) you|do you know", question)
+    return bool(_AUXILIARY.fullmatch(question.partition(" ")[0])) and not is_request
 
 
 def completed(answer: str, question: str) -> str:

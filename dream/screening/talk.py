@@ -45,6 +45,8 @@ def as_idle(clause: Span) -> Idle | None:
         return Idle(False, [])
     if words[1:] and words[-1].lower_ in ("not", "so"):  # "I'm afraid not" is an answer
         return None
+    if subject := _not_mentioned(clause):
+        return Idle(False, _denied(subject, blames_sources=True))
     fixed = _in_formulas(words)
     for mood, has_topic in product((_of_sources, _of_the_conversation, _advice), (True, False)):
         at, clauses = _topic_start(words, mood) if has_topic else (len(words), 0)
@@ -56,9 +58,20 @@ def as_idle(clause: Span) -> Idle | None:
         free = [word for word in head if word.i not in fixed and not _is_small(word)]
         if is_open and mood(head, free, bool(fixed)):
             is_flat = is_refusal and not any(is_in(word, "partly") for word in words)
-            denied = _denied(topic, mood is _of_sources) if is_flat else []
+            blames_sources = mood is _of_sources or head[-1].lower_ == "mention"
+            denied = _denied(topic, blames_sources) if is_flat else []
             return Idle(mood is _of_sources and not is_refusal, denied)
     return None
+
+
+def _not_mentioned(clause: Span) -> list[Token]:
+    """The subject of "is not mentioned in the documents"."""
+    verb = clause.root
+    subjects = [list(word.subtree) for word in verb.lefts if word.dep_ == "nsubjpass"]
+    place = [w for w in clause if w.i > verb.i and not (w.is_punct or _is_small(w))]
+    is_denial = is_in(verb, "knowing") and is_negated(list(verb.lefts))
+    is_own = subjects and subjects[0][0].i >= clause.start
+    return subjects[0] if is_denial and is_own and _of_sources(place, place) else []
 
 
 def is_idle_topic(words: Words, clauses: int) -> bool:
@@ -110,7 +123,10 @@ def _advice(words: list[Token], free: list[Token], has_formula: bool) -> bool:
         for w in free
     )
     is_marked = has_formula or any(is_in(word, "advice") for word in free)
-    return is_general and is_known and is_marked and not any(map(_grants_or_reports, words))
+    # Advice against seeking advice is no reminder.
+    warns_off = is_negated(words) and {"forget", "rush"}.isdisjoint(w.lower_ for w in words)
+    is_reminder = is_general and is_known and is_marked and not warns_off
+    return is_reminder and not any(map(_grants_or_reports, words))
 
 
 def _grants_or_reports(subject: Token) -> bool:
@@ -158,7 +174,8 @@ def _denied(topic: list[Token], blames_sources: bool) -> list[Token]:
     for at, word in enumerate(topic):
         if not (_is_small(word) or is_in(word, "talk", "source", "courtesy", "citing", "vague")):
             return topic[start:] * blames_sources
-        start = at + 1 if word.lower_ in (*_ABOUT, "on") else start
+        if word.lower_ in (*_ABOUT, "on") or (at == 0 and word.lower_ == "of"):
+            start = at + 1
     return []
 
 

@@ -7,20 +7,24 @@ from typing import NamedTuple
 _KINDS = {
     "code": r"(?<!`)`(?P<inside>[^`\n]+)`",
     "address": r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
-    "link": r"(?:https?://|www\.|(?<![\w.@-])(?:[a-z][a-z\d-]+\.){1,4}(?:com|org|net|io|gov|edu)\b)"
+    # Without its scheme, a site is known by a usual ending or by a path.
+    "link": r"(?:(?i:https?://|www\.)|(?<![\w.@-])(?:(?:[a-z][a-z\d-]+\.){1,4}"
+    r"(?:(?:com|org|net|io|gov|edu|co\.[a-z]{2})\b|[a-z]{2,}(?=/[a-z]))|[A-Z][\w-]+\.com(?=/\w)))"
     r"(?:[^\s<>()\[\]\"'`*]|\([\w-]*\))*(?<![.,;:!?])",
     # Seven digits or more in groups, which no date, range or amount has.
-    "phone": r"(?<![\w.,$€£/-])(?!\d{4}-\d\d-\d\d|\d\d?[-.]\d\d?[-.]\d{4}|[12]\d{3}[- ][12]\d{3}"
+    "phone": r"(?<![\w.,$€£/-])(?!\d{4}[-.]\d\d[-.]\d\d\b|\d\d?[-.]\d\d?[-.]\d{4}"
+    r"|[12]\d{3}[- ][12]\d{3}|\d+\.\d\d?-\d+\.\d"
     r"|\d\d?-\d\d? \d{4}\b|\d+-\d*00\b|[1-9]\d{0,2}(?: 000)+\b)(?=(?:[-+(). ]{0,2}\d){7})"
-    r"(?:\+\d{7,}|\+?\(?\d{1,5}\)?(?:[-. ]\(?\d{1,8}\)?){2,5}"
+    r"(?:\+\d{7,}|\d{10,}(?<!000)|\+?\(?\d{1,5}\)?(?:[-. ]\(?\d{1,8}\)?){2,5}"
     r"|\(?\d{3,5}\)?[- ]\d{4,8})(?![\w%]|[.,]\d)",
     # Capitals and digits together. A figure's unit is in lower case, or short and at its end.
-    "id": r"(?<![\w-])(?![\d.,]+-?[A-Z]{1,3}\b)(?=[\w-]{5})(?=(?:[A-Z-]*\d){3})(?=[\d-]*[A-Z])"
+    "id": r"(?<![\w-])(?![\d.,]+-?[A-Z]{1,3}\b|(?:FY|[QH]\d)-?(?:19|20)\d\d\b)(?=[\w-]{5})"
+    r"(?=(?:[A-Z-]*\d){3}|[A-Z]{4,}\d\d)(?:(?=[\d-]*[A-Z])|(?<=#))"
     r"[A-Z\d]+(?:-[A-Z\d]+)*(?![\w]|[.,]\d)",
 }
 _LITERAL = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _CODE_WORD = re.compile(r"-{0,2}\w+(?:[-./]\w+)*")
-_SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?")
+_SCHEME = re.compile(r"(?i)^(?:https?://)?(?:www\.)?")
 
 
 class Literal(NamedTuple):

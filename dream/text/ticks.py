@@ -5,11 +5,12 @@ import re
 _YES, _NO = r"(?:[✅✔✓☑☒🗸]\ufe0f?|\[[xX]\])", r"(?:[❌✖✗✘❎☐🚫⛔]\ufe0f?|\[ \])"
 # Alone in a cell, or after a label.
 _VALUE = re.compile(rf"(?<=[:|]) *(?:({_YES})|{_NO}) *(?=$|[|;,.])")
-_CROSS = re.compile(rf"^\W*?{_NO} *| *{_NO}(?=\W*$)")
-_ANY = re.compile(rf" *(?:{_YES}|{_NO}) *")
+_CROSS = re.compile(rf"^\W*?{_NO}|{_NO}(?=[\s.!]*$)")
+_ANY = re.compile(rf"({_YES})|{_NO}")
 _NEGATED = re.compile(
     r"(?i)\b(?:no|not|never|none|cannot|without|un(?:available|supported))\b|n['’]t\b"
 )
+_NEAR = 25
 
 
 def with_ticks_as_words(line: str, end: str = "") -> str:
@@ -17,8 +18,20 @@ def with_ticks_as_words(line: str, end: str = "") -> str:
     if not _ANY.search(line):
         return line
     line = _VALUE.sub(lambda value: " yes" if value[1] else " no", line)
-    rest = _ANY.sub(" ", _CROSS.sub("", line)).strip()
+    first, *later = _ANY.split(line)
+    if len(later) > 2 and first.strip()[-1:].isalnum() and not later[-1].strip(" .!"):
+        # Each follows what it is said of.
+        line = _ANY.sub(lambda mark: ": yes;" if mark[1] else ": no;", line)
+        line = re.sub(r";(?=\s*(?:[,;.!]|$))| (?=: )", "", line)
+    rest = " ".join(_ANY.sub(_within_the_line, _CROSS.sub("", line)).split())
     if not rest:
         return "No" if _CROSS.search(line) else "Yes"
     rest += end * rest[-1].isalnum()
-    return f"Not {rest}" if _CROSS.search(line) and not _NEGATED.search(rest) else rest
+    is_negated = _NEGATED.search(_ANY.split(_CROSS.sub("", line))[0])
+    return f"Not {rest}" if _CROSS.search(line) and not is_negated else rest
+
+
+def _within_the_line(mark: re.Match[str]) -> str:
+    """A cross needs no word where the words beside it say no already."""
+    beside = mark.string[max(0, mark.start() - _NEAR) : mark.end() + _NEAR]
+    return " " if mark[1] or _NEGATED.search(beside) else " no "

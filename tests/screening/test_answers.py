@@ -50,6 +50,11 @@ def test_a_chatbots_wording_is_left_out(worded):
         "Hope that clears things up",
         "Please contact support for more details.",
         "[1]",
+        "Don't forget to consult a doctor.",
+        "If you want to cancel, follow these steps:",
+        "## Monthly plans",
+        "Sources:\n- Lee, A. (2020). The effects of sleep on memory.\n- Elm Help Centre, Refunds.",
+        "Source: the firm's annual report.",
     ],
 )
 def test_what_asserts_nothing_is_marked(claim):
@@ -75,6 +80,12 @@ def test_what_asserts_nothing_is_marked(claim):
         "If you cancel early, you get a refund.",
         "Don't worry about the fee.",
         "About an hour.",
+        "Don't consult a doctor.",
+        "Reference 123 is your code.",
+        "Call close() first.",
+        "Rated ★★★★☆",
+        "It ends its thoughts with </think> and stops.",
+        "Passwords are not included in the results.",
         "It is safe to use.",
         "You are welcome to smoke.",
         "You need about two weeks.",
@@ -101,6 +112,13 @@ def test_a_claim_that_only_looks_like_chat_stays_whole(claim):
         ("Is plan B refundable?", "No, it isn't.", "Plan B is not refundable."),
         ("Is plan B refundable?", "I'm afraid not.", "Plan B is not refundable."),
         ("Can I smoke?", "Sure, you can.", "You can smoke."),
+        ("Is parking free?", "Absolutely! Hope this helps.", "Parking is free."),
+        ("Can I cancel?", "Of course, feel free.", "You can cancel."),
+        ("Is parking free?", "Of course it is.", "Parking is free."),
+        ("Is parking free?", "Sure! Parking costs $4.", "Parking costs $4."),
+        ("Can you give me the fee?", "Of course! Parking costs $4.", "Parking costs $4."),
+        ("Is parking free?", "**No**\n\nHope this helps.", "Parking is not free."),
+        ("Is parking free?", "The answer is no.", "Parking is not free."),
         ("Do you deliver?", "We do.", "We do deliver."),
         ("Are pets allowed?", "Yes, up to two.", "Pets are allowed, and up to two."),
         ("Who signed it?", "Ann Lee signed the lease.", "Ann Lee signed the lease."),
@@ -135,6 +153,28 @@ def test_a_question_completes_a_short_answer(question, answer, statement):
             '{"answer": "It is free.", "max_guests": 2, "confidence": 0.9}',
             "It is free. max guests: 2",
         ),
+        ("I can't help with that because the pool has closed.", "The pool has closed."),
+        ("I can't answer that as the pool closed in 2019.", "The pool closed in 2019."),
+        ("It is free. <think>Or $5?</think> It is big.", "It is free. It is big."),
+        ("<think>Hm.</think>It is free.<think>Hm.</think>", "It is free."),
+        ("It may be $5.\n</think>\nIt is free.", "It is free."),
+        ("Source: a.pdf. The pool is free.", "The pool is free."),
+        ("Sources: a.pdf\n\n- The pool is free.", "The pool is free."),
+        ("```markdown\n## Fees\nIt is **free**\n```", "It is free"),
+        ("```\nHello! The pool is free.\n```", "The pool is free."),
+        ('{"model": "Corolla", "source_country": "Peru"}', "model: Corolla source country: Peru"),
+        ('{"model": "m-1", "answer": "It is free.", "sources": ["a"]}', "It is free."),
+        ("Is the sauna heated? No.", "The sauna is not heated."),
+        ("Reference: ZX-99812", "ZX-99812"),
+        ("## No refunds", "No refunds"),
+        ("## Free shipping", "Free shipping"),
+        ("## Founded in 1999", "Founded in 1999"),
+        ("## If you cancel, Elm keeps the fee", "If you cancel, Elm keeps the fee"),
+        ("Towels: ❌ (bring your own)", "Towels: no (bring your own)"),
+        ("Towels ❌ Soap ✅", "Towels: no; Soap: yes"),
+        ("Parking ✗, sauna ✓", "Parking: no, sauna: yes"),
+        ("✅ Soap ❌ Towels", "Soap no Towels"),
+        ("Towels: ❌ Not included", "Towels: Not included"),
         ("For details, see [this](https://a.example/b).", "https://a.example/b"),
     ],
 )
@@ -147,6 +187,8 @@ def test_nothing_that_stands_beside_a_claim_hides_it(answer, statement):
     [
         ("Sadly, the provided documents do not mention the 2024 fee.", "the 2024 fee"),
         ("There is no information about parking in the passages.", "parking"),
+        ("There's no mention of parking.", "parking"),
+        ("The price isn't specified in the provided context.", "The price"),
         ("The context doesn't say whether towels are provided.", "whether towels are provided"),
     ],
 )
@@ -158,6 +200,14 @@ def test_an_item_or_a_row_is_read_with_what_stands_above_it():
     assert read("$49 a month", None, "item", "### Plan B")[0] == "Plan B: $49 a month"
     assert read("Email", None, "item", "Here are the options:")[0] == "Email"
     assert read("| B | $49 |", None, "table row", "| Plan | Price |")[0] == "Plan: B; Price: $49."
+
+
+def test_a_lone_yes_or_no_answers_what_was_asked_last():
+    assert read("No.", "Is it free?", "sentence", "Is the sauna heated?")[0] == (
+        "The sauna is not heated."
+    )
+    assert read("Absolutely!", "Is parking free?", "sentence")[0] == "Parking is free."
+    assert read("**No**", "Is parking free?", "heading")[0] == "Parking is not free."
 
 
 def test_fevers_own_claims_are_left_alone():

@@ -43,6 +43,12 @@ def checker(tmp_path_factory):
         ("Call +44 800 555 0142.", None),
         ("Call 0800 555 0124.", "0800 555 0124"),
         ("Order A77412 came in 1999-2001 for $1,250,000 and 1500mg.", None),
+        ("It opens 9.00-17.00 since 2023.01.15, in FY2023.", None),
+        ("Call 8005550124.", "8005550124"),
+        ("Reset it at elm.example/reset.", "elm.example/reset"),
+        ("Reset it at help.elm.example/reset.", None),
+        ("Use the code SAVE20.", "SAVE20"),
+        ("Order #48213 is late.", "48213"),
         ("Order A-77421 is late.", "A-77421"),
         ("```sh\nelm upgrade --safe\n```", None),
         ("Run `elm upgrade --force`.", "--force"),
@@ -64,6 +70,22 @@ def test_a_source_is_not_said_to_lack_what_it_has(checker):
     answers = [f"The documents do not mention {topic}." for topic in ("parking", "a sauna", "that")]
     found = checker(by_words).check_answers(answers, against=HELP)
     assert [row["verdict"] for row in found] == ["REFUTES", "SUPPORTS", "NO CLAIM"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Source: help.pdf. The sauna is heated.",
+        "The sauna is heated. <think>Is it?</think> Parking costs $4.",
+        "```\nThe sauna is heated.\n```",
+        "Is the sauna heated? Yes. Parking costs $4.",
+        "## Free sauna\nParking costs $4.",
+        '{"model": "Corolla"}',
+    ],
+)
+def test_no_layout_hides_a_claim_of_a_split_answer(checker, answer):
+    [row] = checker(by_words).check_answers([answer], against=HELP)
+    assert row["verdict"] == "NOT ENOUGH INFO"
 
 
 PRICES = [
