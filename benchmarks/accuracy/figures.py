@@ -3,7 +3,7 @@
     python -m benchmarks.accuracy.figures DATA/grounded/dev ragtruth tabfact [--roles]
 
 Word overlap stands in for the selector. `--roles` binds a figure to the words of its semantic-role
-tuple, in place of its clause. benchmarks.accuracy.grounded measures the verdicts.
+tuple, in place of its clause.
 """
 
 import argparse
