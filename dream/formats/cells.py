@@ -38,6 +38,8 @@ _VALUE_WORDS = 5
 
 def joined_passages(cells: Mapping[str, Any], answer: str) -> tuple[GivenPassage, ...] | None:
     """Those of all of a row's evidence columns, numbered throughout."""
+    if len(cells) == 1:
+        return given_passages(next(iter(cells.values())), answer)
     passages: list[GivenPassage] = []
     for column, cell in cells.items():
         if (found := given_passages(cell, answer)) is None:
@@ -45,7 +47,7 @@ def joined_passages(cells: Mapping[str, Any], answer: str) -> tuple[GivenPassage
         earlier, is_numbered = len(passages), bool(found) and found[0].name == "1"
         for name, text, title in found:
             name = str(int(name) + earlier) if is_numbered and name.isdecimal() else name
-            if len(cells) > 1 and not title and len(text.split(None, _VALUE_WORDS)) <= _VALUE_WORDS:
+            if not title and len(text.split(None, _VALUE_WORDS)) <= _VALUE_WORDS:
                 title = column
             passages.append(GivenPassage(name, text, title))
     return tuple(passages)
@@ -58,6 +60,8 @@ def given_passages(cell: Any, answer: str = "") -> tuple[GivenPassage, ...] | No
     are what the assistant was told before it gave the `answer`.
     """
     value = parsed(cell := json_string(cell) or cell)
+    if isinstance(value, str) and "|" not in value:  # the usual cell, quickly
+        return (GivenPassage("1", value),) if value else ()
     if turns := conversation(value):
         return tuple(passage for turn in told(before(turns, answer)) for passage in _of_turn(turn))
     if not isinstance(value, list | dict) and not hasattr(value, "page_content"):
@@ -109,7 +113,7 @@ def _of_turn(turn: Turn) -> tuple[GivenPassage, ...]:
 
 def _cut_at_bars(text: str) -> list[str]:
     """DeepEval joins passages so. Between single words, a bar is punctuation."""
-    bars = [found.span() for found in _BAR.finditer(text) if found[1]] if "|" in text else []
+    bars = [found.span() for found in _BAR.finditer(text) if found[1]]
     edges = [0, *(edge for bar in bars for edge in bar), len(text)]
     pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     return pieces if all(" " in piece for piece in pieces) else [text]

@@ -253,6 +253,8 @@ def _read_row(
 
 def _claim_text(cell: Any, settings: ClaimSettings) -> str | None:
     match parsed(cell):
+        case str():
+            return cell
         case [str(text)]:
             return text
         case [_, *_] as parts if all(is_text(part) and "type" in part for part in parts):

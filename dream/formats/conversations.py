@@ -57,10 +57,8 @@ def before(turns: Sequence[Turn], answer: str) -> Sequence[Turn]:
 
 def question_in(cells: Iterable[Any], answer: str) -> str | None:
     """The user's last line before `answer`, in the first of `cells` that has one."""
-    for cell in cells:
-        if asked := [
-            text for role, text in before(conversation(cell) or (), answer) if role == USER
-        ]:
+    for turns in filter(None, map(conversation, cells)):
+        if asked := [text for role, text in before(turns, answer) if role == USER]:
             return asked[-1].strip().rpartition("\n")[2].strip()
     return None
 
