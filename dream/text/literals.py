@@ -25,6 +25,9 @@ _KINDS = {
 _LITERAL = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 _CODE_WORD = re.compile(r"-{0,2}\w+(?:[-./]\w+)*")
 _SCHEME = re.compile(r"(?i)^(?:https?://)?(?:www\.)?")
+# Typeset text has these, in a number that must not break across lines.
+_HYPHENS = str.maketrans("\u2010\u2011\u2012", "---")
+_GAPS = _HYPHENS | str.maketrans("\u2013\u00a0\u202f", "-  ")
 
 
 class Literal(NamedTuple):
@@ -35,7 +38,7 @@ class Literal(NamedTuple):
 
 
 def literals(text: str) -> Iterator[Literal]:
-    for found in _LITERAL.finditer(text):
+    for found in _LITERAL.finditer(text.translate(_HYPHENS)):
         group = "inside" if found["inside"] else str(found.lastgroup)
         yield Literal(str(found.lastgroup), *found.span(group), found[group])
 
@@ -47,6 +50,7 @@ def code_words(code: str, at: int = 0) -> list[Literal]:
 
 def is_held(literal: Literal, source: str) -> bool:
     """Whole, but in any spelling that leads to the same place."""
+    source = source.translate(_HYPHENS if literal.kind == "code" else _GAPS)
     if literal.kind == "phone":
         digits = re.sub(r"\D", "", literal.text).lstrip("0")
         runs = (re.sub(r"\D", "", run) for run in re.findall(r"\d[\d ().-]{5,}\d", source))

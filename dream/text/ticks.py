@@ -7,16 +7,17 @@ _YES, _NO = r"(?:[✅✔✓☑☒🗸]\ufe0f?|\[[xX]\])", r"(?:[❌✖✗✘❎�
 _VALUE = re.compile(rf"(?<=[:|]) *(?:({_YES})|{_NO}) *(?=$|[|;,.])")
 _CROSS = re.compile(rf"^\W*?{_NO}|{_NO}(?=[\s.!]*$)")
 _ANY = re.compile(rf"({_YES})|{_NO}")
+_REPEATED = re.compile(rf"({_YES}|{_NO})\1+")
 _NEGATED = re.compile(
     r"(?i)\b(?:no|not|never|none|cannot|without|un(?:available|supported))\b|n['’]t\b"
 )
-_NEAR = 25
 
 
 def with_ticks_as_words(line: str, end: str = "") -> str:
     """A line that has any is given this `end`, lest it run on into the next."""
     if not _ANY.search(line):
         return line
+    line = _REPEATED.sub(r"\1", line)
     line = _VALUE.sub(lambda value: " yes" if value[1] else " no", line)
     first, *later = _ANY.split(line)
     if len(later) > 2 and first.strip()[-1:].isalnum() and not later[-1].strip(" .!"):
@@ -32,6 +33,7 @@ def with_ticks_as_words(line: str, end: str = "") -> str:
 
 
 def _within_the_line(mark: re.Match[str]) -> str:
-    """A cross needs no word where the words beside it say no already."""
-    beside = mark.string[max(0, mark.start() - _NEAR) : mark.end() + _NEAR]
+    """A cross needs no word where the words after it say no already."""
+    following = _ANY.search(mark.string, mark.end())
+    beside = mark.string[mark.end() : following and following.start()]
     return " " if mark[1] or _NEGATED.search(beside) else " no "

@@ -12,17 +12,22 @@ from dream.text.cover import terms
 from dream.text.literals import Literal, code_words, is_held, literals
 from dream.text.spans import moved, words
 
+_VERB = r"(?: (?:also|be|been|have|still|soon|\w+ly))* (?P<verb>[a-z]{3,})"
+_CERTAIN = re.compile(rf"\bwill{_VERB}")
 _HEDGED = re.compile(
     r"\b(?:may|might|could|(?:plan|expect|intend|aim|hope|want|seek|propos|like)[a-z]* to"
-    r"|(?:expect|forecast|predict)[a-z]* (?:[\w'-]+ ){1,3}to|considering)"
-    r"(?: (?:also|be|been|have|still|soon|\w+ly))* (?P<verb>[a-z]{3,})"
+    r"|(?:expect|forecast|predict)[a-z]* (?:[\w'-]+ ){1,3}to|considering)" + _VERB
 )
+# A month, a project and a report are none.
 _ANY_HEDGE = re.compile(
-    r"(?i)\b(?:may|might|c(?:an|ould)(?:not|'t)?|would|should|if|possib|potential|perhaps|probab"
-    r"|(?:un)?likely|(?:plans?|planned|planning|set|due|able|aims?|looking|going) to|expect"
-    r"|inten[dt]|hop(?:e|ing)|want|seek|propos|consider|forecast|predict|project|anticipat|sometimes"
-    r"|some\b|risk|allow|permit|option|chance|believe|thought|suspect|alleg|report)"
+    r"(?i)\b(?:(?-i:may)\b|might|c(?:an|ould)(?:not|'t)?\b|would|should|if\b|possib|potential"
+    r"|perhaps|probab|(?:un)?likely|(?:plans?|planned|planning|set|due|able|aims?|looking|going) to"
+    r"|expect|inten[dt]|hop(?:e|ing)|want|seek|propos|consider|forecast|predict|project(?:ed|ion)"
+    r"|anticipat|sometimes|some\b|risk|allow|permit|option|chance|believe|thought|suspect|alleg"
+    r"|report(?:ed|s? that))"
 )
+# Before "may" or "want to", these make it a choice, and only "will" overstates that.
+_CHOOSER = re.compile(r"(?i)\b(?:you|who)(?: would|'d)? $")
 _LINKED = re.compile(r"\b(?:associated|correlated?|linked) (?:with|to)\b")
 _CAUSING = re.compile(
     r"\b(?:cause|reduce|increase|prevent|lower|raise|improve|cure|lead)s\b(?! of)"
@@ -36,7 +41,7 @@ _LIMITED = re.compile(
     r"|some|certain|other than|but|however|subject to|conditions?)\b"
 )
 _ABSOLUTE = re.compile(
-    r"(?i)\b(?:always|never|no matter|regardless|whatever|in (?:all|any|every) )"
+    r"(?i)\b(?:always|never|no matter|regardless|whatever|(?:in|on|for) (?:all|any|every) \w+)"
 )
 _NO_SUBJECTS = ("to", "be", "the", "a", "of", "and", "or")
 # By judgement: the share of a sentence's terms that a claim has if it is that sentence retold.
@@ -87,10 +92,15 @@ def _unhedged(statement: str, closest: str, read: list[str]) -> Iterator[list[in
     own, everywhere = words(statement), [word.stem for text in read for word in words(text)]
     for hedge in _HEDGED.finditer(closest):
         stem = words(hedge["verb"])[0].stem
-        if stem not in ("", "not") and everywhere.count(stem) == 1:
+        if stem in ("", "not") or everywhere.count(stem) != 1:
+            continue
+        for certain in _CERTAIN.finditer(statement):
+            if words(certain["verb"])[0].stem == stem:
+                yield list(certain.span())
+        if not _CHOOSER.search(closest, 0, hedge.start()):
             # With nothing before it, it is an instruction; after "to" or "the", no statement.
             yield from (
-                [before.start if before.folded == "will" else word.start, word.end]
+                [word.start, word.end]
                 for before, word in pairwise(own)
                 if word.stem == stem
                 and before.folded not in _NO_SUBJECTS
@@ -105,11 +115,11 @@ def _unlimited(row: Row, closest: str) -> Iterator[list[int]]:
     rule, exception = terms(closest[: found.start()]), terms(closest[found.end() :])
     if not rule:  # the exception comes first
         exception, rule = (terms(part) for part in closest[found.end() :].partition(",")[::2])
-    beside = " ".join(filter(None, (statement, row["question"], row["context"], row["sequel"])))
+    # "On all orders" does not keep "on orders over $50".
+    beside = (_ABSOLUTE.sub("", statement), row["question"], row["context"], row["sequel"])
+    is_kept = (exception - rule) & terms(" ".join(filter(None, beside)))
     absolute, share = _ABSOLUTE.search(statement), len(rule & terms(statement)) / max(len(rule), 1)
-    if share >= (_RETOLD_IN_PART if absolute else _RETOLD) and not (exception - rule) & terms(
-        beside
-    ):
+    if share >= (_RETOLD_IN_PART if absolute else _RETOLD) and not is_kept:
         yield list(absolute.span()) if absolute else [0, len(statement)]
 
 

@@ -173,6 +173,8 @@ def test_a_question_completes_a_short_answer(question, answer, statement):
         ("Towels: ❌ (bring your own)", "Towels: no (bring your own)"),
         ("Towels ❌ Soap ✅", "Towels: no; Soap: yes"),
         ("Parking ✗, sauna ✓", "Parking: no, sauna: yes"),
+        ("❌ No pets ❌ Smoking", "No pets no Smoking"),
+        ("❌❌ Smoking", "Not Smoking"),
         ("✅ Soap ❌ Towels", "Soap no Towels"),
         ("Towels: ❌ Not included", "Towels: Not included"),
         ("For details, see [this](https://a.example/b).", "https://a.example/b"),

@@ -10,7 +10,8 @@ from tests.tiny_models import tiny_checkpoint
 HELP = (
     "Reset it at https://help.elm.example/reset. Write to bills@elm.example or call 0800 555 0142. "
     "Order A-77412 is late. To upgrade, run `elm upgrade --safe`. The firm may cut jobs. "
-    "Annual plans can be refunded, unless a voucher was used. Parking costs $4."
+    "Annual plans can be refunded, unless a voucher was used. Parking costs $4. "
+    "Shipping is free on orders over $50. If you want to return a parcel, dial 555\u20110199."
 )
 
 
@@ -54,6 +55,11 @@ def checker(tmp_path_factory):
         ("Run `elm upgrade --force`.", "--force"),
         ("The firm could cut jobs.", None),
         ("The firm will cut jobs.", "will cut"),
+        ("The firm will cut jobs in May, after a report.", "will cut"),
+        ("Jobs will be cut.", "will be cut"),
+        ("Customers return a parcel on 555-0199.", None),
+        ("Dial 555\u20110198.", "555\u20110198"),
+        ("Shipping is free on all orders.", "on all orders"),
         ("Annual plans can always be refunded.", "always"),
         ("Annual plans can be refunded.", "Annual plans can be refunded."),
         ("Annual plans can be refunded. Not with a voucher, though.", None),
@@ -101,6 +107,14 @@ PRICES = [
         ("Pro costs $20.", [("pro.pdf", None, True)]),
         ("Pro costs $20 [2].", [("pro.pdf", "2", True)]),
         ("Pro costs $20 (Source: faq.pdf, p. 3).", [("faq.pdf", "faq.pdf, p. 3", False)]),
+        ("Pro costs $20 (Source: Document 2).", [("pro.pdf", "2", True)]),
+        ("Pro costs $20 (Source: [2]).", [("pro.pdf", "2", True)]),
+        ("Pro costs $20 [Doc 2; Doc 7].", [("pro.pdf", "2", True), (None, "7", False)]),
+        ("Pro costs $20 [pro.pdf, x.md].", [("pro.pdf", "pro.pdf", True), (None, "x.md", False)]),
+        (
+            "Pro costs $20 (Source: Pro and Team, Section 2).",
+            [("pro.pdf", "Pro and Team, Section 2", True)],
+        ),
         ("According to passage 1, Pro costs $20.", [("basic.md", "1", False)]),
         ("Pro costs $20.[2][7]", [("pro.pdf", "2", True), (None, "7", False)]),
         ("Pro costs $20, with support [2, 3].", [("pro.pdf", "2", True), ("faq.pdf", "3", True)]),
