@@ -1,16 +1,21 @@
 """One update of a model, shared between data-parallel workers."""
 
+from __future__ import annotations
+
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 import torch
 from torch import distributed, nn
 
-from dream.config.training import LoopSettings
 from dream.errors import DreamError
 from dream.runtime.devices import autocast, training_dtype
-from dream.training.examples import Example
-from dream.training.job import Job
-from dream.training.task import Task
+
+if TYPE_CHECKING:  # the GPU check runs this with torch alone
+    from dream.config.training import LoopSettings
+    from dream.training.examples import Example
+    from dream.training.job import Job
+    from dream.training.task import Task
 
 
 def learning_rate(loop: LoopSettings, step: int, steps: int) -> float:
