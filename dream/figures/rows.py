@@ -191,7 +191,11 @@ class _Table:
                 )
                 return
         is_named = terms(cue[0]) & self.claim.source.terms
-        if not (is_named or self._counts() or dates(column)):
+        # A figure that the source gives outside these rows need not be worked out from them.
+        cells = {fact.line for _, fact in self._values(rows, column)}
+        others = {amount(f).value for f in self.claim.source.quantities if f.line not in cells}
+        is_stated = any(not s.is_date and amount(s).value in others for s in self.claim.figures)
+        if not (is_named or is_stated or self._counts() or dates(column)):
             yield self._found(cue.span(), f"{working} {values[0].like(value)}")
 
     def _quantities(self) -> list[Quantity]:

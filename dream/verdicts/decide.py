@@ -11,10 +11,12 @@ from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, Row
 from dream.text.cover import terms
 from dream.text.literals import Literal
+from dream.text.spans import overlaps
 from dream.verdicts.vetoes import copied_parts, missing_literals, overstatements
 
 # These were chosen by judgement. A rule can misread a text too.
 _SURE = 0.95
+_WEIGHED = 0.01
 _SURELY_MENTIONED = 0.8
 # A topic of so few terms is mentioned by any sentence that has them all.
 _SHORT_TOPIC = 2
@@ -27,6 +29,7 @@ _OF_THE_ROW = (
 
 class Decide(Stage):
     name = "decide"
+    version = 2
     is_cheap = True
     writes = pa.schema(
         [
@@ -84,14 +87,21 @@ def _of_a_denial(row: Row) -> dict[str, Any]:
 
 
 def _vetoed(row: Row, vetoes: list[Row]) -> dict[str, Any]:
-    """The judge's refutation stands. The vetoes' words are exact, so they replace its marks."""
+    """The judge's refutation stands, and so do its marks on what else it finds no source for."""
     deciding = max(vetoes, key=lambda veto: veto["verdict"] == REFUTES)
     marks: list[Row] = []
     for veto in sorted(vetoes, key=lambda veto: veto["start"]):
         marks += [veto] * (not marks or marks[-1]["end"] <= veto["start"])
+    spans = [[mark["start"], mark["end"]] for mark in marks]
+    theirs = row.get("unsupported") or () if row["verdict"] == NOT_ENOUGH_INFO else ()
+    marks += [mark for mark in theirs if not overlaps([mark["start"], mark["end"]], spans)]
+    marks.sort(key=lambda mark: mark["start"])
     found = {"unsupported": marks, "decide_flags": [tables.VETOED]}
     if row["verdict"] == REFUTES and row["p_supports"] <= 1 - _SURE:
         return found
+    # A judge that weighs refutation, and finds the passage beside the point, is mostly right.
+    if row["verdict"] == NOT_ENOUGH_INFO and row["p_refutes"] > _WEIGHED:
+        return found | _ruled(NOT_ENOUGH_INFO, deciding["rule"])
     verdict = REFUTES if REFUTES in (row["verdict"], deciding["verdict"]) else NOT_ENOUGH_INFO
     return found | _ruled(verdict, deciding["rule"])
 

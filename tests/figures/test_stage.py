@@ -170,3 +170,10 @@ def test_any_text_gives_vetoes_that_lie_in_the_claim(rounds=100):
         document = chance.choice(["", ACCOUNTS, MEDALS, TOWN]) + more
         for veto in checked(claim, document)["figures_vetoes"]:
             assert veto["text"] and claim[veto["start"] : veto["end"]] == veto["text"]
+
+
+def test_an_average_that_the_source_gives_is_not_worked_out_from_a_few_of_its_rows():
+    reviews = [{"by": name, "stars": stars} for name, stars in (("Al", 1), ("Bo", 2), ("Cy", 4))]
+    claim = "Its reviews have an average of 4.5 stars."
+    assert "2.3" in working(checked(claim, json.dumps({"reviews": reviews})))
+    assert "2.3" not in working(checked(claim, json.dumps({"stars": 4.5, "reviews": reviews})))

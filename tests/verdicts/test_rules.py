@@ -26,11 +26,11 @@ def by_words(case):
 def checker(tmp_path_factory):
     selector = tiny_checkpoint(tmp_path_factory.mktemp("selector"), labels=["score"])
 
-    def made(rule):
+    def made(rule, figures=False):
         judge = RuleJudge(rule, 512)
         judge.needs = ()
         changes = {"selector.model": selector, "claims.split": "sentences", "graph.enabled": False}
-        return dream.Checker(overrides=changes | {"verifier.figures": False}, judge=judge)
+        return dream.Checker(overrides=changes | {"verifier.figures": figures}, judge=judge)
 
     return made
 
@@ -150,3 +150,15 @@ def test_a_forgiven_sentence_is_shown_as_doubtful(checker):
     rows = checker(by_words).check(["Parking costs $4. " * 5 + "It is perhaps late."], against=HELP)
     assert {row["parent_verdict"] for row in rows} == {"SUPPORTS"}
     assert ["doubtful" in row["flags"] for row in rows] == [False] * 5 + [True]
+
+
+@pytest.mark.parametrize(
+    ("judgement", "verdict"),
+    [((0.9, 0.05), "REFUTES"), ((0.1, None), "REFUTES"), ((0.1, 0.2), "NOT ENOUGH INFO")],
+)
+def test_another_figure_refutes_unless_the_judge_finds_it_beside_the_point(
+    checker, judgement, verdict
+):
+    ours = checker(lambda _: dream.Judgement(*judgement), figures=True)
+    [row] = ours.check(["Parking costs $7."], against=HELP)
+    assert (row["verdict"], row["judged_by"]) == (verdict, "figures")
