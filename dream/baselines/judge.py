@@ -30,8 +30,7 @@ class Baseline(Judge):
         self.wants_gpu = self.name not in FEATURE_MODELS
 
     def identity(self) -> Mapping[str, Any]:
-        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
-        return {"baseline": sorted(self.revisions().values()), **settings}
+        return {"baseline": sorted(self.revisions().values()), **self.settings.encoding}
 
     @property
     def calibration_key(self) -> str:

@@ -105,3 +105,8 @@ class VerifierSettings(Section):
     """A `calibration.yaml` from `dream calibrate`. Default: the judge's own, if it has one."""
     roll_up: RollUp = RollUp()
     """Makes one verdict of the verdicts on an answer's sentences."""
+
+    @property
+    def encoding(self) -> dict[str, Any]:
+        """The settings that decide what an encoder makes of a text."""
+        return self.model_dump(include={"max_tokens", "precision", "int8"})

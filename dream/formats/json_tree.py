@@ -4,12 +4,12 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from dream.formats.files import without_surrogates
 from dream.formats.sentences import Span, sentence_spans
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
 _CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
 _BETWEEN_WORDS = re.compile(r"_+|(?<=[a-z]{2})(?=[A-Z][a-z])")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _CONSTANTS = {"true": "yes", "false": "no", "null": "unknown"}
 _NAME_KEYS = ("name", "title", "label", "id")
 _NAME_WORDS = 15
@@ -33,7 +33,7 @@ class Node:
     def text(self) -> str:
         if not self.raw.startswith('"'):
             return _CONSTANTS.get(self.raw, self.raw)
-        return _SURROGATE.sub("\ufffd", json.loads(self.raw, strict=False))
+        return without_surrogates(json.loads(self.raw, strict=False))
 
     @property
     def name(self) -> str:

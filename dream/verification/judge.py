@@ -29,8 +29,7 @@ class Dream(Judge):
         self.needs = ("graph",) if graphs or (model.graph and not self.marks_words) else ()
 
     def identity(self) -> Mapping[str, Any]:
-        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
-        return {"model": [part.identity for part in self.model.parts], **settings}
+        return {"model": [part.identity for part in self.model.parts], **self.settings.encoding}
 
     @property
     def calibration_key(self) -> str:

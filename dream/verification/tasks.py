@@ -179,8 +179,7 @@ class Encode(Stage):
         self.encoder, self.settings = encoder, settings
 
     def identity(self) -> Mapping[str, Any]:
-        settings = self.settings.model_dump(include={"max_tokens", "precision", "int8"})
-        return {"encoder": self.encoder.identity, **settings}
+        return {"encoder": self.encoder.identity, **self.settings.encoding}
 
     def locations(self) -> list[Location]:
         return self.encoder.locations()
