@@ -94,7 +94,8 @@ def test_the_nli_checkpoint_is_applied_as_it_is(dream, here, pair_file):
     dream("train", "nli", "--train", pair_file, "--out", "nli")
     dream("backfill", "dev.jsonl", "--out", "plain", GIVEN)
     dream("backfill", "dev.jsonl", "--models", "nli", "--reuse", "plain", "--out", "run", GIVEN)
-    assert next(name for name, rows in computed(summary("run")).items() if rows) == "verify"
+    ran = [name for name, rows in computed(summary("run")).items() if rows]
+    assert ran == ["verify", "calibrate", "decide", "weigh", "cite", "conflict"]
     for ours, plain in zip(verdicts("run"), verdicts("plain"), strict=True):
         assert ours["logits"] == pytest.approx(plain["logits"], abs=1e-5)
     assert "another run" in dream("train", "nli", "--train", pair_file, "--out", "run", status=2)

@@ -106,7 +106,7 @@ def test_a_claim_is_checked_within_the_documents_that_it_names(command, contract
     assert {s["page"] for s in one["evidence"]} == {"globex.md"}
     assert {s["page"] for s in two["evidence"]} == {"acme.md", "initech.md"}
     assert "Ending" in {s["heading"] for s in one["evidence"]}
-    assert anywhere["flags"] == ["no_document_named"] and "no_document_named" not in one["flags"]
+    assert anywhere["flags"] == ["no_document_named"] and one["flags"] == ["vetoed"]
     unknown, empty = (row["reason"] for row in read_jsonl(tmp_path / "run" / "rejects.jsonl"))
     assert unknown == "the index has no document 'globx'; the nearest is 'globex.md'"
     assert empty.startswith("the column 'in' is empty")

@@ -221,10 +221,9 @@ def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits, count,
     for models in (head, "again"):
         run = ("--models", models, "--out", f"{models}-run", "--limit=8")
         dream("backfill", "marked.jsonl", *run, index=False)
-    ours, theirs = (
-        [row | {"evidence": None} for row in verdicts(run)] for run in ("again-run", "head-run")
-    )
-    assert ours == theirs
+    ours, theirs = verdicts("again-run"), verdicts("head-run")
+    scores = [[s.pop("score") for row in rows for s in row["evidence"]] for rows in (ours, theirs)]
+    assert ours == theirs and scores[0] == pytest.approx(scores[1], abs=1e-5)
     assert "marked.jsonl" in summary("again-run")["stages"]["verify"]["calibrated_on"]
 
 
