@@ -17,6 +17,6 @@ def test_the_gpu_check_runs_on_a_cpu_with_only_torch_and_its_models():
     assert check.returncode == 0, check.stdout + check.stderr
     passed = [line.split()[1] for line in check.stdout.splitlines() if line.startswith("ok")]
     assert sorted(passed) == sorted(
-        ["selector", "deberta", "xlnet", "graph", "words", "tagger"] * 2
+        ["selector", "deberta", "xlnet", "graph", "tagger"] * 2 + ["words", "adapter", "judge"]
     )
     assert "claims/s" in check.stdout

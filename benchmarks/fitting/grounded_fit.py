@@ -16,7 +16,7 @@ import numpy as np
 import yaml
 
 from benchmarks.accuracy.grounded_sets import Row, balanced_sample, read_set, recalls
-from benchmarks.fitting.kept_states import Runner
+from benchmarks.fitting.kept_results import Runner
 from dream.config import with_overrides
 from dream.config.verifier import DEFAULT_MODEL, Calibration
 from dream.labels import read_gold_label

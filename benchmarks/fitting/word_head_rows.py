@@ -15,6 +15,7 @@ from pathlib import Path
 
 import dream
 from benchmarks.accuracy.grounded_sets import Row, balanced_sample, read_set
+from benchmarks.fitting.contract_rows import contract_rows
 from benchmarks.fitting.word_labels import corrupted, trimmed, with_revision_marks
 from dream.config import Settings, with_overrides
 from dream.judges.windows import first_window
@@ -23,19 +24,24 @@ from dream.store.run import RunFolder
 
 # The most rows of each label.
 SAMPLES = {
-    "ragtruth": 850,
+    "ragtruth": 700,
     "wice-words": 400,
-    "factcheck-gpt": 380,
-    "synthetic": 280,
+    "factcheck-gpt": 290,
+    "synthetic": 200,
     "multi-sentence": 200,
-    "vitaminc": 400,
+    "vitaminc": 600,
+    "infotabs": 230,
+    "tabfact": 120,
+    "defacto": 300,
 }
 # Their corpus, their claims, and the most of each label.
 SEARCHED = {
-    "fever": ("fever-mini/wiki-pages", "fever-mini/train.jsonl", 200),
+    "fever": ("fever-mini/wiki-pages", "fever-mini/train.jsonl", 350),
     "scifact": ("scifact/corpus.jsonl.gz", "scifact/train.jsonl", 150),
 }
-CORRUPTED = 500
+CORRUPTED = 450
+# Of each statement and label.
+CLAUSES = 42
 
 
 def main() -> None:
@@ -47,11 +53,15 @@ def main() -> None:
     for name, each in SAMPLES.items():
         own = read_set(arguments.data / "grounded" / "train", name)
         own = with_revision_marks(own) if name == "vitaminc" else own
+        own = [{"wrong": row.get("wrong_derived")} | row for row in own]
         rows += [row | {"set": name} for row in balanced_sample(own, each)]
     supported = [row for row in rows if row["label"] in ("supported", "SUPPORTS")]
+    supported = [row for row in supported if row["set"] != "tabfact"]  # it is all in lower case
     chosen = random.Random(0).sample(supported, CORRUPTED)
     rows += [row | {"set": "corrupted", "made_from": row["set"]} for row in corrupted(chosen)]
     rows += trimmed([row for row in rows if row["set"] == "wice-words"])
+    clauses = read_set(arguments.data / "grounded" / "train", "contract-clauses")
+    rows += [row | {"set": "contract-clauses"} for row in contract_rows(clauses, CLAUSES)]
     for name in SEARCHED:
         rows += searched(name, arguments.data, arguments.out)
     lines = (json.dumps(row | {"id": f"{row['set']}/{row['id']}"}) + "\n" for row in rows)

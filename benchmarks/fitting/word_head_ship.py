@@ -11,7 +11,7 @@ import json
 import shutil
 from pathlib import Path
 
-from benchmarks.fitting.kept_states import Runner
+from benchmarks.fitting.kept_results import Runner
 from dream.config.verifier import Calibration
 from dream.runtime.location import Location
 from dream.verdicts.stage import selector_name
@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def for_fever(runner: Runner, rows: list[dict]) -> Calibration:
-    """As `dream calibrate` would fit it, but from kept states."""
+    """As `dream calibrate` would fit it, but from kept results."""
     results = runner.results("calibration", rows)
     labelled = [
         (row["label"], result["sentences"])

@@ -3,7 +3,7 @@
     python -m benchmarks.speed.gpu_check [--actors 4]
     python -m benchmarks.speed.gpu_check --cpu --tiny     # only tries this script
 
-It needs torch, transformers, torch-geometric and the checkout: no Ray, Java or download. The
+It needs torch, transformers, peft, torch-geometric and the checkout: no Ray, Java or download. The
 weights are random, at the real models' sizes. It exits with 1 if an output or a training is wrong.
 """
 
@@ -25,6 +25,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, Bert
 
 from benchmarks.speed import matrix_rate
 from benchmarks.speed.random_models import config, pairs, passage, write_checkpoint
+from dream.judges.checkers import Classifier
 from dream.runtime.batching import pad
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import best_device, half_dtype, why_no_gpu
@@ -42,8 +43,7 @@ from dream.training.step import Updater
 from dream.verification.encoder import Encoder
 from dream.verification.graph_network import GraphNetwork
 from dream.verification.judge import Dream
-from dream.verification.word_batch import WordBatch
-from dream.verification.word_head import WordHead
+from dream.verification.word_learner import WordLearner, lower_states
 
 CPU = torch.device("cpu")
 # The mean and the most tokens of a text, and a model's texts a claim: about as on FEVER's claims.
@@ -53,7 +53,7 @@ PAIRS_A_CLAIM = {"selector": 7, "deberta": 1, "xlnet": 1}
 # Chosen by judgement: bfloat16 on a CPU gives up to 0.05.
 TOLERANCE = 0.3
 PLAIN_BATCH, TRAINING_STEPS = 64, 20
-HEADS = {"graph": lambda size: GraphNetwork(size, 100, 2, residual=False), "words": WordHead}
+HEADS = ("graph", "words")
 
 
 class Machine:
@@ -83,6 +83,17 @@ class Machine:
         return lambda texts: torch.tensor(
             [judgement.logits for judgement in judge([passage(*pair) for pair in texts])]
         )
+
+    def second_judge(self, texts):
+        """A published checker, on the device after DREAM, as a ladder has it."""
+        settings = SimpleNamespace(max_tokens=256, model_dump=lambda **_: {"supported": 0})
+        judge = Classifier(
+            self.checkpoint("deberta"), {"id2label": dict(enumerate("abc"))}, settings
+        )
+        with patch("dream.judges.checkers.best_device", return_value=self.device):
+            judge.setup()
+        found = judge([passage(*pair) for pair in texts])
+        return torch.tensor([[judgement.supports] for judgement in found])
 
     def plain(self, model):
         """The same with transformers alone, in batches as they come."""
@@ -115,6 +126,10 @@ class Machine:
         return self.shard * self.shards / (time.perf_counter() - started)
 
 
+def new_learner(checkpoint, start=None):
+    return WordLearner(Encoder.load(checkpoint, 256), start, lean=True)
+
+
 def new_tagger(tiny):
     torch.manual_seed(0)
     return TaggerNetwork(BertModel(config("tagger", tiny)), ["O", "B-V", "B-ARG0"]).eval()
@@ -133,6 +148,7 @@ def differences(machine):
     for head in HEADS:
         exact = cpu.ours("deberta", head, exact=True)(texts)
         yield head, machine.ours("deberta", head)(texts), exact
+    yield "judge", machine.second_judge(texts), cpu.second_judge(texts)
     tagger, instances = new_tagger(machine.tiny), tagger_inputs(texts)
     with torch.no_grad():
         there = copy.deepcopy(tagger).to(machine.device)
@@ -157,10 +173,14 @@ def trainings(machine):
         yield model, encoder, lambda encoder, texts: encoder(pieces(encoder, texts))
     states = torch.no_grad()(lambda texts: encoder.encode(pieces(encoder, texts)))
     yield "graph", GraphNetwork.load(folder / "graph"), lambda net, texts: net(states(texts)).logits
-    words = torch.no_grad()(
-        lambda texts: WordBatch.of(encoder.word_states(pieces(encoder, texts)), device)
-    )
-    yield "words", WordHead.load(folder / "words"), lambda net, texts: net(words(texts)).logits
+
+    def by_words(learner, texts):
+        batch = pieces(encoder, texts)
+        with torch.no_grad():
+            stored = lower_states(encoder, None, batch)
+        return learner(batch, stored).logits
+
+    yield "adapter", new_learner(machine.checkpoint("deberta"), folder / "words"), by_words
     yield "tagger", new_tagger(machine.tiny), lambda net, texts: net(tagger_inputs(texts))[:, 1]
 
 
@@ -254,9 +274,14 @@ def check(machine, actors):
 def write_models(folder, tiny):
     for model in TOKENS:
         write_checkpoint(folder / model, model, tiny)
-    for head, network in HEADS.items():
+    for head in HEADS:
         (folder / head).mkdir()
-        network(config("deberta", tiny).hidden_size).save(folder / head)
+    GraphNetwork(config("deberta", tiny).hidden_size, 100, 2, residual=False).save(folder / "graph")
+    learner = new_learner(Machine(folder, CPU, tiny).checkpoint("deberta"))
+    for name, weights in learner.named_parameters():
+        if "lora_B" in name:  # a new adapter changes nothing
+            torch.nn.init.normal_(weights, std=0.02)
+    learner.save(folder / "words")
 
 
 def main():

@@ -7,19 +7,20 @@ import argparse
 import itertools
 import json
 import time
+from functools import partial
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForSequenceClassification
 
 from dream.config.verifier import VerifierSettings
 from dream.judge import Case
-from dream.runtime.batching import map_in_batches, token_budget
+from dream.runtime.batching import map_in_batches, pad, token_budget
 from dream.runtime.checkpoints import Checkpoint
-from dream.verification.deberta import fix_positions
 from dream.verification.encoder import Encoder
 from dream.verification.judge import Dream
-from dream.verification.model_folder import VerifierModel, with_shipped_head
+from dream.verification.model_folder import with_shipped_head
+
+CPU = torch.device("cpu")
 
 
 def main() -> None:
@@ -27,6 +28,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", default=VerifierSettings().model)
     parser.add_argument("--claims", type=int, default=40)
+    parser.add_argument("--onnx", type=Path, help="the folder of `competent_script export`")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     settings = VerifierSettings()
@@ -44,44 +46,45 @@ def main() -> None:
     lengths = [len(item) for item in pieces]
     print(f"{len(pieces)} claims of {sum(lengths) / len(lengths):.0f} tokens on average")
 
-    def measure(name: str, max_tokens: int) -> torch.Tensor:
+    def measure(name: str, function) -> torch.Tensor:
         start = time.process_time()
         with torch.inference_mode():
-            logits = torch.stack(map_in_batches(encoder, pieces, lengths, max_tokens))
+            logits = torch.stack(map_in_batches(function, pieces, lengths, token_budget("cpu")))
         print(f"{name:<44}{len(pieces) / (time.process_time() - start):6.2f} claims/s")
         return logits
 
-    ours = encoder.classifier
-    encoder.classifier = AutoModelForSequenceClassification.from_pretrained(
-        checkpoint.path(), dtype=torch.float32
-    )
-    expected = measure("transformers, batched by length", token_budget("cpu"))
-    encoder.classifier = ours
-    fix_positions(ours, settings.max_tokens)
-    measure("+ positions projected once and sliced", token_budget("cpu"))
-    encoder.for_inference(torch.device("cpu"), logits_only=True)
-    logits = measure("+ oneDNN, last layer for [CLS] alone", token_budget("cpu"))
+    def library(batch):
+        inputs = pad(encoder.tokenizer, [{"input_ids": each.ids} for each in batch], CPU)
+        return encoder.classifier(**inputs).logits[:, encoder.label_order]
+
+    expected = measure("transformers, batched by length", library)
+    if arguments.onnx:
+        for runtime in ("onnx", "onnx-int8"):
+            logits = measure(runtime, partial(in_onnx, session(arguments.onnx, runtime), encoder))
+            print(f"mean change in a logit: {(logits - expected).abs().mean():.1e}")
+    logits = measure("ours in float32", encoder.for_inference(CPU))
     print(f"largest change in a logit: {(logits - expected).abs().max():.1e}")
-    encoder = Encoder.load(checkpoint, settings.max_tokens)
-    encoder.for_inference(torch.device("cpu"), logits_only=True, int8=True)
-    logits = measure("+ 8-bit layers, no padding", token_budget("cpu"))
+    encoder = Encoder.load(checkpoint, settings.max_tokens).for_inference(CPU, int8=True)
+    logits = measure("+ 8-bit layers", encoder)
     print(f"mean change in a logit: {(logits - expected).abs().mean():.1e}")
     if model := with_shipped_head(checkpoint):
-        print(f"the word head's share of the time: {head_share(model, passages):.1%}")
+        (judge := Dream(model, settings)).setup()
+        measure("+ the shipped adapter and word head", lambda batch: judge._words(batch)[0])
 
 
-def head_share(model: VerifierModel, passages: list[Case]) -> float:
-    """The two verifiers take turns, so that both meet the same load on the machine."""
-    verifiers = [Dream(each, VerifierSettings()) for each in (model.bare(), model)]
-    for verifier in verifiers:
-        verifier.setup()
-    seconds = [0.0, 0.0]
-    for first in range(0, len(passages), 8):
-        for number, verifier in enumerate(verifiers):
-            start = time.process_time()
-            verifier(passages[first : first + 8])
-            seconds[number] += (time.process_time() - start) * (first > 0)
-    return 1 - seconds[0] / seconds[1]
+def session(models: Path, runtime: str):
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(models / f"verifier.{runtime}", options)
+
+
+def in_onnx(session, encoder: Encoder, batch) -> torch.Tensor:
+    rows = [{"input_ids": each.ids, "token_type_ids": each.type_ids} for each in batch]
+    inputs = pad(encoder.tokenizer, rows, CPU)
+    [logits] = session.run(None, {i.name: inputs[i.name].numpy() for i in session.get_inputs()})
+    return torch.from_numpy(logits)[:, encoder.label_order]
 
 
 if __name__ == "__main__":

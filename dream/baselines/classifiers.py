@@ -69,12 +69,13 @@ class _Nli:
     def __init__(self, encoder: Checkpoint, labels: Sequence[str], settings: VerifierSettings):
         from dream.verification.encoder import shared_encoder
 
-        self._encoder, self._labels = shared_encoder(encoder, settings, logits_only=True), labels
+        self._encoder, self._labels = shared_encoder(encoder, settings), labels
 
     def logits(self, pairs: Sequence[Pair]) -> np.ndarray:
         """With two labels, NOT ENOUGH INFO also takes the verdict that the data lack."""
         cases = [Case(pair.claim, pair.evidence) for pair in pairs]
-        logits = np.array(self._encoder.map(lambda batch: self._encoder(batch).tolist(), cases))
+        found = self._encoder.map(lambda batch: self._encoder(batch).tolist(), cases)
+        logits = np.array([own for _, own in found])
         rest = [label == NOT_ENOUGH_INFO or label not in self._labels for label in LABELS]
         logits[:, LABELS.index(NOT_ENOUGH_INFO)] = np.logaddexp.reduce(logits[:, rest], axis=1)
         return logits[:, [LABELS.index(label) for label in self._labels]]

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from dream.config.judge import JudgeSettings
 from dream.errors import InputError
 from dream.judge import Case, Judge, Judgement, Mark
 from dream.judges.prompts import Format, Prompt, known_format, prompt_of
 from dream.labels import REFUTES, SUPPORTS, read_model_label
-from dream.runtime.batching import map_in_batches, pad, token_budget
+from dream.runtime.batching import collect, pad, token_budget
 from dream.runtime.checkpoints import Checkpoint, load_model, load_tokenizer
 from dream.runtime.devices import best_device
 from dream.runtime.location import Location
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+    from dream.config.judge import JudgeSettings
 
 
 class HubJudge(Judge):
@@ -78,13 +79,17 @@ class HubJudge(Judge):
         prompts = [prompt_of(case, self.format.template, self._tokenizer, room) for case in cases]
         usable = [prompt for prompt in prompts if isinstance(prompt, Prompt)]
         lengths, budget = [len(p.in_claim) for p in usable], token_budget(self._model.device.type)
-        judged = iter(map_in_batches(self._judged, usable, lengths, budget))
-        return [next(judged) if isinstance(prompt, Prompt) else prompt for prompt in prompts]
+        found = iter(collect(self._chances, usable, lengths, budget))
+        return [
+            self._judgement(prompt, next(found)[0].tolist())._replace(cut_at=prompt.cut_at)
+            if isinstance(prompt, Prompt)
+            else prompt
+            for prompt in prompts
+        ]
 
-    def _judged(self, batch: list[Prompt]) -> Iterator[Judgement]:
+    def _chances(self, batch: list[Prompt]) -> list[Tensor]:
         inputs = pad(self._tokenizer, [prompt.inputs for prompt in batch], self._model.device)
-        for prompt, chances in zip(batch, self._logits(inputs).softmax(-1).tolist(), strict=True):
-            yield self._judgement(prompt, chances)._replace(cut_at=prompt.cut_at)
+        return [self._logits(inputs).softmax(-1)]
 
     def _logits(self, inputs: dict[str, Tensor]) -> Tensor:
         return self._model(**inputs).logits

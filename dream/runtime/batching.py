@@ -40,7 +40,6 @@ def pad(
     tokenizer: Any, rows: Sequence[Mapping[str, list[int]]], device: torch.device
 ) -> dict[str, torch.Tensor]:
     """A model's inputs, padded on the tokenizer's own side: XLNet reads its last position."""
-    import torch
 
     lengths = np.array([len(row["input_ids"]) for row in rows])
     is_token = np.arange(lengths.max()) < lengths[:, None]
@@ -51,8 +50,24 @@ def pad(
     for name in fillers.keys() & rows[0].keys():
         inputs[name] = np.full(is_token.shape, fillers[name], np.int64)
         inputs[name][is_token] = [value for row in rows for value in row[name]]
-    # The copy does not wait for the GPU, which may still be at the batch before.
-    return {name: torch.from_numpy(a).to(device, non_blocking=True) for name, a in inputs.items()}
+    return {name: to_device(array, device) for name, array in inputs.items()}
+
+
+def padded(arrays: Sequence[np.ndarray], device: torch.device) -> torch.Tensor:
+    """Stacked, with zeros to fill them up. No axis is empty, so that each has a maximum."""
+    shape = np.max([array.shape for array in arrays], axis=0).clip(min=1)
+    whole = np.zeros((len(arrays), *shape), np.float32)
+    for row, array in zip(whole, arrays, strict=True):
+        row[tuple(map(slice, array.shape))] = array
+    return to_device(whole, device)
+
+
+def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """The copy does not wait for a GPU, which may still be at the batch before."""
+    import torch
+
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def map_in_batches(
@@ -70,6 +85,34 @@ def map_in_batches(
         batch = [items[position] for position in positions]
         results.update(zip(positions, _halving(function, batch), strict=True))
     return [results[position] for position in range(len(items))]
+
+
+def collect(
+    function: Callable[[list[Item]], Sequence[torch.Tensor]],
+    items: Sequence[Item],
+    lengths: Sequence[int],
+    max_tokens: int,
+) -> list[list[np.ndarray]]:
+    """Each item's row, as float32, of every tensor that `function` gives for its batch.
+
+    All batches are launched, and then fetched in one transfer. So a GPU is waited for once.
+    """
+    import torch
+
+    launched: list[torch.Tensor] = []
+
+    def launch(batch: list[Item]) -> list[tuple[slice, int]]:
+        first = len(launched)
+        launched.extend(function(batch))
+        return [(slice(first, len(launched)), row) for row in range(len(batch))]
+
+    with torch.inference_mode():
+        if not (places := map_in_batches(launch, items, lengths, max_tokens)):
+            return []
+        whole = torch.cat([tensor.flatten().float() for tensor in launched]).cpu()
+    parts = whole.split([tensor.numel() for tensor in launched])
+    arrays = [part.numpy().reshape(own.shape) for part, own in zip(parts, launched, strict=True)]
+    return [[array[row] for array in arrays[own]] for own, row in places]
 
 
 def _halving(function: Callable[[list[Item]], Iterable[Result]], batch: list[Item]) -> list[Result]:

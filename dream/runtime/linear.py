@@ -10,28 +10,33 @@ _TYPICAL_ROWS = 512
 _MIN_WEIGHTS = 1 << 16
 
 
-class _PackedLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+class FloatLinear(nn.Module):
+    """Large float32 weights go to oneDNN, laid out once.
+
+    Torch's default lays them out on every call, and is slow on AMD's cores.
+    """
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _TYPICAL_ROWS)
-        self.bias = None if linear.bias is None else linear.bias.detach().clone()
+        self._is_packed = _gains_from_packing(weight := weight.detach())
+        if self._is_packed:
+            weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+        self._weight, self._bias = weight, None if bias is None else bias.detach().clone()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        if not self._is_packed:
+            return nn.functional.linear(inputs, self._weight, self._bias)
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
 
 
 def pack_linear_layers(model: nn.Module) -> None:
-    """Hand `model`'s large float32 layers to oneDNN, with their weights laid out once.
-
-    Torch's default lays them out on every call, and is slow on AMD's cores. The model can no longer
-    be trained, saved or moved. On other devices and number formats, nothing changes.
-    """
+    """If any layer gains, the model can no longer be trained, saved or moved."""
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
-            if (
-                type(child) is nn.Linear
-                and has_onednn(child.weight.device)
-                and child.weight.dtype == torch.float32
-                and child.weight.numel() >= _MIN_WEIGHTS
-            ):
-                setattr(parent, name, _PackedLinear(child))
+            if type(child) is nn.Linear and _gains_from_packing(child.weight):
+                setattr(parent, name, FloatLinear(child.weight, child.bias))
+
+
+def _gains_from_packing(weight: torch.Tensor) -> bool:
+    is_large = weight.numel() >= _MIN_WEIGHTS
+    return has_onednn(weight.device) and weight.dtype == torch.float32 and is_large

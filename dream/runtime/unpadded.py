@@ -1,22 +1,18 @@
 """Runs a BERT, RoBERTa or DeBERTa classifier over texts laid end to end, with no padding.
 
-Linear layers see all the tokens at once, and attention sees one text at a time. So no text's result
-depends on its neighbours by even a rounding error, which 8-bit layers would magnify.
+Linear layers see all the tokens at once, and a layer may update only some of them.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dream.runtime.attention import Tokens, attend, embedded_distances, project_positions
+from dream.runtime.batching import to_device
 from dream.runtime.int8 import Int8Linear, has_onednn
-from dream.runtime.relative_attention import (
-    embedded_distances,
-    has_shared_relative_attention,
-    position_scores,
-    project_positions,
-)
 
 Linear = Callable[[Tensor], Tensor]
 MakeLinear = Callable[[Tensor, Tensor], Linear]
@@ -24,86 +20,87 @@ MakeLinear = Callable[[Tensor, Tensor], Linear]
 _SMALLEST_HIDDEN_SIZE = 256
 
 
-def gains_from_int8(model: Any, tokenizer: Any) -> bool:
-    """Whether `UnpaddedClassifier` can run the model where it lies, and would be faster."""
+def is_known(model: Any, tokenizer: Any) -> bool:
+    """Whether `UnpaddedClassifier` can run it. Of DeBERTas, those as published in version 3."""
     config = model.config
-    if config.model_type in ("bert", "roberta", "xlm-roberta"):
-        is_known = not config.is_decoder
+    if config.model_type == "deberta-v2":
+        fits = (
+            getattr(config, "relative_attention", False)
+            and getattr(config, "share_att_key", False)
+            and sorted(config.pos_att_type or []) == ["c2p", "p2c"]
+            and not model.base_model.encoder.conv
+        )
     else:
-        is_known = has_shared_relative_attention(config) and not model.base_model.encoder.conv
-    return (
-        is_known
-        and has_onednn(model.device)
-        and config.hidden_size >= _SMALLEST_HIDDEN_SIZE
-        and tokenizer.padding_side == "right"
-    )
+        fits = config.model_type in ("bert", "roberta", "xlm-roberta") and not config.is_decoder
+    return fits and tokenizer.padding_side == "right"
+
+
+def gains_from_int8(model: Any, tokenizer: Any) -> bool:
+    """Whether it can be run with 8-bit layers where it lies, and would be faster."""
+    is_wide = model.config.hidden_size >= _SMALLEST_HIDDEN_SIZE
+    return is_known(model, tokenizer) and has_onednn(model.device) and is_wide
 
 
 class UnpaddedClassifier:
-    """Takes over the layers of `model`, which cannot be used afterwards.
+    """With no `linear` it calls the modules of `model`, and so can train them.
 
-    Its weights may be of any float type. They are widened to float32 one layer at a time.
+    Otherwise it takes over the layers for inference, and `model` cannot be used afterwards. On
+    the way to 8 bits, weights of any float type are widened to float32 one layer at a time.
     """
 
     @torch.no_grad()
-    def __init__(self, model: Any, max_tokens: int, linear: MakeLinear = Int8Linear) -> None:
+    def __init__(self, model: Any, max_tokens: int, linear: MakeLinear | None = Int8Linear) -> None:
         encoder = model.base_model.encoder
-        layers = list(encoder.layer)
-        del encoder.layer
-        model.set_input_embeddings(_StoredEmbedding(model.get_input_embeddings()))
-        self._model = model.float()
-        positions = None
-        if model.config.model_type == "deberta-v2":
-            positions = embedded_distances(encoder, max_tokens)
-        heads = model.config.num_attention_heads
+        self._model, layers = model, list(encoder.layer)
+        self._has_distances, self._is_fixed = model.config.model_type == "deberta-v2", bool(linear)
+        if linear:
+            del encoder.layer
+        if is_widened := linear is Int8Linear:
+            model.set_input_embeddings(_StoredEmbedding(model.get_input_embeddings()))
+            model.float()
+        distances = self._distances(max_tokens) if linear else None
         self._layers: list[_Layer] = []
         while layers:
-            self._layers.append(_Layer(layers.pop(0).float(), heads, positions, linear))
+            layer = layers.pop(0).float() if is_widened else layers.pop(0)
+            self._layers.append(_Layer(layer, model.config.num_attention_heads, linear, distances))
 
-    def __call__(
-        self, inputs: Mapping[str, Tensor], *, with_states: bool = False
-    ) -> tuple[Tensor, list[Tensor]]:
-        """For inputs padded on the right: the logits, and if asked each text's (tokens, hidden)."""
-        states, lengths, firsts = self._embedded(inputs)
-        for layer in self._layers[:-1]:
-            states = layer(states, lengths)
-        if with_states:
-            states = self._layers[-1](states, lengths)
-            return self._head(states[firsts]), list(states.split(lengths))
-        return self._head(self._layers[-1](states, lengths, only=firsts)), []
+    def __call__(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """The logits, for inputs that are padded on the right and still on the CPU."""
+        states, tokens = self.embedded(inputs)
+        for last in self.states(states, tokens, tokens.firsts(), len(self._layers) - 1):
+            states = last
+        return self.logits(states, tokens), []
 
-    def tapped(
-        self, inputs: Mapping[str, Tensor], depths: Sequence[int], is_wanted: Tensor
-    ) -> tuple[Tensor, list[Tensor]]:
-        """The logits, and each text's (depths, tokens, hidden): its states after so many layers.
+    def embedded(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tokens]:
+        """(tokens, hidden)"""
+        device = self._model.device
+        tokens = Tokens.whole(inputs["attention_mask"].numpy().sum(axis=1).tolist(), device)
+        names = inputs.keys() & {"input_ids", "token_type_ids"}
+        there = {name: to_device(np.asarray(inputs[name]), device) for name in names}
+        return tokens.unpadded(self._model.base_model.embeddings(**there)), tokens
 
-        The last layer is finished only for first tokens, and for those that `is_wanted` marks
-        among the tokens of all the texts. Other tokens keep their state from the layer before.
+    def states(
+        self, states: Tensor, tokens: Tokens, chosen: Tokens, whole: int, start: int = 0
+    ) -> Iterator[Tensor]:
+        """Those after `start` layers, as given, and then those after each further layer.
+
+        Past the first `whole` layers, only the `chosen` tokens change. They still see all.
         """
-        states, lengths, firsts = self._embedded(inputs)
-        kept = {}
-        for depth, layer in enumerate(self._layers[:-1], 1):
-            states = layer(states, lengths)
-            if depth in depths:
-                kept[depth] = states
-        only = is_wanted.index_fill(0, firsts, True).nonzero()[:, 0]
-        last = states.index_copy(0, only, self._layers[-1](states, lengths, only=only))
-        taps = torch.stack([kept.get(depth, last) for depth in depths])
-        return self._head(last[firsts]), list(taps.split(lengths, dim=1))
+        yield states
+        distances = None if self._is_fixed else self._distances(max(tokens.counts))
+        for depth, layer in enumerate(self._layers[start:], start):
+            yield (states := layer(states, tokens if depth < whole else chosen, tokens, distances))
 
-    def _embedded(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, list[int], Tensor]:
-        """(tokens, hidden), each text's length, and the row of its first token."""
-        is_token = inputs["attention_mask"].bool()
-        embedded = self._model.base_model.embeddings(
-            input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids")
-        )
-        counts = is_token.sum(dim=1)
-        return embedded[is_token], counts.tolist(), counts.cumsum(dim=0) - counts
-
-    def _head(self, first_states: Tensor) -> Tensor:
-        states = first_states[:, None]  # (texts, 1, hidden)
+    def logits(self, states: Tensor, tokens: Tokens) -> Tensor:
+        firsts = states[tokens.firsts().rows, None]  # (texts, 1, hidden)
         pooler = getattr(self._model, "pooler", None) or self._model.base_model.pooler
-        return self._model.classifier(pooler(states) if pooler else states)
+        if not pooler:
+            return self._model.classifier(firsts)
+        return self._model.classifier(self._model.dropout(pooler(firsts)))
+
+    def _distances(self, tokens: int) -> Tensor | None:
+        encoder = self._model.base_model.encoder
+        return embedded_distances(encoder, tokens) if self._has_distances else None
 
 
 class _StoredEmbedding(nn.Module):
@@ -118,37 +115,43 @@ class _StoredEmbedding(nn.Module):
 
 
 class _Layer:
-    def __init__(self, layer: Any, heads: int, positions: Tensor | None, make: MakeLinear) -> None:
-        def linear(*parts: nn.Linear) -> Linear:
+    def __init__(self, layer: Any, heads: int, make: MakeLinear | None, fixed: Tensor | None):
+        """The `fixed` distances are projected once and for all."""
+
+        def linear(*parts: Any) -> Linear:
+            if not make:
+                return lambda inputs: torch.cat([part(inputs) for part in parts], dim=-1)
             return make(torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts]))
 
         attention, after = layer.attention.self, layer.attention.output
-        suffix = "" if positions is None else "_proj"
+        suffix = "_proj" if hasattr(attention, "query_proj") else ""
         query, key, value = (getattr(attention, n + suffix) for n in ("query", "key", "value"))
-        self._heads, self._project = heads, linear(query, key, value)
+        self._query, self._key_and_value = linear(query), linear(key, value)
         self._mix, self._first_norm = linear(after.dense), after.LayerNorm
         self._widen = linear(layer.intermediate.dense)
         self._activate = layer.intermediate.intermediate_act_fn
         self._narrow, self._second_norm = linear(layer.output.dense), layer.output.LayerNorm
-        self._scale = ((1 if positions is None else 3) * query.out_features / heads) ** -0.5
+        self._drop, self._drop_weights = after.dropout, attention.dropout
+        self._heads, self._scale = (
+            heads,
+            ((3 if suffix else 1) * query.out_features / heads) ** -0.5,
+        )
+        self._attention = None if make else attention
         self._positions = None
-        if positions is not None:
-            self._positions = project_positions(attention, positions, heads, self._scale)
+        if fixed is not None:
+            self._positions = project_positions(attention, fixed, heads, self._scale)
 
-    def __call__(self, states: Tensor, lengths: list[int], only: Tensor | None = None) -> Tensor:
-        """(tokens, hidden) -> the same, or the rows in `only`"""
-        # (3, heads, tokens, head size)
-        projected = self._project(states).unflatten(1, (3, self._heads, -1)).permute(1, 2, 0, 3)
-        context = torch.cat([self._attend(*text) for text in projected.split(lengths, dim=2)])
-        if only is not None:
-            states, context = states[only], context[only]
-        states = self._first_norm(self._mix(context.flatten(1)).add_(states))
-        return self._second_norm(self._narrow(self._activate(self._widen(states))).add_(states))
-
-    def _attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """One text: (heads, tokens, head size) each -> (tokens, heads, head size)"""
-        scores = torch.bmm(queries, keys.mT.contiguous()).mul_(self._scale)
-        if self._positions:
-            first, second = position_scores(queries, keys, self._positions)
-            scores.add_(first).add_(second)
-        return torch.bmm(scores.softmax(dim=-1), values).transpose(0, 1)
+    def __call__(
+        self, states: Tensor, chosen: Tokens, tokens: Tokens, distances: Tensor | None
+    ) -> Tensor:
+        """(tokens, hidden) -> the same"""
+        own, positions = states if chosen is tokens else states[chosen.rows], self._positions
+        if distances is not None:
+            positions = project_positions(self._attention, distances, self._heads, self._scale)
+        queries = self._query(own).unflatten(1, (self._heads, -1))
+        keys, values = self._key_and_value(states).unflatten(1, (2, self._heads, -1)).unbind(1)
+        dropout = self._drop_weights.p * self._drop_weights.training
+        context = attend(queries, keys, values, chosen, tokens, positions, self._scale, dropout)
+        own = self._first_norm(own + self._drop(self._mix(context.flatten(1))))
+        own = self._second_norm(own + self._drop(self._narrow(self._activate(self._widen(own)))))
+        return own if chosen is tokens else states.index_copy(0, chosen.rows, own.to(states.dtype))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -14,21 +14,21 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from dream.errors import InputError
 from dream.labels import LABELS, read_label
-from dream.runtime.batching import map_in_batches, pad, token_budget
+from dream.runtime.attention import Tokens
+from dream.runtime.batching import map_in_batches, pad, to_device, token_budget
 from dream.runtime.checkpoints import Checkpoint, load_model, load_tokenizer, loading
 from dream.runtime.devices import best_device, half_dtype, halve, torch_dtype
-from dream.runtime.linear import pack_linear_layers
-from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8
-from dream.verification.deberta import finish_only_first_token, fix_positions, slice_positions
-from dream.verification.pieces import PieceGraph, Pieces, to_pieces
-from dream.verification.states import Encoded, NodeStates, to_stored
-from dream.verification.word_states import WordStates, tap_depths
+from dream.runtime.linear import FloatLinear, pack_linear_layers
+from dream.runtime.unpadded import UnpaddedClassifier, gains_from_int8, is_known
+from dream.verification import adapter
+from dream.verification.pieces import Pieces, to_pieces
+from dream.verification.states import Encoded, NodeStates, Read, means, to_stored
 
 if TYPE_CHECKING:
     from dream.config.verifier import VerifierSettings
     from dream.judge import Case
 
-Result = TypeVar("Result")
+_CPU = torch.device("cpu")
 
 
 def _label_order(config: Any) -> list[int] | None:
@@ -47,9 +47,12 @@ class Encoder(nn.Module):
         self.max_tokens = min(max_tokens, tokenizer.model_max_length)
         self.label_order = _label_order(classifier.config)
         self.batch_tokens: int | None = None
-        self._unpadded: UnpaddedClassifier | None = None
+        self.layers: int = classifier.config.num_hidden_layers
         self._dtype: torch.dtype = classifier.dtype
-        slice_positions(classifier)
+        self._is_known = is_known(classifier, tokenizer)
+        # Only the library can run other kinds of encoder, and only as a whole.
+        self.lower_layers = adapter.lower_layers(self.layers) if self._is_known else self.layers
+        self._fixed: UnpaddedClassifier | None = None
 
     @classmethod
     def load(
@@ -100,21 +103,21 @@ class Encoder(nn.Module):
         self.classifier.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def for_inference(self, device: torch.device, *, logits_only: bool, int8: bool = False) -> Self:
-        """Trade the ability to train and save, and if `logits_only` to `encode`, for speed."""
+    def for_inference(self, device: torch.device, *, int8: bool = False) -> Self:
+        """Trade the ability to train and save for speed."""
         self.to(device).eval().requires_grad_(False)
         may_round = int8 and self._dtype == torch.float32
         if may_round and gains_from_int8(self.classifier, self.tokenizer):
-            self._unpadded = UnpaddedClassifier(self.classifier, self.max_tokens)
+            self._fixed = UnpaddedClassifier(self.classifier, self.max_tokens)
             return self
         if may_round and device.type == "cuda":
             halve(self.classifier, half_dtype())
-        elif self._dtype == torch.float32:
-            self.classifier.float()
-        fix_positions(self.classifier, self.max_tokens)
-        if logits_only:
-            finish_only_first_token(self.classifier)
-        pack_linear_layers(self.classifier)
+        else:
+            self.classifier.to(self._dtype)
+        if self._is_known:
+            self._fixed = UnpaddedClassifier(self.classifier, self.max_tokens, FloatLinear)
+        else:
+            pack_linear_layers(self.classifier)
         return self
 
     def pieces(self, cases: Sequence[Case]) -> list[Pieces]:
@@ -122,91 +125,99 @@ class Encoder(nn.Module):
 
     @torch.inference_mode()
     def map(
-        self, function: Callable[[list[Pieces]], Sequence[Result]], cases: Sequence[Case]
-    ) -> list[Result]:
-        """`function`'s result for each case, in batches. Equal cases are computed once."""
+        self,
+        function: Callable[[list[Pieces]], Sequence[Any]],
+        cases: Sequence[Case],
+        in_batches: Callable[..., list[Any]] = map_in_batches,
+    ) -> list[tuple[Pieces, Any]]:
+        """Each case's pieces and result, from batches. Equal cases are computed once."""
         keys = list(map(repr, cases))
         distinct = dict(zip(keys, cases, strict=True))
         pieces = self.pieces(list(distinct.values()))
         budget = token_budget(self.classifier.device.type, self.batch_tokens)
-        results = map_in_batches(function, pieces, list(map(len, pieces)), budget)
-        by_key = dict(zip(distinct, results, strict=True))
+        results = in_batches(function, pieces, list(map(len, pieces)), budget)
+        by_key = dict(zip(distinct, zip(pieces, results, strict=True), strict=True))
         return [by_key[key] for key in keys]
 
     def stored_states(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
-        return self.map(lambda batch: list(map(to_stored, self.encode(batch))), cases)
+        found = self.map(lambda batch: list(map(to_stored, self.encode(batch))), cases)
+        return [stored for _, stored in found]
 
     def forward(self, batch: Sequence[Pieces]) -> torch.Tensor:
         """(batch, 3), in the order of LABELS."""
-        inputs = self._inputs(batch)
-        logits = self._unpadded(inputs)[0] if self._unpadded else self.classifier(**inputs).logits
-        return logits[:, self.label_order].float()
+        if unpadded := self._unpadded():
+            return self._ordered(unpadded(self._inputs(batch))[0])
+        return self._ordered(self.classifier(**self._inputs(batch, self.classifier.device)).logits)
 
     def encode(self, batch: Sequence[Pieces]) -> list[Encoded]:
-        all_logits, states = self._logits_and_states(batch)
-        encoded = []
-        for pieces, logits, tokens in zip(
-            batch, all_logits[:, self.label_order].float(), states, strict=True
-        ):
-            summary = tokens[self._summary_token(pieces)].clone()
-            graphs = pieces.claim_graph(), pieces.evidence_graph()
-            encoded.append(Encoded(logits, summary, *(_pool(graph, tokens) for graph in graphs)))
-        return encoded
+        """For the graph network."""
+        logits, states = self.read(batch, [self.layers], whole=self.layers)
+        sides = []
+        for graphs in ([p.claim_graph() for p in batch], [p.evidence_graph() for p in batch]):
+            pooled = means([graph.membership for graph in graphs], states[:, :, 0])
+            pairs = zip(graphs, pooled, strict=True)
+            sides.append([NodeStates(own[: len(g.nodes)], g.edges, g.nodes) for g, own in pairs])
+        # XLNet's [CLS] comes last.
+        places = [(len(p) - 1) * (p.ids[-1] == self.tokenizer.cls_token_id) for p in batch]
+        summaries = [own[place, 0].float() for own, place in zip(states, places, strict=True)]
+        return list(map(Encoded, logits, summaries, *sides))
 
-    def word_states(self, batch: Sequence[Pieces]) -> list[WordStates]:
-        inputs, depths = self._inputs(batch), tap_depths(self.classifier.config.num_hidden_layers)
-        if self._unpadded:
-            is_claim = np.concatenate([pieces.claim_offsets[:, 1] > 0 for pieces in batch])
-            all_logits, texts = self._unpadded.tapped(inputs, depths, torch.from_numpy(is_claim))
+    def read(
+        self,
+        batch: Sequence[Pieces],
+        depths: Sequence[int],
+        whole: int | None = None,
+        lower: dict[int, torch.Tensor] | None = None,
+    ) -> Read:
+        """The logits, and the states after each of `depths` layers.
+
+        The evidence's states may stay as they are after the first `whole` layers: by default all
+        but the last, which no other token feels. `lower` holds (tokens, hidden) by depth, up to
+        `lower_layers`, which are then not computed again.
+        """
+        device = self.classifier.device
+        tokens = Tokens.whole(list(map(len, batch)), device)
+        if unpadded := self._unpadded():
+            kept = dict(lower or {0: unpadded.embedded(self._inputs(batch))[0]})
+            start, chosen = max(kept), Tokens([p.is_not_evidence for p in batch], device)
+            whole = self.layers - 1 if whole is None else whole
+            layers = unpadded.states(kept[start], tokens, chosen, whole, start)
+            wanted = {*depths, self.layers}
+            kept |= {depth: own for depth, own in enumerate(layers, start) if depth in wanted}
+            logits = unpadded.logits(kept[self.layers], tokens)
         else:
-            output = self.classifier(**inputs, output_hidden_states=True)
-            taps = torch.stack([output.hidden_states[depth] for depth in depths], dim=1)
-            all_logits, texts = output.logits, self._without_padding(taps.float(), batch)
-        found = []
-        for pieces, logits, taps in zip(
-            batch, all_logits[:, self.label_order].float(), texts, strict=True
-        ):
-            claim, evidence = pieces.word_membership()
-            summary = taps[-1, self._summary_token(pieces)].clone()
-            words = _means(claim, taps).transpose(0, 1), _means(evidence, taps[0])
-            found.append(WordStates(pieces.case, logits, summary, *words))
-        return found
+            is_token = self._inputs(batch)["attention_mask"].numpy()
+            rows = to_device(np.flatnonzero(is_token), device)
+            output = self.classifier(**self._inputs(batch, device), output_hidden_states=True)
+            kept = {depth: output.hidden_states[depth].flatten(0, 1)[rows] for depth in depths}
+            logits = output.logits
+        states = torch.stack([kept[depth] for depth in depths], dim=1)
+        return Read(self._ordered(logits), tokens.padded(states))
 
-    def _summary_token(self, pieces: Pieces) -> int:
-        """XLNet's [CLS] comes last."""
-        return -1 if pieces.ids[-1] == self.tokenizer.cls_token_id else 0
+    def _unpadded(self) -> UnpaddedClassifier | None:
+        if self._fixed or not self._is_known:
+            return self._fixed
+        return UnpaddedClassifier(self.classifier, self.max_tokens, linear=None)
 
-    def _logits_and_states(
-        self, batch: Sequence[Pieces]
-    ) -> tuple[torch.Tensor, list[torch.Tensor]]:
-        """The states are (tokens, hidden) for each text."""
-        inputs = self._inputs(batch)
-        if self._unpadded:
-            return self._unpadded(inputs, with_states=True)
-        output = self.classifier(**inputs, output_hidden_states=True)
-        return output.logits, self._without_padding(output.hidden_states[-1].float(), batch)
+    def _ordered(self, logits: torch.Tensor) -> torch.Tensor:
+        """Indexing with a list would copy it to a GPU, and wait."""
+        return torch.stack([logits[:, output] for output in self.label_order or ()], dim=1).float()
 
-    def _without_padding(self, states: torch.Tensor, batch: Sequence[Pieces]) -> list[torch.Tensor]:
-        """Slices, because indexing with the mask would wait for a GPU once a text."""
-        is_left = self.tokenizer.padding_side == "left"
-        return [
-            text[..., -count:, :] if is_left else text[..., :count, :]
-            for text, count in zip(states, map(len, batch), strict=True)
-        ]
-
-    def _inputs(self, batch: Sequence[Pieces]) -> dict[str, torch.Tensor]:
+    def _inputs(
+        self, batch: Sequence[Pieces], device: torch.device = _CPU
+    ) -> dict[str, torch.Tensor]:
         rows = [{"input_ids": pieces.ids} for pieces in batch]
         if "token_type_ids" in self.tokenizer.model_input_names:
             rows = [{"input_ids": p.ids, "token_type_ids": p.type_ids} for p in batch]
-        return pad(self.tokenizer, rows, self.classifier.device)
+        return pad(self.tokenizer, rows, device)
 
 
 def shared_encoder(
-    checkpoint: Checkpoint, settings: VerifierSettings, *, logits_only: bool = False
+    checkpoint: Checkpoint, settings: VerifierSettings, head: Checkpoint | None = None
 ) -> Encoder:
-    """For inference: one copy for a job that runs in this process and for its report."""
+    """For inference, with the adapter of a word `head`. A process keeps one copy."""
     how = (settings.max_tokens, settings.precision, settings.int8)
-    encoder = _loaded(checkpoint, best_device(), *how, logits_only)
+    encoder = _loaded(checkpoint, head, best_device(), *how)
     encoder.batch_tokens = settings.batch_tokens
     return encoder
 
@@ -214,21 +225,13 @@ def shared_encoder(
 @lru_cache(1)
 def _loaded(
     checkpoint: Checkpoint,
+    head: Checkpoint | None,
     device: torch.device,
     max_tokens: int,
     precision: str,
     int8: bool,
-    logits_only: bool,
 ) -> Encoder:
     encoder = Encoder.load(checkpoint, max_tokens, precision, as_stored=True)
-    return encoder.for_inference(device, logits_only=logits_only, int8=int8)
-
-
-def _pool(graph: PieceGraph, tokens: torch.Tensor) -> NodeStates:
-    return NodeStates(_means(graph.membership, tokens), graph.edges, graph.nodes)
-
-
-def _means(membership: np.ndarray, tokens: torch.Tensor) -> torch.Tensor:
-    """(groups, tokens) and (..., tokens, hidden) -> (..., groups, hidden)"""
-    weights = torch.from_numpy(membership).to(tokens, non_blocking=True)
-    return weights @ tokens / weights.sum(dim=1, keepdim=True).clamp(min=1)
+    if head:
+        adapter.merge(encoder.classifier, head.path())
+    return encoder.for_inference(device, int8=int8)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from dream.judge import Case, Judge, Judgement
 from dream.labels import LABELS, REFUTES
+from dream.runtime.batching import collect
 from dream.runtime.location import Location
 from dream.verification.marks import find_marks
 from dream.verification.pieces import Pieces
 
 if TYPE_CHECKING:
+    import numpy as np
     import torch
 
     from dream.config.verifier import Calibration, VerifierSettings
@@ -53,10 +55,11 @@ class Dream(Judge):
         from dream.verification.word_head import WordHead
 
         network = self.model.graph
-        self.encoder = shared_encoder(self.model.encoder, self.settings, logits_only=not network)
+        head = network if self.marks_words else None
+        self.encoder = shared_encoder(self.model.encoder, self.settings, head)
         device = self.encoder.classifier.device
-        if network and self.marks_words:
-            self._head = WordHead.load(network.path()).to(device)
+        if head:
+            self._head = WordHead.load(head.path()).to(device)
         elif network:
             # Importing torch-geometric takes seconds that the other models need not spend.
             from dream.verification.graph_network import GraphNetwork
@@ -64,50 +67,42 @@ class Dream(Judge):
             self._graph_network = GraphNetwork.load(network.path()).to(device)
 
     def __call__(self, cases: Sequence[Case]) -> list[Judgement]:
-        if self.model.graph:
-            return self.encoder.map(self._by_words if self.marks_words else self._by_graph, cases)
-        # Fetched only at the end, so that each batch is padded while a GPU is at the one before.
-        found = self.encoder.map(self._by_encoder, cases)
-        return [Judgement.of_logits(logits.tolist(), cut_at=cut_at) for logits, cut_at in found]
+        if not self.model.graph:
+            found = self.encoder.map(lambda batch: [self.encoder(batch)], cases, collect)
+            return [Judgement.of_logits(logits.tolist(), cut_at=p.cut_at) for p, [logits] in found]
+        if self.marks_words:
+            found = self.encoder.map(self._words, cases, collect)
+            return [self._by_words(pieces, *arrays) for pieces, arrays in found]
+        found = self.encoder.map(self._graphs, cases, collect)
+        return [_by_graph(pieces, *arrays) for pieces, arrays in found]
 
-    def _by_encoder(self, batch: list[Pieces]) -> list[tuple[torch.Tensor, int | None]]:
-        return list(zip(self.encoder(batch), (pieces.cut_at for pieces in batch), strict=True))
+    def _graphs(self, batch: list[Pieces]) -> Sequence[torch.Tensor]:
+        return self._graph_network(self.encoder.encode(batch))
 
-    def _by_words(self, batch: list[Pieces]) -> list[Judgement]:
-        from dream.verification.word_batch import WordBatch
+    def _words(self, batch: list[Pieces]) -> Sequence[torch.Tensor]:
+        from dream.verification.word_batch import WordBatch, tap_depths
 
-        states = self.encoder.word_states(batch)
-        words, judgements = WordBatch.of(states, states[0].logits.device), []
-        for pieces, claim, evidence, logits, chances, likeness, weights in zip(
-            batch, words.claim_words, words.evidence_words, *self._head.predict(words), strict=True
-        ):
-            case, is_refuted = pieces.case, LABELS[logits.argmax()] == REFUTES
-            chances, likeness = chances[: len(claim)], likeness[: len(claim), : len(evidence)]
-            marks = find_marks(
-                case.passage, claim, evidence, chances, likeness, self._head.threshold, is_refuted
-            )
-            rows, columns = case.claim_graph["nodes"], case.passage_graph["nodes"]
-            attention = _attention(rows, columns, weights) if rows else None
-            judgements.append(
-                Judgement.of_logits(
-                    logits.tolist(), wrong=marks, cut_at=pieces.cut_at, attention=attention
-                )
-            )
-        return judgements
+        read = self.encoder.read(batch, tap_depths(self.encoder.layers), self._head.whole)
+        return self._head.predict(WordBatch.of(batch, read))
 
-    def _by_graph(self, batch: list[Pieces]) -> list[Judgement]:
-        encoded = self.encoder.encode(batch)
-        all_logits, all_weights = self._graph_network(encoded)
-        return [
-            Judgement.of_logits(
-                logits,
-                cut_at=pieces.cut_at,
-                attention=_attention(states.claim.nodes, states.evidence.nodes, weights),
-            )
-            for pieces, states, logits, weights in zip(
-                batch, encoded, all_logits.tolist(), all_weights.cpu().numpy(), strict=True
-            )
-        ]
+    def _by_words(self, pieces: Pieces, *arrays: np.ndarray) -> Judgement:
+        logits, chances, likeness, weights = arrays
+        case, claim, evidence = pieces.case, pieces.claim_words, pieces.evidence_words
+        chances, likeness = chances[: len(claim)], likeness[: len(claim), : len(evidence)]
+        is_refuted = LABELS[logits.argmax()] == REFUTES
+        marks = find_marks(
+            case.passage, claim, evidence, chances, likeness, self._head.threshold, is_refuted
+        )
+        rows, columns = case.claim_graph["nodes"], case.passage_graph["nodes"]
+        attention = _attention(rows, columns, weights) if rows else None
+        return Judgement.of_logits(
+            logits.tolist(), wrong=marks, cut_at=pieces.cut_at, attention=attention
+        )
+
+
+def _by_graph(pieces: Pieces, logits: np.ndarray, weights: np.ndarray) -> Judgement:
+    attention = _attention(pieces.claim_graph().nodes, pieces.evidence_graph().nodes, weights)
+    return Judgement.of_logits(logits.tolist(), cut_at=pieces.cut_at, attention=attention)
 
 
 def _attention(rows: list[int], columns: list[int], padded: Any) -> tuple[list, list, Any]:

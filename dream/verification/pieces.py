@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dream.judge import Case, Graph
-from dream.text.spans import words
+from dream.text.spans import Word, words
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -52,14 +53,24 @@ class Pieces:
     def evidence_graph(self) -> PieceGraph:
         return _piece_graph(self.case.passage_graph, self.evidence_offsets)
 
-    def word_membership(self) -> tuple[np.ndarray, np.ndarray]:
-        """(words, tokens), of the claim and of the evidence, for the words that were read."""
+    @cached_property
+    def claim_words(self) -> list[Word]:
+        """Those that were read."""
+        return _words_read(self.case.claim, self.claim_offsets)
 
-        def of(text: str, offsets: np.ndarray) -> np.ndarray:
-            end = offsets[:, 1].max()
-            return overlapping([word[:2] for word in words(text) if word.start < end], offsets)
+    @cached_property
+    def evidence_words(self) -> list[Word]:
+        return _words_read(self.case.passage, self.evidence_offsets)
 
-        return of(self.case.claim, self.claim_offsets), of(self.case.passage, self.evidence_offsets)
+    @property
+    def is_not_evidence(self) -> np.ndarray:
+        """(tokens,): the claim's, and the special ones."""
+        return self.evidence_offsets[:, 1] == 0
+
+
+def _words_read(text: str, offsets: np.ndarray) -> list[Word]:
+    end = offsets[:, 1].max()
+    return [word for word in words(text) if word.start < end]
 
 
 def overlapping(spans: ArrayLike, others: ArrayLike) -> np.ndarray:

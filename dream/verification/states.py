@@ -1,10 +1,21 @@
-"""What the encoder hands to the graph network, and its stored form for the second training step."""
+"""What the encoder hands to the networks over it, and its stored form for their training."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+
+from dream.runtime.batching import padded
+
+
+class Read(NamedTuple):
+    """A batch, as the encoder has read it."""
+
+    # (batch, 3), in the order of LABELS.
+    logits: torch.Tensor
+    # (batch, tokens, depths, hidden), padded on the right.
+    states: torch.Tensor
 
 
 class NodeStates(NamedTuple):
@@ -25,6 +36,13 @@ class Encoded(NamedTuple):
     summary: torch.Tensor
     claim: NodeStates
     evidence: NodeStates
+
+
+def means(membership: Sequence[np.ndarray], states: torch.Tensor) -> torch.Tensor:
+    """(groups, tokens) for each text, and (batch, tokens, ...) -> (batch, groups, ...)"""
+    weights = padded(membership, states.device)
+    pooled = weights @ states.flatten(2).float() / weights.sum(dim=2, keepdim=True).clamp(min=1)
+    return pooled.unflatten(2, states.shape[2:])
 
 
 def half(states: torch.Tensor) -> bytes:

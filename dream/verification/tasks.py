@@ -43,13 +43,6 @@ ENCODED = pa.struct(
         ("evidence", _NODE_STATES),
     ]
 )
-WORD_STATES = pa.struct(
-    [
-        ("logits", pa.list_(pa.float32())),
-        *((name, pa.binary()) for name in ("summary", "claim", "evidence")),
-    ]
-)
-
 # `passage` is a Case as JSON.
 ENCODER_EXAMPLES = pa.schema([*_LABELLED, ("passage", pa.string())])
 GRAPH_EXAMPLES = pa.schema([*_LABELLED, ("encoded", ENCODED)])
@@ -62,7 +55,6 @@ MARKED_EXAMPLES = pa.schema(
         ("wrong", pa.list_(pa.list_(pa.int32()))),
     ]
 )
-WORD_EXAMPLES = pa.schema([*MARKED_EXAMPLES, ("encoded", WORD_STATES)])
 
 
 def stored_case(text: str) -> Case:
@@ -197,19 +189,7 @@ class Encode(Stage):
         return self._loaded.stored_states(cases)
 
 
-class EncodeWords(Encode):
-    """The same for the word head."""
-
-    name = "encode_words"
-    version = 1
-    writes = pa.schema([("encoded", WORD_STATES)])
-
-    def _stored(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
-        encoder = self._loaded
-        return encoder.map(lambda batch: [s.stored() for s in encoder.word_states(batch)], cases)
-
-
-class Read(Stage):
+class Reread(Stage):
     """A whole verifier's logits for stored passages, to compare a new model with."""
 
     name = "read"

@@ -9,28 +9,29 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from dream.judge import Graph
-from dream.text.spans import Word, words
-from dream.verification.pieces import overlapping
-from dream.verification.word_states import WordStates
+from dream.runtime.batching import padded
+from dream.text.spans import Word
+from dream.verification.pieces import Pieces, overlapping
+from dream.verification.states import Read, means
 
+# Shares of the encoder's depth. In its middle a word is still much itself, and at its end it has
+# been judged.
+TAPS = (0.5, 0.75, 1.0)
 SIGNS = 9
 
 
-class Nodes(NamedTuple):
-    # (batch, nodes, words): whether a word lies in a node.
-    membership: Tensor
-    # (batch, nodes, nodes), symmetric and with no loops.
-    edges: Tensor
+def tap_depths(layers: int) -> list[int]:
+    return [max(1, int(layers * share)) for share in TAPS]
 
 
 class WordBatch(NamedTuple):
-    # (batch, 3) and (batch, hidden)
+    """A word's state is the mean of its pieces."""
+
+    # (batch, 3), in the order of LABELS.
     logits: Tensor
-    summary: Tensor
-    # (batch, words, taps, hidden) and (batch, evidence words, hidden)
+    # (batch, words, taps, hidden), and at the first tap (batch, evidence words, hidden)
     claim: Tensor
     evidence: Tensor
     # (batch, words) and (batch, evidence words): False for padding.
@@ -38,47 +39,31 @@ class WordBatch(NamedTuple):
     is_evidence: Tensor
     # (batch, words, SIGNS)
     signs: Tensor
-    claim_nodes: Nodes
-    evidence_nodes: Nodes
-    claim_words: list[list[Word]]
-    evidence_words: list[list[Word]]
+    # (batch, nodes, words) of each: whether a word lies in a node.
+    claim_nodes: Tensor
+    evidence_nodes: Tensor
 
     @classmethod
-    def of(cls, batch: Sequence[WordStates], device: torch.device) -> Self:
-        claims = [words(each.case.claim)[: len(each.claim)] for each in batch]
-        found = [words(each.case.passage)[: len(each.evidence)] for each in batch]
-        signs = [
-            _signs(each.case.claim, *sides)
-            for each, *sides in zip(batch, claims, found, strict=True)
-        ]
+    def of(cls, batch: Sequence[Pieces], read: Read) -> Self:
+        """`read` has the states at each tap."""
+        device = read.logits.device
+        claims, found = [p.claim_words for p in batch], [p.evidence_words for p in batch]
+        in_claim = [overlapping(_spans(p.claim_words), p.claim_offsets) for p in batch]
+        in_evidence = [overlapping(_spans(p.evidence_words), p.evidence_offsets) for p in batch]
         return cls(
-            torch.stack([each.logits for each in batch]).to(device),
-            torch.stack([each.summary for each in batch]).to(device),
-            _padded_states([each.claim for each in batch]).to(device),
-            _padded_states([each.evidence for each in batch]).to(device),
+            read.logits,
+            means(in_claim, read.states),
+            means(in_evidence, read.states[:, :, 0]),
             padded([np.ones(len(each)) for each in claims], device).bool(),
             padded([np.ones(len(each)) for each in found], device).bool(),
-            padded(signs, device),
-            _nodes([each.case.claim_graph for each in batch], claims, device),
-            _nodes([each.case.passage_graph for each in batch], found, device),
-            claims,
-            found,
+            padded([_signs(p.case.claim, p.claim_words, p.evidence_words) for p in batch], device),
+            _nodes([p.case.claim_graph for p in batch], claims, device),
+            _nodes([p.case.passage_graph for p in batch], found, device),
         )
 
 
-def padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
-    """Stacked, with zeros to fill them up. No axis is empty, so that each has a maximum."""
-    shape = np.max([array.shape for array in arrays], axis=0).clip(min=1)
-    whole = np.zeros((len(arrays), *shape), np.float32)
-    for row, array in zip(whole, arrays, strict=True):
-        row[tuple(map(slice, array.shape))] = array
-    return torch.from_numpy(whole).to(device, non_blocking=True)
-
-
-def _padded_states(states: list[Tensor]) -> Tensor:
-    if any(map(len, states)):
-        return pad_sequence(states, batch_first=True)
-    return states[0].new_zeros(len(states), 1, *states[0].shape[1:])
+def _spans(text: Sequence[Word]) -> list[tuple[int, int]]:
+    return [(word.start, word.end) for word in text]
 
 
 def _signs(text: str, claim: Sequence[Word], evidence: Sequence[Word]) -> np.ndarray:
@@ -96,11 +81,6 @@ def _signs(text: str, claim: Sequence[Word], evidence: Sequence[Word]) -> np.nda
     return np.array(rows, np.float32).reshape(-1, SIGNS)
 
 
-def _nodes(graphs: Sequence[Graph], texts: Sequence[Sequence[Word]], device: torch.device) -> Nodes:
-    membership, edges = [], []
-    for graph, text in zip(graphs, texts, strict=True):
-        membership.append(overlapping(graph["spans"], [word[:2] for word in text]))
-        linked = np.zeros((len(graph["spans"]),) * 2, bool)
-        linked[tuple(np.array(graph["edges"], int).reshape(-1, 2).T)] = True
-        edges.append(linked | linked.T)
-    return Nodes(padded(membership, device), padded(edges, device))
+def _nodes(graphs: Sequence[Graph], texts: Sequence[list[Word]], device: torch.device) -> Tensor:
+    pairs = zip(graphs, texts, strict=True)
+    return padded([overlapping(graph["spans"], _spans(text)) for graph, text in pairs], device)

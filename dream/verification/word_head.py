@@ -1,17 +1,14 @@
 """The word head: which words of a claim its evidence does not support, and so its verdict."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from dream.labels import LABELS
 from dream.runtime.stored import StoredModule
-from dream.verification.word_batch import SIGNS, WordBatch
-from dream.verification.word_states import TAPS, WordStates
+from dream.verification.word_batch import SIGNS, TAPS, WordBatch
 
 # These were chosen on held-out training rows.
 _STATE_DROPOUT, _DROPOUT = 0.2, 0.1
@@ -39,11 +36,16 @@ class WordOutput(NamedTuple):
 
 
 class WordHead(StoredModule):
-    def __init__(self, hidden_size: int, size: int = 64, threshold: float = 0.3) -> None:
-        """A word is marked if its chance of blame reaches `threshold`."""
+    def __init__(
+        self, hidden_size: int, size: int = 64, threshold: float = 0.3, whole: int | None = None
+    ) -> None:
+        """A word is marked if its chance of blame reaches `threshold`.
+
+        If so many `whole` layers read the passage, those above them work on the claim alone.
+        """
         super().__init__()
         self.shape = {"hidden_size": hidden_size, "size": size, "threshold": threshold}
-        self.threshold = threshold
+        self.shape["whole"], self.threshold, self.whole = whole, threshold, whole
         self.register_buffer("mean", torch.zeros(len(TAPS), hidden_size))
         self.register_buffer("deviation", torch.ones(len(TAPS), hidden_size))
         self.from_states = nn.Linear(len(TAPS) * hidden_size, size)
@@ -81,17 +83,15 @@ class WordHead(StoredModule):
         hidden = functional.gelu(self.from_states(states) * _STATE_SCALE + self.from_signs(signs))
         return hidden * batch.is_claim[..., None], likeness
 
-    def standardise(self, sample: Sequence[WordStates]) -> None:
-        """Before training: a few of an encoder's dimensions are far larger than the others."""
-        states = torch.cat([each.claim for each in sample])
+    def standardise(self, states: Tensor) -> None:
+        """By a sample of (words, taps, hidden): a few dimensions are far larger than the others."""
         self.mean, self.deviation = states.mean(dim=0), states.std(dim=0, correction=0) + 1e-3
 
-    def predict(self, batch: WordBatch) -> list[np.ndarray]:
+    def predict(self, batch: WordBatch) -> tuple[Tensor, ...]:
         """Logits, each word's chance of blame, the likeness, and (batch, nodes, evidence nodes)."""
         output = self(batch)
         attention = _node_attention(batch, output.likeness)
-        found = (output.logits, output.blame.sigmoid(), output.likeness, attention)
-        return [each.cpu().numpy() for each in found]
+        return output.logits, output.blame.sigmoid(), output.likeness, attention
 
 
 def _overview(risks: Tensor, even: Tensor, batch: WordBatch) -> Tensor:
@@ -112,7 +112,7 @@ def _overview(risks: Tensor, even: Tensor, batch: WordBatch) -> Tensor:
 
 def _node_attention(batch: WordBatch, likeness: Tensor) -> Tensor:
     """A claim's node attends to the nodes that hold the likes of its words, and little else."""
-    own, other = batch.claim_nodes.membership, batch.evidence_nodes.membership
+    own, other = batch.claim_nodes, batch.evidence_nodes
     weights = (likeness * _SHARPNESS).masked_fill(~batch.is_evidence[:, None], _HIDDEN).softmax(-1)
     scores = own @ weights @ (other / other.sum(dim=-1, keepdim=True).clamp(min=1).sqrt()).mT
     return functional.normalize(scores, p=1, dim=-1)

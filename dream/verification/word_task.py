@@ -1,4 +1,7 @@
-"""Trains the word head on verdicts and on marked words."""
+"""Trains the word head and the encoder's adapter together, on verdicts and on marked words.
+
+The layers below the adapter never change, so their states are computed once and stored.
+"""
 
 from __future__ import annotations
 
@@ -6,24 +9,69 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pyarrow as pa
+
+from dream.config.verifier import VerifierSettings
+from dream.judge import Case
 from dream.labels import LABELS, agrees
+from dream.runtime.batching import padded, to_device
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 from dream.training.examples import Example, Examples
-from dream.training.gain import sure_gain
 from dream.training.task import Task
-from dream.verification.pieces import overlapping
-from dream.verification.tasks import outcome_of, stored_case
+from dream.verification.pieces import Pieces, overlapping
+from dream.verification.tasks import MARKED_EXAMPLES, Encode, outcome_of, stored_case
 
 if TYPE_CHECKING:
     import torch
 
-    from dream.verification.word_batch import WordBatch
-    from dream.verification.word_head import WordHead, WordOutput
-    from dream.verification.word_states import WordStates
+    from dream.verification.word_head import WordOutput
+    from dream.verification.word_learner import WordLearner
+
+_CHANCES = pa.list_(pa.float32())
+# `risks` and `blame` are the starting head's chances for each word, if there is one.
+LOWER = pa.struct(
+    [("logits", _CHANCES), ("states", pa.binary()), ("risks", _CHANCES), ("blame", _CHANCES)]
+)
+WORD_EXAMPLES = pa.schema([*MARKED_EXAMPLES, ("encoded", LOWER)])
 
 # Of a claim's mean loss on its words, beside that on its verdict.
 _WORD_WEIGHT = 2.0
+# The examples by which a new head standardises its inputs.
+_SAMPLE = 128
+
+
+class EncodeWords(Encode):
+    """Reads each passage once, with the `start` that is to be taught."""
+
+    name = "encode_words"
+    version = 2
+    writes = pa.schema([("encoded", LOWER)])
+
+    def __init__(self, encoder: Checkpoint, start: Checkpoint | None, settings: VerifierSettings):
+        super().__init__(encoder, settings)
+        self.start = start
+
+    def identity(self) -> Mapping[str, Any]:
+        return {**super().identity(), "start": self.start and self.start.revision}
+
+    def locations(self) -> list[Location]:
+        return [*super().locations(), *(self.start.locations() if self.start else ())]
+
+    def setup(self) -> None:
+        from dream.verification.encoder import shared_encoder
+        from dream.verification.word_head import WordHead
+
+        self._loaded = shared_encoder(self.encoder, self.settings, self.start)
+        device = self._loaded.classifier.device
+        self._head = WordHead.load(self.start.path()).to(device) if self.start else None
+
+    def _stored(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
+        from dream.verification.word_learner import lower_states
+
+        found = self._loaded.map(lambda batch: lower_states(self._loaded, self._head, batch), cases)
+        return [stored for _, stored in found]
 
 
 class WordTask(Task):
@@ -31,107 +79,90 @@ class WordTask(Task):
     that nobody marked keep the chances that the start gives them."""
 
     name = "word head"
+    version = 2
+    metric_name = "log_likelihood"
     keeps_outcomes = True
 
     def __init__(
-        self, start: Checkpoint | None, train: Examples, validation: Examples, has_marks: bool
+        self, stage: EncodeWords, train: Examples, validation: Examples, has_marks: bool, lean: bool
     ) -> None:
-        self.start, self.train, self.validation = start, train, validation
-        self.has_marks = has_marks
-        self.metric_name = "sure_gain" if start else "log_likelihood"
+        """`stage` encoded the examples. A new head that is `lean` reads in less time, as the top
+        layers then work on the claim alone; it needs thousands of examples to make up for that."""
+        self.stage, self.train, self.validation = stage, train, validation
+        self.has_marks, self.lean = has_marks, lean
 
     def identity(self) -> Mapping[str, Any]:
-        return {"start": self.start and self.start.revision}
+        return {**self.stage.identity(), "lean": self.lean}
 
     def locations(self) -> list[Location]:
-        return self.start.locations() if self.start else []
+        return self.stage.locations()
 
-    def build(self) -> WordHead:
-        from dream.verification.word_head import WordHead
+    def build(self) -> WordLearner:
+        from dream.verification.encoder import Encoder
+        from dream.verification.word_learner import WordLearner
 
-        if self.start:
-            self._teacher = WordHead.load(self.start.path()).requires_grad_(False)
-            return WordHead.load(self.start.path())
-        sample = list(map(stored_states, self.train.table(0).to_pylist()))
-        head = WordHead(len(sample[0].summary))
-        head.standardise(sample)
-        return head
+        encoder, start = (
+            Encoder.load(self.stage.encoder, self.stage.settings.max_tokens),
+            self.stage.start,
+        )
+        model = WordLearner(encoder, start.path() if start else None, self.lean)
+        if not start:
+            sample = self.train.table(0).slice(0, _SAMPLE).to_pylist()
+            model.standardise(_pieces(model, sample), [row["encoded"] for row in sample])
+        return model
 
-    def losses(self, model: WordHead, batch: list[Example], device: torch.device) -> torch.Tensor:
-        words = _batch(batch, device)
-        output = model(words)
-        losses = self.losses_of(output, words, batch)
-        if self.start:
-            taught = self._teacher.to(device)(words)
-            is_known, is_marked = self._labelled(batch, device)
-            losses = losses + _WORD_WEIGHT * (
-                _word_loss(output.risks, taught.risks.sigmoid(), words) * ~is_known
-                + _word_loss(output.blame, taught.blame.sigmoid(), words) * ~is_marked
-            )
-        return losses
+    def losses(self, model: WordLearner, batch: list[Example], device: torch.device) -> Any:
+        return self._losses(model, batch, bool(self.stage.start))[1]
 
     def outcomes(self, model: Any, batch: list[Example], device: torch.device) -> Sequence[Any]:
-        words = _batch(batch, device)
-        output = model(words)
-        gains = -self.losses_of(output, words, batch)
-        if self.start:
-            gains += self.losses_of(self._teacher.to(device)(words), words, batch)
+        output, losses = self._losses(model, batch, is_taught=False)
         return [
-            outcome_of(example, logits) | {"gain": round(gain, 5)}
-            for example, logits, gain in zip(
-                batch, output.logits.tolist(), gains.tolist(), strict=True
+            outcome_of(example, logits) | {"loss": round(loss, 5)}
+            for example, logits, loss in zip(
+                batch, output.logits.tolist(), losses.tolist(), strict=True
             )
         ]
 
     def metric(self, outcomes: Sequence[Any]) -> float:
-        gains = [outcome["gain"] for outcome in outcomes]
-        return sure_gain(gains) if self.start else fmean(gains)
+        return -fmean(outcome["loss"] for outcome in outcomes)
 
-    def losses_of(self, output: WordOutput, words: WordBatch, batch: list[Example]) -> torch.Tensor:
+    def paired_scores(self, outcomes: Sequence[Any]) -> list[float]:
+        in_order = sorted(outcomes, key=lambda outcome: outcome["id"]) if self.stage.start else []
+        return [-outcome["loss"] for outcome in in_order]
+
+    def _losses(
+        self, model: WordLearner, batch: list[Example], is_taught: bool
+    ) -> tuple[WordOutput, torch.Tensor]:
         """UNSUPPORTED is met by either of its two verdicts."""
-        import torch
+        from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-        from dream.verification.word_batch import padded
-
+        pieces = _pieces(model, batch)
+        output = model(pieces, [example["encoded"] for example in batch])
         device = output.logits.device
-        fitting = [[agrees(example["gold"], label) for label in LABELS] for example in batch]
+        is_off = [[not agrees(example["gold"], label) for label in LABELS] for example in batch]
         chances = output.logits.log_softmax(-1)
-        verdict = -chances.masked_fill(~torch.tensor(fitting, device=device), -1e4).logsumexp(-1)
-        marks = [
-            overlapping([word[:2] for word in claim], example["wrong"] or []).any(axis=1)
-            for example, claim in zip(batch, words.claim_words, strict=True)
-        ]
-        is_wrong, (is_known, is_marked) = padded(marks, device), self._labelled(batch, device)
-        return verdict + _WORD_WEIGHT * (
-            _word_loss(output.risks, is_wrong, words) * is_known
-            + _word_loss(output.blame, is_wrong, words) * is_marked
-        )
+        losses = -chances.masked_fill(to_device(np.array(is_off), device), -1e4).logsumexp(-1)
+        for name in ("risks", "blame"):
+            wanted = [
+                self._wanted(name, *pair, is_taught) for pair in zip(batch, pieces, strict=True)
+            ]
+            targets, weights = (padded(each, device) for each in zip(*wanted, strict=True))
+            each = cross_entropy(getattr(output, name).float(), targets, weights, reduction="none")
+            losses = losses + _WORD_WEIGHT * each.sum(dim=1)
+        return output, losses
 
-    def _labelled(self, batch: list[Example], device: torch.device) -> torch.Tensor:
-        """(2, batch): whether a claim's words are known, and whether any is wrong.
+    def _wanted(
+        self, name: str, example: Example, pieces: Pieces, is_taught: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's chance and weight. Blame is known only where some word is wrong.
 
-        Supported claims have none. Were they the only ones known, no word would seem wrong."""
-        import torch
-
-        marks = [example["wrong"] if self.has_marks else None for example in batch]
-        return torch.tensor([[m is not None for m in marks], list(map(bool, marks))], device=device)
-
-
-def stored_states(example: Example) -> WordStates:
-    from dream.verification.word_states import WordStates
-
-    return WordStates.from_stored(stored_case(example["passage"]), example["encoded"])
+        Supported claims have no wrong words. Were they the only ones known, none would seem so."""
+        marks, words = example["wrong"] if self.has_marks else None, pieces.claim_words
+        weights = np.full(len(words), 1 / max(len(words), 1))
+        if marks or (marks is not None and name == "risks"):
+            return overlapping([word[:2] for word in words], marks).any(axis=1), weights
+        return (np.array(example["encoded"][name]), weights) if is_taught else (0 * weights,) * 2
 
 
-def _batch(examples: list[Example], device: torch.device) -> WordBatch:
-    from dream.verification.word_batch import WordBatch
-
-    return WordBatch.of(list(map(stored_states, examples)), device)
-
-
-def _word_loss(logits: torch.Tensor, targets: torch.Tensor, words: WordBatch) -> torch.Tensor:
-    """(batch,): the mean over each claim's words."""
-    from torch.nn.functional import binary_cross_entropy_with_logits
-
-    losses = binary_cross_entropy_with_logits(logits.float(), targets.float(), reduction="none")
-    return (losses * words.is_claim).sum(dim=1) / words.is_claim.sum(dim=1).clamp(min=1)
+def _pieces(model: WordLearner, batch: list[Example]) -> list[Pieces]:
+    return model.encoder.pieces([stored_case(example["passage"]) for example in batch])

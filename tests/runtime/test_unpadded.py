@@ -1,5 +1,6 @@
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional
@@ -7,9 +8,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dream.config.verifier import VerifierSettings
 from dream.judge import Case
-from dream.runtime import unpadded
+from dream.runtime import attention, unpadded
+from dream.runtime.attention import Tokens
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.int8 import Int8Linear, has_onednn
+from dream.runtime.linear import FloatLinear
 from dream.runtime.unpadded import UnpaddedClassifier
 from dream.selection.cross_encoder import CrossEncoder
 from dream.verification.encoder import shared_encoder
@@ -28,23 +31,25 @@ def load(folder, family):
     return model, lambda texts: tokenize(texts, texts)
 
 
-def in_float(weight, bias):
-    return partial(functional.linear, weight=weight, bias=bias)
-
-
+@pytest.mark.parametrize("linear", [None, FloatLinear])
+@pytest.mark.parametrize("one_by_one", [{"cpu"}, set()])
 @pytest.mark.parametrize("family", ["bert", "roberta", "deberta"])
 @torch.no_grad()
-def test_with_float_layers_it_equals_the_library(tmp_path, family):
+def test_with_float_layers_it_equals_the_library(tmp_path, family, one_by_one, linear, monkeypatch):
+    monkeypatch.setattr(attention, "_ONE_BY_ONE", one_by_one)
     model, tokenize = load(tmp_path, family)
     inputs = tokenize(TEXTS)
     expected = model(**inputs, output_hidden_states=True)
-    ours = UnpaddedClassifier(model, 256, in_float)
-    logits, states = ours(inputs, with_states=True)
-    padded = expected.hidden_states[-1]
+    last = expected.hidden_states[-1][inputs["attention_mask"].bool()]
+    ours = UnpaddedClassifier(model, 256, linear)
+    embedded, tokens = ours.embedded(inputs)
+    some = Tokens([np.arange(count) % 3 == 0 for count in tokens.counts], tokens.device)
+    *_, whole = ours.states(embedded, tokens, some, whole=2)
+    _, below, partial = ours.states(embedded, tokens, some, whole=1)
     for found, wanted in (
-        (logits, expected.logits),
         (ours(inputs)[0], expected.logits),
-        (torch.cat(states), padded[inputs["attention_mask"].bool()]),
+        (whole, last),
+        (partial, below.index_copy(0, some.rows, last[some.rows])),
     ):
         torch.testing.assert_close(found, wanted, atol=1e-4, rtol=0)
 
@@ -84,9 +89,7 @@ def test_both_stages_use_8_bits_where_they_can_and_agree_with_float(tmp_path, fa
         encoder = shared_encoder(checkpoint, VerifierSettings(int8=int8))
         logits = encoder(encoder.pieces(passages)).tolist()
         stored = [row["logits"] for row in encoder.stored_states(passages)]
-        words = encoder.word_states(encoder.pieces(passages))
-        parts = ("logits", "claim", "evidence")
-        states = [torch.cat([getattr(each, part) for each in words]) / 2 for part in parts]
+        states = [each / 2 for each in encoder.read(encoder.pieces(passages), [1, 2])]
         return [*map(torch.tensor, (scores, logits, stored)), *states]
 
     for rounded, exact in zip(outputs(True), outputs(False), strict=True):
@@ -104,7 +107,7 @@ def test_weights_stored_in_16_bits_are_computed_in_32(tmp_path, family, int8, mo
     model.float().save_pretrained(tmp_path / "wide")
     settings = VerifierSettings(int8=int8)
     encoders = (
-        shared_encoder(Checkpoint.resolve(str(tmp_path / name)), settings, logits_only=True)
+        shared_encoder(Checkpoint.resolve(str(tmp_path / name)), settings)
         for name in ("narrow", "wide")
     )
     narrow, wide = (encoder(encoder.pieces([Case("a film", TEXTS[1])])) for encoder in encoders)

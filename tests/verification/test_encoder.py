@@ -6,6 +6,7 @@ from torch import nn
 from transformers import AutoModelForSequenceClassification
 
 from dream.errors import InputError
+from dream.runtime import attention
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.devices import halve
 from dream.runtime.linear import pack_linear_layers
@@ -41,10 +42,9 @@ def test_it_equals_its_nli_checkpoint_with_the_evidence_as_premise(encoder):
 
 
 @pytest.mark.parametrize("words", [1, 9, 200])  # within the position buckets, and beyond them
-@pytest.mark.parametrize("logits_only", [False, True])
-def test_debertas_fixed_and_sliced_positions_give_equal_output(checkpoints, words, logits_only):
+def test_debertas_fixed_positions_give_equal_output(checkpoints, words):
     encoder = load(checkpoints["deberta"])
-    encoder.for_inference(torch.device("cpu"), logits_only=logits_only)
+    encoder.for_inference(torch.device("cpu"))
     passages = [passage_of(claim_row("a", ["the city " * (words // 2) + "is"], title=""))] * 2
     passages.append(passage_of(claim_row("a", ["is"], title="")))
     _, expected = library_output(encoder, passages)
@@ -136,6 +136,7 @@ def test_packed_linear_layers_give_equal_output():
 
 
 def test_no_row_of_debertas_attention_is_wholly_masked(checkpoints, monkeypatch):
+    monkeypatch.setattr(attention, "_ONE_BY_ONE", set())
     attend, biases = nn.functional.scaled_dot_product_attention, []
     monkeypatch.setattr(
         nn.functional,

@@ -211,13 +211,11 @@ def test_marked_words_train_a_head_whose_marks_are_published(dream, head, fits):
     assert Path("run.csv").read_text().count('claims ""river""') == 3
 
 
-@pytest.mark.parametrize(("count", "trained"), [(40, []), (104, ["encoder"])])
-def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits, count, trained):
-    write_jsonl(Path("poor.jsonl"), marked_rows(count, is_noise=True))
+def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits):
+    write_jsonl(Path("poor.jsonl"), marked_rows(104, is_noise=True))
     again = ("train", "verifier", "--train", "poor.jsonl", "--models", head, "--out", "again")
-    little = ("--set=train.encoder.max_steps=2", "--set=train.graph.learning_rate=1e-12")
-    dream(*again, *little, index=False)
-    assert fits == ["word head", *trained, "word head"]
+    dream(*again, "--set=train.graph.learning_rate=1e-12", index=False)
+    assert fits == ["word head", "word head"]
     for models in (head, "again"):
         run = ("--models", models, "--out", f"{models}-run", "--limit=8")
         dream("backfill", "marked.jsonl", *run, index=False)
@@ -240,7 +238,7 @@ def test_training_that_changes_nothing_changes_no_result(dream, world, head, fit
 
     dream(*job, "--set=train.max_claims=16")
     assert not fits and verdicts("tried") == verdicts("plain")
-    assert capsys.readouterr().err.count("Will not train") == 3
+    assert capsys.readouterr().err.count("Will not train") == 2
 
     futile = ("validation_share=0.7", "encoder.enabled=false", "graph.learning_rate=1e-12")
     for _ in range(2):

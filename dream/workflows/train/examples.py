@@ -39,10 +39,9 @@ from dream.verification.tasks import (
     ENCODER_EXAMPLES,
     GRAPH_EXAMPLES,
     MARKED_EXAMPLES,
-    WORD_EXAMPLES,
     Encode,
-    EncodeWords,
 )
+from dream.verification.word_task import WORD_EXAMPLES, EncodeWords
 from dream.workflows.train.gold_mixing import WANTED, with_gold_mixing
 
 logger = logging.getLogger(__name__)
@@ -51,8 +50,8 @@ logger = logging.getLogger(__name__)
 _FOR_HEADS = [("row", pa.int32()), ("label", pa.string()), ("length", pa.int32())]
 SEVERAL_PASSAGES = pa.schema([*_FOR_HEADS, ("passages", pa.list_(pa.string()))])
 _SEVERAL_STATES = pa.schema([*_FOR_HEADS, ("encoded", pa.list_(ENCODED))])
-# A passage's states take some 50 kB, and a head reads up to five for a claim.
-_STATES_A_SHARD = {GRAPH_EXAMPLES: 512, _SEVERAL_STATES: 256, WORD_EXAMPLES: 256}
+# A passage's states take some 50 kB, or 400 kB for the word head. A rival reads up to five.
+_STATES_A_SHARD = {GRAPH_EXAMPLES: 512, _SEVERAL_STATES: 256, WORD_EXAMPLES: 128}
 # With fewer documents than this among all the claims, one cannot be spared for validation.
 _FEWEST_DOCUMENTS = 20
 
@@ -195,12 +194,11 @@ def with_states(
 
 
 def with_word_states(
-    sides: Sequence[Examples], encoder: Checkpoint, work: Location, settings: Settings
+    sides: Sequence[Examples], stage: EncodeWords, work: Location, settings: Settings
 ) -> list[Examples]:
     """Likewise, of `MARKED` ones. If any is two-way, the classes to balance are those two."""
     is_two_way = any(example["gold"] == UNSUPPORTED for side in sides for example in side)
     classes = dict.fromkeys((REFUTES, NOT_ENOUGH_INFO), UNSUPPORTED) if is_two_way else {}
-    stage = EncodeWords(encoder, settings.verifier)
     return _encoded(sides, stage, WORD_EXAMPLES, work, settings, classes)
 
 

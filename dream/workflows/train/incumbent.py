@@ -16,7 +16,7 @@ from dream.training.gain import sure_gain
 from dream.verdicts.calibration import class_weights, probabilities
 from dream.verification.judge import Dream
 from dream.verification.model_folder import VerifierModel
-from dream.verification.tasks import Read
+from dream.verification.tasks import Reread
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def beats(
     settings: Settings,
 ) -> bool:
     """Whether the `outcomes` on the `validation` claims are right more often, beyond chance."""
-    stages = [Read(Dream(incumbent, settings.verifier))]
+    stages = [Reread(Dream(incumbent, settings.verifier))]
     tables = (validation.table(n).select(["passage"]) for n in range(len(validation.shards)))
     with run_stages(stages, tables, work / "before", settings.engine, title="passages") as read:
         logits = [row for table in read.tables() for row in table["logits"].to_pylist()]

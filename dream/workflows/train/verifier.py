@@ -27,7 +27,7 @@ from dream.verdicts.calibration import MIN_CLAIMS, class_weights, fit_calibratio
 from dream.verdicts.stage import calibration_for, selector_name
 from dream.verification.model_folder import ANY, ENCODER, FORMAT, GRAPH, KIND, WORDS, VerifierModel
 from dream.verification.tasks import EncoderTask, GraphTask
-from dream.verification.word_task import WordTask
+from dream.verification.word_task import EncodeWords, WordTask
 from dream.workflows.train.examples import (
     DREAM_EXAMPLES,
     MARKED,
@@ -52,8 +52,10 @@ def plan_verifier(source: str, settings: Settings) -> Plan:
     has_marks = any(claim.wrong for claim in claims)
     fewest = {ENCODER: MIN_CLAIMS * is_proven} if settings.train.encoder.enabled else {}
     if settings.train.graph.enabled and settings.verifier.graph_network:
-        if start.marks_words or (has_marks and settings.verifier.word_head and not start.graph):
-            fewest[_HEAD] = FEWEST * (is_proven and start.marks_words)
+        if start.marks_words:  # its adapter learns in the encoder's place
+            fewest = {_HEAD: FEWEST * is_proven}
+        elif has_marks and settings.verifier.word_head and not start.graph:
+            fewest[_HEAD] = 0
         elif settings.graph.enabled:
             fewest[_NETWORK] = MIN_CLAIMS * is_proven
         else:
@@ -117,10 +119,8 @@ def train_verifier(
                 found = outcomes[ENCODER].read_json()
                 results[ENCODER]["helped"] = beats(found, start, proven, sides[1], work, settings)
             if results[ENCODER]["helped"]:
-                # A network fits only the encoder that it learnt from. A word head stays to be
-                # fitted to the new one, since few users have the marked words to make another.
-                head = model.graph if model.marks_words and _HEAD in plan.due else None
-                model = VerifierModel(_part(folder), head, (ENCODER, *[WORDS] * bool(head)))
+                # A network fits only the encoder that it learnt from.
+                model = VerifierModel(_part(folder), None, (ENCODER,))
             elif not _works(start):  # it was given a head
                 model = dataclasses.replace(model, encoder=_part(folder))
         if (is_for_words := _HEAD in plan.due) or _NETWORK in plan.due:
@@ -130,8 +130,7 @@ def train_verifier(
                 model = VerifierModel(model.encoder, _part(folder), trained)
     helped = [part for part, result in results.items() if result["helped"]]
     if helped:
-        # A word head's logits are a mere step from those that it began with.
-        last = GRAPH if model.marks_words else helped[-1]
+        last = helped[-1]
         model = _calibrated(start, model, proven, last, outcomes[last], plan.source, settings)
     elif proven:
         model = model.calibrated({**start.calibrations, settings.reading: proven})
@@ -164,8 +163,9 @@ def _second_task(
 ) -> Task:
     if is_for_words:
         has_marks = any(example["wrong"] for example in sides[0])
-        learnt, held_out = with_word_states(sides, model.encoder, work, settings)
-        return WordTask(model.graph, learnt, held_out, has_marks)
+        stage = EncodeWords(model.encoder, model.graph, settings.verifier)
+        learnt, held_out = with_word_states(sides, stage, work, settings)
+        return WordTask(stage, learnt, held_out, has_marks, lean=settings.train.new_head)
     learnt, held_out = with_states(sides, model.encoder, work, settings)
     return GraphTask(model.graph, settings.verifier, learnt, held_out, settings.train.graph.balance)
 
