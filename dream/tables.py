@@ -15,6 +15,7 @@
     decide    PROBABILITIES and unsupported again, after every column named `*_vetoes`
     weigh     source_judgements
     conflict  conflict, conflict_flags
+    ladder    rungs, ladder_flags; then `verify-2` to `ladder-2` for a second judge, and so on
     cite      citations, cite_flags
 
 `statement` is the claim as the models read it. Every column named `*_flags` ends up in the
@@ -91,6 +92,8 @@ NO_EVIDENCE = "no_evidence"
 PARTLY_READ = "partly_read"
 # The judge abstained.
 NOT_JUDGED = "not_judged"
+# It went up the ladder, where the judge abstained, so a doubtful verdict stands.
+UNCONFIRMED = "unconfirmed"
 # A rule has failed it.
 VETOED = "vetoed"
 # It is in doubt, and its answer passes all the same.
@@ -211,6 +214,16 @@ CITATIONS = pa.list_(
 )
 
 VERDICT = pa.unify_schemas([PROBABILITIES, JUDGEMENT])
+
+# What each judge of a ladder that was asked made of the row. One that abstained has only its name.
+RUNGS = pa.list_(
+    pa.struct(
+        [
+            pa.field("judge", pa.string()),
+            *map(VERDICT.field, ("verdict", "confidence", "logits", "evidence_read")),
+        ]
+    )
+)
 
 # What the built-in stages write, other than flags.
 STAGE_COLUMNS = {

@@ -5,9 +5,17 @@ from typing import Any
 
 from dream.cli.printing import print_table
 from dream.config import Settings
+from dream.config.judge import is_code_or_service
 from dream.runtime.places import lasting
 from dream.store.run import CALIBRATION
 from dream.workflows.train import calibrate as workflow
+
+_OF_A_CLIMB = {
+    "balanced_accuracy": "Balanced accuracy",
+    "label_accuracy": "Label accuracy",
+    "caught": "Caught",
+    "false_alarms": "False alarms",
+}
 
 
 def calibrate(
@@ -31,13 +39,29 @@ def calibrate(
         recall=recall,
         false_alarms=false_alarms,
     )
-    before, after = _cells(result["before"]), _cells(result["after"])
-    head = (f"{result['claims']:,} claims", "Before", "After (cross-validated)")
-    print_table([(), head, *((title, before[title], after[title]) for title in before)])
-    if result["kept"]:
-        print(f"\nThe new calibration is worse on balance, so {place} keeps the old one.")
-    else:
-        print(f"\nUse it with --models {place}; the numbers are in {place / CALIBRATION}")
+    judges = [result, *result.get("later_judges", ())]
+    for judge in judges:
+        before, after = _cells(judge["before"]), _cells(judge["after"])
+        title = f"{judge['judge']}, {judge['claims']:,} claims"
+        head = (title, "Before", "After (cross-validated)")
+        print_table([(), head, *((row, before[row], after[row]) for row in before)])
+        if judge["kept"]:
+            print(f"\nThe new calibration is worse on balance, so {place} keeps the old one.")
+    if ladder := result.get("ladder"):
+        rows = (_climb(each, settings.judge.doubt_below) for each in ladder)
+        print_table([(), ("judge.doubt_below", "Goes up", *_OF_A_CLIMB.values()), *rows])
+    if not all(judge["kept"] for judge in judges):
+        is_left_out = any(is_code_or_service(rung.use) for rung in settings.judge.rungs)
+        also = " and the same --judge" * is_left_out
+        print(f"\nUse it with --models {place}{also}; the numbers are in {place / CALIBRATION}")
+
+
+def _climb(climb: Mapping[str, Any], chosen: float) -> tuple[str, ...]:
+    return (
+        f"{climb['below']:g}" + " (as set)" * (climb["below"] == chosen),
+        ", then ".join(f"{share:.0%}" for share in climb["goes_up"]),
+        *("" if share is None else f"{share:.1%}" for share in map(climb.get, _OF_A_CLIMB)),
+    )
 
 
 def _cells(quality: Mapping[str, Any]) -> dict[str, str]:

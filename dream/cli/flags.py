@@ -56,13 +56,6 @@ def grouped(heading: str, *flags: Flag) -> list[Flag]:
     return [each._replace(group=heading) for each in flags]
 
 
-class _Once(argparse.Action):
-    def __call__(self, _: Any, found: argparse.Namespace, value: Any, flag: Any = None) -> None:
-        if getattr(found, self.dest) is not None:
-            raise argparse.ArgumentError(self, "may be given only once")
-        setattr(found, self.dest, value)
-
-
 class _Indexes(argparse.Action):
     """The first `--index` is stored as usual, and the others are `data.more_indexes`."""
 
@@ -125,13 +118,16 @@ SPLIT = setting(
     nargs="?",
     const="sentences",
 )
-_JUDGES = "dream (the default), a hub name or folder, openai:MODEL or module:Class"
+_JUDGES = (
+    "dream (the default), a hub name or folder, openai:MODEL or module:Class; "
+    "if repeated, each reads only what those before it leave in doubt"
+)
 CONFIG, SET, MODELS, JUDGE, ADDRESS = grouped(
     "settings",
     flag("--config", "PRESET_OR_FILE", "default, fast, accurate, paper, or YAML"),
     repeated("--set", "KEY=VALUE", "change one setting"),
     flag("--models", "REF", "use the models of a run folder or an MLflow model URI"),
-    setting("--judge", "NAME", "judge.use", _JUDGES, action=_Once),
+    setting("--judge", "NAME", "judge.use", _JUDGES, action="append"),
     setting("--address", "ADDRESS", "engine.address", "Ray cluster (default: embedded)"),
 )
 JOB = [MODELS, ADDRESS]

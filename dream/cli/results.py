@@ -59,20 +59,30 @@ def _results(run: RunFolder, summary: Mapping[str, Any]) -> Iterator[Row]:
     if kind := summary.get("claim_kind"):
         yield "Kind of claims", f"{'FEVER' if kind == 'fever' else 'not FEVER'} (claims.kind)"
     if verify := summary["stages"].get("verify"):
-        if judge := verify.get("judge"):
-            yield "Judge", judge
-        for counter in filter(verify.__contains__, PAID):
-            yield f"  {counter.replace('_', ' ')}", f"{verify[counter]:,}"
+        yield from _judges(summary)
         yield "Verifier's trained parts", ", ".join(verify.get("trained_parts", [])) or "none"
         if reason := verify.get("word_head_left_out"):
             yield "Word head", f"left out: {reason}"
-        if not summary.get("metrics"):
-            yield "Confidence calibrated on", verify.get("calibrated_on") or "nothing"
     if (hit_rate := summary["stages"].get("parse", {}).get("cache_hit_rate")) is not None:
         yield "Parses shared", f"{hit_rate:.0%}"
     last = verify or list(summary["stages"].values())[-1]
     reused = f", {last['rows_reused']:,} results reused" if last["rows_reused"] else ""
     yield "Time", duration(summary.get("total_seconds", summary["seconds"])) + reused
+
+
+def _judges(summary: Mapping[str, Any]) -> Iterator[Row]:
+    for number, rung in enumerate(summary.get("ladder") or [None], 1):
+        verify = summary["stages"][f"verify-{number}".removesuffix("-1")]
+        if rung:
+            share = rung["asked"] / max(summary["verdicts"], 1)
+            counts = f"read {rung['asked']:,} ({share:.0%}), decided {rung['decided']:,}"
+            yield f"Judge {number}", f"{rung['judge']}: {counts}"
+        else:
+            yield "Judge", verify.get("judge", "a stage of your own")
+        for counter in filter(verify.__contains__, PAID):
+            yield f"  {counter.replace('_', ' ')}", f"{verify[counter]:,}"
+        if not summary.get("metrics"):
+            yield "  calibrated on", verify.get("calibrated_on") or "nothing"
 
 
 def _estimate(summary: Mapping[str, Any]) -> Iterator[Row]:
@@ -87,6 +97,8 @@ def _estimate(summary: Mapping[str, Any]) -> Iterator[Row]:
         yield "  GPU-hours", f"{whole['gpu_hours']:,.3f} at most"
     yield "  Memory", f"{whole['worker_memory_bytes'] / 1e9:.1f} GB a worker"
     yield "  Disk", f"{whole['disk_bytes'] / 1e6:,.0f} MB"
+    for name, count in whole.get("asked", {}).items():
+        yield f"  Read by {name}", f"{count:,}"
     for name in filter(whole.get, PAID):
         yield f"  Judge's {name.replace('_', ' ')}", f"{whole[name]:,}"
     needed = (f"{count:,} for {hours} h" for hours, count in whole["machines"].items())

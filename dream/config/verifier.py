@@ -34,6 +34,8 @@ class Calibration(Section):
     # For each verdict: the weights of the share of the claim's words that the evidence lacks, of
     # its lacking a name or number, and of the claim's length.
     word_weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((0, 0, 0), (0, 0, 0), (0, 0, 0))
+    # Those of a ladder's later judges.
+    others: tuple["Calibration", ...] = ()
 
 
 def _fitted(value: Any) -> Any:

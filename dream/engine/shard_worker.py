@@ -199,7 +199,7 @@ class ShardWorker:
         for donor in donors:
             if not wanted:
                 break
-            for table in map(healthy, donor.outputs(stage.name, self._codes[stage.name])):
+            for table in map(healthy, donor.outputs(self._codes[stage.name])):
                 theirs = table[ROW_KEY].to_pylist()
                 found.append(table.filter(pa.array([k in wanted for k in theirs], pa.bool_())))
                 wanted.difference_update(theirs)

@@ -15,8 +15,8 @@ import pyarrow as pa
 from dream.errors import InputError
 from dream.runtime.location import Location
 from dream.runtime.own_files import replacing
-from dream.tables import CONFLICT, PROBABILITY_COLUMNS, UNSUPPORTED, WORKING
-from dream.text.evidence import document_name, mark_in_words, place, with_title
+from dream.tables import CONFLICT, PROBABILITY_COLUMNS, RUNGS, UNSUPPORTED, WORKING
+from dream.text.evidence import document_name, mark_in_words, place, rung_in_words, with_title
 
 # Excel's limits. The header takes one of the rows.
 SHEET_ROWS = 1_048_576
@@ -103,9 +103,12 @@ def _sheet_rows(tables: Iterable[pa.Table]) -> Iterator[list[Any]]:
             yield names
         is_ours = "unsupported" in names and table["unsupported"].type == UNSUPPORTED
         has_working = "working" in names and table["working"].type == WORKING
+        has_rungs = "rungs" in names and table["rungs"].type == RUNGS
         for row in _rows(table.select(names)):
             if isinstance(marks := row.get("unsupported"), list) and is_ours:
                 row["unsupported"] = "\n".join(mark_in_words(mark, row["claim"]) for mark in marks)
+            if has_rungs:
+                row["rungs"] = "\n".join(map(rung_in_words, row["rungs"] or ()))
             if has_working:
                 row["working"] = "\n".join(step["text"] for step in row["working"] or ())
             yield [_flat(name, value) for name, value in row.items()]

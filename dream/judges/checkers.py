@@ -19,7 +19,7 @@ from dream.runtime.location import Location
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from dream.config.judge import JudgeSettings
+    from dream.config.judge import Rung
 
 
 class HubJudge(Judge):
@@ -30,7 +30,7 @@ class HubJudge(Judge):
     architecture: str
     loader: str
 
-    def __init__(self, checkpoint: Checkpoint, config: Mapping[str, Any], settings: JudgeSettings):
+    def __init__(self, checkpoint: Checkpoint, config: Mapping[str, Any], settings: Rung):
         self.checkpoint, self.name = checkpoint, checkpoint.name
         self.max_tokens = settings.max_tokens or self.max_tokens
         given = settings.model_dump(include=set(Format._fields), exclude_none=True)
@@ -168,7 +168,7 @@ class T5(HubJudge):
         return Judgement(chances[0])
 
 
-def hub_judge(settings: JudgeSettings) -> Judge:
+def hub_judge(settings: Rung) -> Judge:
     checkpoint = Checkpoint.resolve(settings.use)
     try:
         config = dict(Location.of(checkpoint.path() / "config.json").read_json())

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any
 
-from dream.config.judge import OPENAI, JudgeSettings
+from dream.config.judge import OPENAI, Rung
 from dream.errors import DreamError, InputError, RowError
 from dream.judge import Case, Judge, Judgement
 from dream.labels import NOT_ENOUGH_INFO, REFUTES, SUPPORTS, UNSUPPORTED, read_model_label
@@ -38,12 +38,12 @@ _REFUSALS = (400, 413, 422)
 class Endpoint(Judge):
     marks_words = False
 
-    def __init__(self, model: str, settings: JudgeSettings, address: str | None = None) -> None:
+    def __init__(self, model: str, settings: Rung) -> None:
         if not model:
             raise InputError(f"name the endpoint's model, as in --judge {OPENAI}MODEL")
         self.model, self.name, self.concurrency = model, OPENAI + model, settings.concurrency
         self.max_tokens = settings.max_tokens or _MAX_TOKENS
-        self._address = address or os.environ.get("OPENAI_BASE_URL") or None
+        self._address = os.environ.get("OPENAI_BASE_URL") or None
         self._counts = Counter(calls=0, input_tokens=0, output_tokens=0)
 
     def identity(self) -> Mapping[str, Any]:

@@ -1,10 +1,10 @@
-"""Makes the judge that `judge.use` names."""
+"""Makes the judges that `judge.use` names."""
 
 from dream.baselines.judge import Baseline
 from dream.baselines.model_folder import is_baseline
 from dream.baselines.names import HEADS, PAIR_MODELS
 from dream.config import Settings
-from dream.config.judge import DREAM, OPENAI, is_code_or_service
+from dream.config.judge import DREAM, DREAM_WITH, OPENAI, Rung, is_code_or_service
 from dream.errors import InputError
 from dream.judge import Judge
 from dream.judges.checkers import hub_judge
@@ -18,21 +18,26 @@ from dream.verification.model_folder import VerifierModel
 _NEEDS = {"graph", "roles"}
 
 
-def load_judge(settings: Settings) -> Judge:
-    """No model loads before its `setup`."""
-    use = settings.judge.use
+def load_judge(settings: Settings, rung: Rung | None = None) -> Judge:
+    """That of a `rung`, or else the first. No model loads before its `setup`."""
+    rung = rung or settings.judge.rungs[0]
+    use = rung.use
     if use == DREAM:
         return _trained_here(settings.verifier.model, settings)
+    if use.startswith(DREAM_WITH):
+        judge = _trained_here(use.removeprefix(DREAM_WITH), settings)
+        judge.name = use
+        return judge
     if use.startswith(OPENAI):
-        return Endpoint(use.removeprefix(OPENAI), settings.judge)
+        return Endpoint(use.removeprefix(OPENAI), rung)
     if is_code_or_service(use):
-        return checked(users_code.load(use, settings.judge.arguments, "judge.use"))
+        return checked(users_code.load(use, rung.arguments, "judge.use"))
     if (Location.of(use) / MANIFEST).exists():
         of_run = Location.of(use) / "models" / "verifier"
         return _trained_here(str(of_run) if of_run.is_dir() else use, settings)
     if use in PAIR_MODELS | HEADS and not Location.of(use).is_dir():
         raise InputError(f"make {use} with `dream train {use}`, and give --judge its folder")
-    return hub_judge(settings.judge)
+    return hub_judge(rung)
 
 
 def checked(judge: object) -> Judge:

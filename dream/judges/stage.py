@@ -13,6 +13,7 @@ from dream.judges.passage import Reading, Window, published_marks
 from dream.judges.windows import read
 from dream.labels import LABELS
 from dream.runtime import users_code
+from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.stage import RowsFailed, Stage
 from dream.tables import REJECT, Row
@@ -36,14 +37,17 @@ class Verify(Stage):
     def __init__(self, judge: Judge, settings: Settings, written: Collection[str] = ()) -> None:
         """`written` are the columns of the stages before it."""
         self.judge, self.settings, self.wants_gpu = judge, settings.reader, judge.wants_gpu
+        # What `judged_by` calls it.
+        self.judge_name = judge.name or type(judge).__name__
         self.reads = ("statement", "evidence", *judge.needs, *filter(written.__contains__, _HELPS))
         if judge.marks_words:
             self.reads += ("claim",)
             self.writes = self.writes.append(pa.field("unsupported", tables.UNSUPPORTED))
 
     @property
-    def judge_name(self) -> str:
-        return self.judge.name or type(self.judge).__name__
+    def fingerprint(self) -> str:
+        """The same on any rung of a ladder, so that a judge's rows serve it on another."""
+        return fingerprint(Verify.name, self.version, dict(self.identity()))
 
     @property
     def users_code(self) -> Judge | None:

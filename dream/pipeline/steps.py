@@ -1,9 +1,11 @@
 """The stages, in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from dream.config import Settings, with_overrides
 from dream.errors import InputError
@@ -26,12 +28,22 @@ from dream.stage import Stage
 from dream.verdicts.citations import Cite
 from dream.verdicts.conflict import Conflict, Weigh
 from dream.verdicts.decide import Decide
+from dream.verdicts.ladder import Ladder
 from dream.verdicts.stage import Calibrate
 
 Place = str | PathLike[str] | Location
 Indexes = Place | Sequence[Place] | None
+
+
+class OwnJudge(NamedTuple):
+    """An instance, which `judge.use` cannot name, and its place there."""
+
+    rung: int
+    judge: Judge
+
+
 # What a user gives as objects.
-Own = Sequence[Stage | Judge]
+Own = Sequence[Stage | OwnJudge]
 
 
 class NoSource(InputError):
@@ -47,14 +59,22 @@ class _Plan:
     settings: Settings
     index: Location | None
     hops: bool
-    # The user's instance, if `judge.use` cannot name it.
-    judge: Judge | None
+    # The user's instances, by their rung.
+    judges: dict[int, Judge]
     # Those so far, by name.
     stages: dict[str, Stage]
+    rung: int = 0
 
     @property
-    def columns(self) -> set[str]:
-        return {name for stage in self.stages.values() for name in stage.writes.names}
+    def columns(self) -> dict[str, pa.Field]:
+        return {field.name: field for stage in self.stages.values() for field in stage.writes}
+
+    @property
+    def rungs(self) -> list[tuple[Verify, Calibrate]]:
+        """The judges so far, unless a user's stage does a part of their work."""
+        verifying = [stage for stage in self.stages.values() if isinstance(stage, Verify)]
+        calibrating = [stage for stage in self.stages.values() if isinstance(stage, Calibrate)]
+        return list(zip(verifying, calibrating, strict=False))
 
 
 class _Step(NamedTuple):
@@ -117,7 +137,11 @@ def _figures(plan: _Plan) -> Stage | None:
 
 
 def _verify(plan: _Plan) -> Stage:
-    stage = Verify(plan.judge or load_judge(plan.settings), plan.settings, plan.columns)
+    own, named = plan.judges.get(plan.rung), plan.settings.judge.rungs[plan.rung]
+    judge = load_judge(plan.settings, named) if own is None else own
+    stage = Verify(judge, plan.settings, plan.columns)
+    if any(stage.judge_name == earlier.judge_name for earlier, _ in plan.rungs):
+        stage.judge_name += f" ({plan.rung + 1})"
     if stage.judge.needs and not plan.settings.graph.enabled:
         raise InputError(f"the judge {stage.judge_name} reads graphs; leave graph.enabled on")
     return stage
@@ -134,25 +158,39 @@ def _decide(plan: _Plan) -> Stage:
 
 def _weigh(plan: _Plan) -> Stage | None:
     settings, most = plan.settings, plan.settings.retrieval.conflict_sources
-    verify, calibrate = plan.stages.get("verify"), plan.stages.get("calibrate")
     is_wanted = most > 1 and (settings.reader.passage_words or settings.data.more_indexes)
-    if is_wanted and isinstance(verify, Verify) and isinstance(calibrate, Calibrate):
-        return Weigh(verify, calibrate, most) if verify.judge.is_free else None
-    return None
+    is_free = plan.rungs and plan.rungs[0][0].judge.is_free
+    return Weigh(*plan.rungs[0], most) if is_wanted and is_free else None
 
 
 def _conflict(plan: _Plan) -> Stage | None:
-    calibrate = plan.stages.get("calibrate")
-    is_weighed = isinstance(plan.stages.get("weigh"), Weigh)
-    return Conflict(calibrate) if is_weighed and isinstance(calibrate, Calibrate) else None
+    return Conflict(plan.rungs[0][1]) if isinstance(plan.stages.get("weigh"), Weigh) else None
+
+
+def _ladder(plan: _Plan) -> Stage | None:
+    judges, below = len(plan.settings.judge.rungs), plan.settings.judge.doubt_below
+    if judges == 1:
+        return None
+    if not (plan.rungs and isinstance(plan.stages.get("decide"), Decide)):
+        raise InputError("a stage of your own gives the verdicts, so no second judge can follow")
+    name = plan.rungs[0][0].judge_name
+    return Ladder(name, plan.columns, below if plan.rung + 1 < judges else None)
+
+
+def _later_rungs(plan: _Plan) -> None:
+    """Each is planned with its own stages in the places of the first one's."""
+    for rung in range(1, len(plan.settings.judge.rungs)):
+        own = replace(plan, rung=rung, stages=dict(plan.stages))
+        for build in (_verify, _calibrate, _decide, _ladder):
+            if stage := build(own):
+                own.stages[stage.name] = stage
+                stage.name += f"-{rung + 1}"
+                plan.stages[stage.name] = stage
 
 
 def _cite(plan: _Plan) -> Stage | None:
-    verify, calibrate, decide = map(plan.stages.get, ("verify", "calibrate", "decide"))
-    is_ours = isinstance(decide, Decide) and plan.settings.claims.evidence_column
-    if is_ours and isinstance(verify, Verify) and isinstance(calibrate, Calibrate):
-        return Cite(verify, calibrate)
-    return None
+    is_ours = plan.rungs and isinstance(plan.stages.get("decide"), Decide)
+    return Cite(plan.rungs) if is_ours and plan.settings.claims.evidence_column else None
 
 
 _STEPS = (
@@ -169,8 +207,9 @@ _STEPS = (
     _Step("calibrate", "verify", "verdict", _calibrate),
     _Step("decide", "verify", "verdict", _decide),
     _Step("weigh", "verify", "conflict", _weigh),
-    _Step("cite", "verify", "citations", _cite),
     _Step("conflict", "verify", "conflict", _conflict),
+    _Step("ladder", "verify", "standing", _ladder),
+    _Step("cite", "verify", "citations", _cite),
 )
 STEPS = tuple(dict.fromkeys(step.until for step in _STEPS))
 
@@ -185,10 +224,10 @@ def build_stages(
     """
     if until not in STEPS:
         raise InputError(f"cannot stop after {until!r}; choose from {', '.join(STEPS)}")
-    judge = next((checked(each) for each in own if isinstance(each, Judge)), None)
-    theirs = own_stages(settings, [each for each in own if not isinstance(each, Judge)])
+    judges = {each.rung: checked(each.judge) for each in own if isinstance(each, OwnJudge)}
+    theirs = own_stages(settings, [each for each in own if not isinstance(each, OwnJudge)])
     hops = "hop" in theirs or bool(index and settings.retrieval.hop_candidates)
-    plan = _Plan(with_kind(settings, index), index, hops, judge, {})
+    plan = _Plan(with_kind(settings, index), index, hops, judges, {})
     written: set[str] = set()
     for step in _STEPS:
         if STEPS.index(step.until) > STEPS.index(until):
@@ -198,6 +237,8 @@ def build_stages(
             written.update(replacement.writes.names)
         elif step.result not in written and (stage := step.build(plan)):
             plan.stages[step.name] = stage
+            if isinstance(stage, Ladder):
+                _later_rungs(plan)
     stages = [*plan.stages.values(), *(theirs.values() if until == STEPS[-1] else ())]
     check_columns(stages)
     return stages
@@ -214,7 +255,7 @@ def with_indexes(index: Indexes, settings: Settings) -> tuple[Place | None, Sett
 def evidence_source(index: Place | None, settings: Settings, own: Own = ()) -> Location | None:
     """The index to search, or None where claims bring their evidence or a user's stage finds it."""
     sources = (index is not None) + (settings.claims.evidence_column is not None)
-    has_stages = settings.pipeline.stages or not all(isinstance(each, Judge) for each in own)
+    has_stages = settings.pipeline.stages or not all(isinstance(each, OwnJudge) for each in own)
     if sources > 1 or not (sources or has_stages):
         raise NoSource
     if index is None:

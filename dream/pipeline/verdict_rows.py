@@ -27,6 +27,7 @@ PUBLISHED = (
     "graph",
     "flags",
     "judged_by",
+    "rungs",
     "conflict",
     "citations",
     "parent_id",
@@ -63,7 +64,7 @@ class VerdictRows:
             *dict.fromkeys(n for n in added if n not in STAGE_COLUMNS and not n.endswith("_flags")),
         ]
         self._columns = list(dict.fromkeys(self._columns))
-        for name in {"conflict", "citations", "working"}.difference(
+        for name in {"conflict", "citations", "working", "rungs"}.difference(
             *(s.writes.names for s in stages)
         ):
             self._columns.remove(name)

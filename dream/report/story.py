@@ -19,7 +19,7 @@ from dream.tables import (
     VETOED,
     is_given,
 )
-from dream.text.evidence import document_key, mark_in_words, place
+from dream.text.evidence import document_key, mark_in_words, place, rung_in_words
 from dream.text.spans import merged, moved
 from dream.verdicts.conflict import CONFLICT_CONFIDENCE
 
@@ -112,6 +112,8 @@ def _notes(row: Row, marks: Sequence[Row]) -> Iterator[tuple[str, str]]:
         yield "Failed by a rule", _RULES[rule]
     elif VETOED in flags:
         yield "Failed by a rule", f"the marked words fail an exact check (judged by {rule})"
+    if len(rungs := _structs(row, "rungs", "judge")) > 1:
+        yield "Judges", ", then ".join(map(rung_in_words, rungs))
     for mark in marks:
         yield "In doubt" if DOUBTFUL in flags else "Unsupported", mark_in_words(mark, row["claim"])
     for step in _structs(row, "working", "text"):

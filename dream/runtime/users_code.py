@@ -55,6 +55,8 @@ def is_theirs(thing: object) -> bool:
 
 def digest(thing: object) -> str:
     """Of its class's code, with the functions and CONSTANTS of its module that this names."""
+    if isinstance(thing, tuple):
+        return fingerprint(list(map(digest, thing)))
     found: dict[str, Any] = {}
 
     def add(name: str, value: object) -> None:

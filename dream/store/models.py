@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dream.config import Settings, upgrade
-from dream.config.judge import is_code_or_service
+from dream.config.judge import is_code_or_service, rungs_in
 from dream.config.loading import flatten
 from dream.runtime.location import Location
 from dream.runtime.redaction import redacted
@@ -16,7 +16,8 @@ _KIND = "models"
 # The sections that decide a verdict, given a claim and an index.
 _SECTIONS = {"retrieval", "selector", "srl", "graph", "verifier"}
 _OF_A_CHECKPOINT = {
-    f"judge.{name}" for name in ("use", "supported", "unsupported", "template", "max_tokens")
+    f"judge.{name}"
+    for name in ("use", "supported", "unsupported", "template", "max_tokens", "doubt_below")
 }
 
 # The setting that names each trainable part.
@@ -30,7 +31,8 @@ PART_SETTINGS = {
 
 def _storable(flat: Mapping[str, Any]) -> dict[str, Any]:
     """Nothing else is written or read, so that no folder can name code to run or a server."""
-    is_model = not is_code_or_service(str(flat.get("judge.use")))
+    rungs = rungs_in(flat.get("judge.use"))
+    is_model = not any(is_code_or_service(str(rung.get("use"))) for rung in rungs)
     return {
         key: value
         for key, value in flat.items()

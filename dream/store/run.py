@@ -100,6 +100,11 @@ class RunFolder:
         return self / "parents"
 
     @property
+    def checked(self) -> RunFolder:
+        """Within a calibration's: the run of its labelled claims."""
+        return RunFolder(self / "checked")
+
+    @property
     def is_finished(self) -> bool:
         return (self / SUMMARY).exists()
 

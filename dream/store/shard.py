@@ -90,12 +90,12 @@ class Shard:
         except (FileNotFoundError, ValueError, TypeError):
             return None
 
-    def marker_stems(self, prefix: str = "") -> list[str]:
+    def marker_stems(self, part: str = "") -> list[str]:
         names = (child.name for child in self.folder.children())
         return [
             name.removesuffix(".json")
             for name in names
-            if name.startswith(prefix) and name.endswith(".json") and name.count(".") == 3
+            if part in name and name.endswith(".json") and name.count(".") == 3
         ]
 
     def _intact_bytes(self, marker: Marker) -> bytes | None:
@@ -119,9 +119,9 @@ class Shard:
             )
         return table.drop_columns(ROW_KEY)
 
-    def outputs(self, stage: str, code: str) -> Iterator[pa.Table]:
-        """Everything intact that this very stage has written here, for whichever input."""
-        for stem in self.marker_stems(file_prefix(stage, code)):
+    def outputs(self, code: str) -> Iterator[pa.Table]:
+        """Everything intact that this very stage has written here, under any name or input."""
+        for stem in self.marker_stems(file_prefix("", code)):
             if (marker := self.marker(stem)) and (table := self.read_if_intact(marker)) is not None:
                 yield table
 

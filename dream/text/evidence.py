@@ -52,6 +52,12 @@ def mark_in_words(mark: Mapping[str, Any], claim: str) -> str:
     return said if mark.get("probability") is None else f"{said} ({mark['probability']:.0%})"
 
 
+def rung_in_words(rung: Mapping[str, Any]) -> str:
+    """What one judge of a ladder said, for people."""
+    said = f"{rung['verdict']} ({rung['confidence']:.0%})" if rung.get("verdict") else "abstained"
+    return f"{rung['judge']}: {said}"
+
+
 def table_cells(line: str) -> list[str]:
     """The cells of a row of a Markdown table; of any other line, none."""
     is_row = line.startswith("|") and line.endswith("|") and line.count("|") > 2

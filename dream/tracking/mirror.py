@@ -29,7 +29,7 @@ from dream.tracking.parameters import finished_parameters, run_name, with_effect
 KEY_TAG = "dream.key"
 
 # These explain a verdict, and are most of its bytes.
-_LEFT_OUT = ("graph", "attention", "logits", "statement", "evidence_read")
+_LEFT_OUT = ("graph", "attention", "logits", "rungs", "statement", "evidence_read")
 _OF_EVIDENCE = {name: f"evidence_{name}" for name in ("precision", "recall", "f1")}
 
 

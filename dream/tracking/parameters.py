@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from dream.baselines.names import HEADS, PAIR_MODELS
-from dream.config.judge import DREAM
+from dream.config.judge import DREAM, rungs_in
 from dream.config.loading import flatten, load_settings, preset_names
 from dream.runtime.hashing import fingerprint
 from dream.tracking.job import ABLATION, Job
@@ -57,6 +57,7 @@ def _rules(job: Job, stages: set[str], kind: str | None) -> dict[str, object]:
     before = max((_STAGES_BEFORE.get(part, 0) for part in trained if not on_pairs), default=0)
     ran = stages | set(ALL_STAGES[:before])
     judge, graphs = "verify" in ran and value("judge.use", DREAM), value("graph.enabled", True)
+    names = [rung["use"] for rung in rungs_in(judge)] if judge else []
     reads_sentences = kind and (kind != "other" or not value("verifier.passage_words"))
     fits_dream = "verifier" in trained and not job.baseline
     fits_graph = is_head or (fits_dream and "graph" in loops and value("verifier.graph_network"))
@@ -76,7 +77,8 @@ def _rules(job: Job, stages: set[str], kind: str | None) -> dict[str, object]:
         "graph.": "graph" in ran and graphs,
         "graph.enabled": "graph" in ran,
         "judge.": judge and judge != DREAM,
-        "verifier.": judge == DREAM,
+        "judge.doubt_below": len(names) > 1,
+        "verifier.": any(name.partition(":")[0] == DREAM for name in names),
         f"verifier.score_margin verifier.titles {_CALIBRATION}": judge,
         "verifier.passage_words": judge and kind and kind != "fever",
         "verifier.sentences": judge and reads_sentences,

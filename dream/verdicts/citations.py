@@ -28,38 +28,45 @@ _LABEL = re.compile(
 
 
 class Cite(Stage):
-    """The judge is asked again only if it read more than was cited, and only if it is free."""
+    """The judge that decided is asked again only if it read more than was cited, and is free."""
 
     name = "cite"
     writes = pa.schema([("citations", tables.CITATIONS), ("cite_flags", tables.STRINGS)])
+    reads = (
+        *("claim", "statement", "evidence", "given_evidence", "given_passages"),
+        *("evidence_read", "verdict", "judged_by", "decide_flags"),
+    )
 
-    def __init__(self, verify: Verify, calibrate: Calibrate) -> None:
-        self.verify, self.calibrate, self.wants_gpu = verify, calibrate, verify.wants_gpu
-        given = ("given_evidence", "given_passages", "evidence_read", "verdict", "decide_flags")
-        self.reads = tuple(dict.fromkeys(("claim", "statement", "evidence", *given)))
+    def __init__(self, rungs: Sequence[tuple[Verify, Calibrate]]) -> None:
+        self._names = [verify.judge_name for verify, _ in rungs]
+        self._free = [(verify, calibrate) for verify, calibrate in rungs if verify.judge.is_free]
+        self.wants_gpu = any(verify.wants_gpu for verify, _ in self._free)
 
     @property
     def users_code(self) -> object | None:
-        return self.verify.users_code if self.verify.judge.is_free else None
+        return tuple(v.users_code for v, _ in self._free if v.users_code is not None) or None
 
     def identity(self) -> Mapping[str, Any]:
-        return {"verify": self.verify.fingerprint, "calibrate": self.calibrate.fingerprint}
+        free = [[stage.fingerprint for stage in rung] for rung in self._free]
+        return {"judges": self._names, "free": free}
 
     def locations(self) -> list[Location]:
-        return self.verify.locations()
+        return [place for verify, _ in self._free for place in verify.locations()]
 
     def __call__(self, table: pa.Table) -> pa.Table:
         found: list[list[dict[str, Any]]] = []
-        open_citations, asked = [], []
+        questions: dict[str, list[tuple[list[dict[str, Any]], Row]]] = {n: [] for n in self._names}
         for row in table.select(self.reads).to_pylist():
             cited, alone = _checked(row) if row["verdict"] != NO_CLAIM else ([], None)
             found.append(cited)
-            if alone and self.verify.judge.is_free:
-                open_citations.append(cited)
-                asked.append((alone, range(len(alone["evidence"]))))
-        for cited, judged in zip(open_citations, self.verify.on_subsets(asked), strict=True):
-            if not judged.get(REJECT):
-                _settle(cited, self.calibrate.verdicts([judged])[0]["verdict"] == SUPPORTS)
+            if alone:
+                questions.get(row["judged_by"], questions[self._names[0]]).append((cited, alone))
+        for verify, calibrate in self._free:
+            own = questions[verify.judge_name]
+            answers = verify.on_subsets([(row, range(len(row["evidence"]))) for _, row in own])
+            for (cited, _), judged in zip(own, answers, strict=True):
+                if not judged.get(REJECT):
+                    _settle(cited, calibrate.verdicts([judged])[0]["verdict"] == SUPPORTS)
         flags = [
             [tables.WRONG_CITATION] * any(c["supports"] is False for c in own) for own in found
         ]

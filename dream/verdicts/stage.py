@@ -76,6 +76,9 @@ def selector_name(settings: Settings) -> str:
 def calibration_for(key: str, own: Calibration | None, settings: Settings) -> Calibration | None:
     """The one in the settings, if it was fitted for this judge and reading; else its own."""
     named, reads_passages = settings.verifier.calibration, bool(settings.reader.passage_words)
+    if named:
+        alone = named.model_copy(update={"others": ()})
+        named = next((each for each in (alone, *named.others) if each.model == key), alone)
     if named and (named.model, named.for_passages) != (key, reads_passages):
         other = "another judge" if named.model != key else "another kind of claims or passages"
         logger.warning("verifier.calibration was fitted for %s, so it is not applied", other)

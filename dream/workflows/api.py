@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from dream.judge import Judge
 from dream.pipeline.steps import Indexes, with_indexes
 from dream.stage import Stage
 from dream.workflows import backfill as workflow
-from dream.workflows.models import resolve_settings, with_judge
+from dream.workflows.models import Judges, resolve_settings, with_judges
 
 Place = str | PathLike[str]
 
@@ -26,16 +25,16 @@ def backfill(
     until: str = "verify",
     export: Place | None = None,
     stages: Iterable[Stage] = (),
-    judge: Judge | Place | None = None,
+    judge: Judges = None,
 ) -> dict[str, Any]:
     """Check `claims` on Ray into the run folder `out`, and return the run's summary.
 
     `claims` names a file, folder, glob or run, or is a list of texts or dictionaries, a pandas or
     Arrow table. `index` may be a list. Each of `stages` replaces the built-in of its name, or else
-    runs last. `judge` may be an instance. The other arguments are the flags of `dream backfill`;
-    `overrides` is `--set`.
+    runs last. `judge` may be an instance, or a list for a ladder. The other arguments are the flags
+    of `dream backfill`; `overrides` is `--set`.
     """
-    settings = with_judge(resolve_settings(config, models, overrides), judge)
+    settings, judges = with_judges(resolve_settings(config, models, overrides), judge)
     first, settings = with_indexes(index, settings)
     return workflow.backfill(
         claims,
@@ -46,5 +45,5 @@ def backfill(
         sample=sample,
         until=until,
         export_to=None if export is None else str(export),
-        own=[*stages, *([judge] if isinstance(judge, Judge) else [])],
+        own=[*stages, *judges],
     )

@@ -24,6 +24,7 @@ from dream.runtime.progress import announce
 from dream.stage import Stage
 from dream.store.replaced import replaced_runs
 from dream.store.run import RunFolder, fresh_speed, timing
+from dream.verdicts.ladder import Ladder, rung_counts
 from dream.workflows.estimate import as_in_a_large_job, estimate, sampled
 from dream.workflows.outputs import output_file, searched
 from dream.workflows.publish import publish
@@ -99,7 +100,8 @@ def check_into(
     started, folder, settings = time.monotonic(), run.folder, run.settings
     index = Location.of(settings.data.index) if settings.data.index else None
     indexes = [_described(place) for place in places(settings, index)] if index else []
-    shape, reuse = VerdictRows(stages, settings), (*reuse, *replaced_runs(folder))
+    shape = VerdictRows(stages, settings)
+    reuse = (*reuse, *(earlier.checked for earlier in reuse), *replaced_runs(folder))
     with planned_stages(
         stages,
         as_tables(claims.rows, stages, shape.observe),
@@ -131,6 +133,8 @@ def check_into(
     if has_verdicts(results):
         summary["failing_share"] = failing_share(row_counts(results))
         summary |= _flipped(run)
+    if judges := [stage.judge for stage in stages if isinstance(stage, Ladder)]:
+        summary["ladder"] = rung_counts(judges, folder.verdict_tables(["rungs", "judged_by"]))
     run.summary |= summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
 
 
@@ -174,6 +178,8 @@ def _stage_summaries(
             summary["timed_before"] = max(same)
         if lookups := totals.counters["cache_hits"] + totals.counters["cache_misses"]:
             summary["cache_hit_rate"] = totals.counters["cache_hits"] / lookups
-    if "verify" in summaries:
-        summaries["verify"]["calibrated_on"] = summaries.get("calibrate", {}).get("calibrated_on")
+    for name in summaries:
+        if name.partition("-")[0] == "verify":
+            fitted = summaries.get(name.replace("verify", "calibrate"), {})
+            summaries[name]["calibrated_on"] = fitted.get("calibrated_on")
     return summaries

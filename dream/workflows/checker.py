@@ -12,19 +12,19 @@ from dream.formats.cells import given_passages
 from dream.formats.claim import GivenPassage
 from dream.formats.columns import Role
 from dream.formats.conversations import CONVERSATION_NAMES
-from dream.judge import Judge
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
 from dream.pipeline.steps import (
     Indexes,
     NoSource,
+    Own,
     build_stages,
     evidence_source,
     with_indexes,
     with_kind,
 )
 from dream.stage import Stage
-from dream.workflows.models import resolve_settings, with_judge
+from dream.workflows.models import Judges, resolve_settings, with_judges
 
 EVIDENCE_NAMES = (
     *("evidence", "passages", "documents", "document", "doc", "sources", "retrieved_contexts"),
@@ -48,10 +48,11 @@ class Checker:
         overrides: Mapping[str, Any] | Iterable[str] = (),
         settings: Settings | None = None,
         stages: Iterable[Stage] = (),
-        judge: Judge | str | PathLike[str] | None = None,
+        judge: Judges = None,
     ) -> None:
-        settings = with_judge(resolve_settings(settings or config, models, overrides), judge)
-        own: list[Stage | Judge] = [*stages, *([judge] if isinstance(judge, Judge) else [])]
+        settings = resolve_settings(settings or config, models, overrides)
+        settings, judges = with_judges(settings, judge)
+        own: Own = [*stages, *judges]
         first, settings = with_indexes(index, settings)
         self._finds_column = False
         try:

@@ -91,6 +91,7 @@ def estimate(run: RunFolder, summary: Mapping[str, Any], whole: Size) -> dict[st
         **whole._asdict(),
         "shares": {name: share_of(n, sum(counts.values()))._asdict() for name, n in counts.items()},
         **found,
+        "asked": {r["judge"]: round(times * r["asked"]) for r in summary.get("ladder", ())},
         "worker_memory_bytes": max(marker.peak_memory for each in done for marker in each),
         "disk_bytes": _disk(run, shards, done, summary["claims"], times),
         "machines": {

@@ -9,7 +9,6 @@ from typing import Any
 
 from dream.config import Settings, with_overrides
 from dream.config.data import DataSettings
-from dream.config.judge import DREAM
 from dream.config.loading import flatten
 from dream.engine.session import ray_session
 from dream.errors import InputError
@@ -110,7 +109,7 @@ def _trainings(claims: str, settings: Settings) -> Iterator[tuple[str, Callable[
         yield "nsmn", partial(train_nsmn, claims)
     if steps.selector.enabled:
         yield "selector", partial(train_selector, plan_selector(claims, settings))
-    if settings.judge.use == DREAM and (steps.encoder.enabled or steps.graph.enabled):
+    if settings.judge.has_dream and (steps.encoder.enabled or steps.graph.enabled):
         yield "verifier", partial(train_verifier, plan_verifier(claims, settings))
 
 

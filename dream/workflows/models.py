@@ -1,17 +1,22 @@
 """Hands models from the run that trained them to the runs that use them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from os import PathLike
+from typing import Any
 
 from dream.config import Settings, load_settings, upgrade, with_overrides
 from dream.config.loading import Overrides
 from dream.errors import InputError
 from dream.judge import Judge
+from dream.pipeline.steps import OwnJudge
 from dream.store.manifest import MANIFEST
 from dream.store.models import read_models
 from dream.store.run import RunFolder
 from dream.tracking.registry import SCHEMES, download_models
+
+_OneJudge = Judge | str | PathLike[str] | dict[str, Any]
+Judges = _OneJudge | Sequence[_OneJudge] | None
 
 
 def resolve_settings(
@@ -41,10 +46,19 @@ def with_models(settings: Settings, reference: str) -> Settings:
     return with_overrides(settings, read_models(folder), origin=reference)
 
 
-def with_judge(settings: Settings, judge: Judge | str | PathLike[str] | None) -> Settings:
-    """`settings` that name `judge`. An instance is named by its class."""
+def with_judges(settings: Settings, judge: Judges) -> tuple[Settings, list[OwnJudge]]:
+    """`settings` that name a judge or a ladder of them, and the instances among them."""
+    if judge is None:
+        return settings, []
+    listed = judge if isinstance(judge, list | tuple) else [judge]
+    own = [OwnJudge(rung, each) for rung, each in enumerate(listed) if isinstance(each, Judge)]
+    return with_overrides(settings, {"judge.use": list(map(_named, listed))}, "judge"), own
+
+
+def _named(judge: object) -> str | dict[str, Any]:
+    """An instance is named by its class."""
     if isinstance(judge, Judge):
-        judge = f"{type(judge).__module__}:{type(judge).__name__}"
-    elif not isinstance(judge, str | PathLike | None):
+        return f"{type(judge).__module__}:{type(judge).__name__}"
+    if not isinstance(judge, str | PathLike | dict):
         raise InputError(f"{judge!r} is not a judge; give a name, or an instance of a dream.Judge")
-    return settings if judge is None else with_overrides(settings, {"judge.use": str(judge)})
+    return judge if isinstance(judge, dict) else str(judge)

@@ -65,7 +65,9 @@ class Run:
             return
         named: dict[str, Any] = {PART_SETTINGS[part]: str(self.model(part))}
         if part == "verifier":  # its folder holds its calibration
-            named |= {"judge.use": DREAM, "verifier.calibration": None}
+            judge = self.settings.judge
+            named["judge.use"] = judge.use if judge.has_dream else DREAM
+            named["verifier.calibration"] = None
         self.settings = with_overrides(self.settings, {**named, **changes})
 
 

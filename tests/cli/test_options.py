@@ -1,6 +1,6 @@
 import pytest
 
-from dream.cli.main import build_parser, main
+from dream.cli.main import build_parser
 
 JUDGING = [
     "backfill c.csv --out o",
@@ -11,9 +11,6 @@ JUDGING = [
 
 
 @pytest.mark.parametrize("command", JUDGING)
-def test_a_judge_is_named_once(command, capsys):
-    given = [*command.split(), "--judge", "openai:small"]
-    assert vars(build_parser().parse_args(given))["setting:judge.use"] == "openai:small"
-    with pytest.raises(SystemExit, match="2"):
-        main([*given, "--judge", "dream"])
-    assert "--judge: may be given only once" in capsys.readouterr().err
+def test_judges_are_named_in_their_order(command):
+    given = [*command.split(), "--judge", "openai:small", "--judge", "dream"]
+    assert vars(build_parser().parse_args(given))["setting:judge.use"] == ["openai:small", "dream"]

@@ -18,26 +18,26 @@ def labelled(good, bad, split="none", shift=0.0):
 
 
 def sentence(support):
-    read = {"statement": "A claim", "evidence": [], "evidence_read": [], "flags": []}
+    read = {"statement": "A claim", "evidence": [], "evidence_read": None, "flags": []}
     return read | {"logits": [support, -3.0, 0.0]}
 
 
 def test_a_rare_label_is_not_given_up_for_accuracy():
     data = labelled(46, 10)
-    new, before, _ = choose(data, Calibration(), Target())
-    used = data.quality(data.verdicts(new or Calibration()))
+    new, before, *_ = choose(data, Calibration(), Target())
+    used = data.quality(data.chances(new or Calibration()))
     assert before["caught"] >= 0.6 and used["caught"] >= before["caught"] - 0.1
 
 
 def test_a_fit_is_taken_only_if_it_is_no_worse():
-    new, before, after = choose(labelled(150, 150, shift=2), Calibration(), Target())
+    new, before, after, _ = choose(labelled(150, 150, shift=2), Calibration(), Target())
     assert new and after["balanced_accuracy"] > before["balanced_accuracy"] + 0.1
     rows = [(label, [sentence(0.01 * lean)]) for label, lean in (("SUPPORTS", 1), ("REFUTES", -1))]
     for _, [each] in rows:
         each["logits"][1:] = [0.0, -3.0]
     settings = load_settings(None, {"claims.kind": "other"})
     data = Labelled.of(rows * 25 + [("NOT ENOUGH INFO", [sentence(-0.01)])] * 3, settings)
-    new, before, after = choose(data, Calibration(), Target())
+    new, before, after, _ = choose(data, Calibration(), Target())
     assert new is None and after["balanced_accuracy"] < before["balanced_accuracy"]
 
 
@@ -45,7 +45,7 @@ def test_a_fit_is_taken_only_if_it_is_no_worse():
 def test_a_recall_or_a_false_alarm_rate_can_be_asked_for(split):
     data = labelled(40, 20, split)
     keen, calm = (
-        data.quality(data.verdicts(choose(data, Calibration(), target).calibration))
+        data.quality(data.chances(choose(data, Calibration(), target).calibration))
         for target in (Target(recall=0.9), Target(false_alarms=0.05))
     )
     assert keen["caught"] == pytest.approx(0.9) and calm["false_alarms"] == pytest.approx(0.05)

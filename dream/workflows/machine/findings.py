@@ -13,7 +13,7 @@ from typing import NamedTuple
 from dream.baselines.model_folder import is_baseline
 from dream.baselines.names import require_extra
 from dream.config import Settings
-from dream.config.judge import DREAM, OPENAI, is_code_or_service
+from dream.config.judge import DREAM, DREAM_WITH, OPENAI, Rung, is_code_or_service
 from dream.errors import DreamError
 from dream.judges.loading import load_judge
 from dream.labels import LABELS
@@ -45,7 +45,7 @@ def machine_findings(settings: Settings, *, gpus: bool = True) -> Iterator[Findi
     yield _java()
     yield _roles(settings)
     yield _model("Selector", "selector.model", settings.selector.model, _checkpoint)
-    yield _judge(settings)
+    yield from (_judge(settings, rung) for rung in settings.judge.rungs)
     if settings.retrieval.nsmn:
         yield _model("Title matcher", "retrieval.nsmn", settings.retrieval.nsmn, _checkpoint)
     if gpus:
@@ -123,16 +123,18 @@ def _checkpoint(reference: str) -> str | None:
     return f"{reference} ({Checkpoint.resolve(reference).revision[:8]})"
 
 
-def _judge(settings: Settings) -> Finding:
-    use = settings.judge.use
+def _judge(settings: Settings, rung: Rung) -> Finding:
+    use = rung.use
     if use.startswith(OPENAI):
         is_named = os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL")
         fix = None if is_named else "set OPENAI_API_KEY or OPENAI_BASE_URL"
         return Finding("Judge", f"{use} (not tried)", fix)
     if is_code_or_service(use):
-        return _model("Judge", "judge.use", use, lambda _: type(load_judge(settings)).__name__)
+        return _model(
+            "Judge", "judge.use", use, lambda _: type(load_judge(settings, rung)).__name__
+        )
     key, use = ("verifier.model", settings.verifier.model) if use == DREAM else ("judge.use", use)
-    if is_baseline(use):
+    if is_baseline(use := use.removeprefix(DREAM_WITH)):
         return _baseline(use)
     of_run = Location.of(use) / "models" / "verifier"
     return _model("Verifier", key, str(of_run) if of_run.is_dir() else use, _verifier)

@@ -24,7 +24,8 @@ def fetch(
     yield "Java", java_home()
     yield "spaCy", spacy_model_path()
     yield "Selector", Checkpoint.resolve(settings.selector.model).path()
-    yield from _judge(load_judge(settings))
+    for rung in settings.judge.rungs:
+        yield from _judge(load_judge(settings, rung))
     if settings.index.dense:
         yield "Embedder", Checkpoint.resolve(settings.index.dense).with_modules()
     if settings.retrieval.nsmn:

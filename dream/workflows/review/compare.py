@@ -87,8 +87,12 @@ def _causes(summary: Mapping[str, Any]) -> dict[str, str]:
         name = "index" if number == 1 else f"index {number}"
         found[name] = f"generation {index.get('generation', '?')} ({index['identity'][:_DIGITS]})"
     found |= {f"model {name}": code[:_DIGITS] for name, code in summary.get("models", {}).items()}
-    if fitted := stages.get("calibrate"):
-        found["calibration"] = f"{fitted.get('calibrated_on')} ({fitted['fingerprint'][:_DIGITS]})"
+    for name, fitted in stages.items():
+        if name.partition("-")[0] == "calibrate":
+            code, title = fitted["fingerprint"][:_DIGITS], name.replace("calibrate", "calibration")
+            found[title] = f"{fitted.get('calibrated_on')} ({code})"
+    if ladder := summary.get("ladder"):
+        found["read by each judge"] = ", ".join(f"{rung['asked']:,}" for rung in ladder)
     return found | {STAGE + name: stage["fingerprint"][:_DIGITS] for name, stage in stages.items()}
 
 

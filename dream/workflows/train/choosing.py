@@ -16,6 +16,7 @@ from dream.labels import FAILING, LABELS, NO_CLAIM, SUPPORTS, agrees
 from dream.tables import ASSERTS_NOTHING, VETOED
 from dream.verdicts.answers import Row, judged
 from dream.verdicts.calibration import best_score, fit_calibration, probabilities, word_signs
+from dream.verdicts.ladder import is_in_doubt
 
 # These were chosen by judgement.
 _FOLDS = 5
@@ -24,6 +25,8 @@ _RECALL_GIVEN_UP = 0.05
 _SHIFTS = sorted(np.arange(-4, 4.1, 0.25).tolist(), key=abs)
 _WIDEST_SHIFT = 32.0
 _HALVINGS = 16
+_THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
+_OF_A_CLIMB = ("balanced_accuracy", "label_accuracy", "caught", "false_alarms")
 
 Verdict = tuple[str, float]
 
@@ -37,13 +40,14 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True)
 class Labelled:
-    """Input rows with a label, and what the verifier said of their sentences."""
+    """Input rows with a label, and what one judge said of their sentences."""
 
     settings: Settings
     labels: np.ndarray
-    # For each sentence: its row, from 0 and in order, and its flags.
+    # For each sentence: its row, from 0 and in order, its flags, and whether the judge read it.
     owners: np.ndarray
     flags: list[list[str]]
+    is_read: np.ndarray
     scores: np.ndarray
     # (sentences, 3) each
     logits: np.ndarray
@@ -58,10 +62,20 @@ class Labelled:
             np.array([label for label, _ in rows]),
             np.repeat(np.arange(len(rows)), [len(group) for _, group in rows]),
             [sentence["flags"] for sentence in sentences],
+            np.array([sentence["evidence_read"] != [] for sentence in sentences], bool),
             np.array([best_score(sentence["evidence"]) for sentence in sentences]),
             np.array([sentence["logits"] for sentence in sentences]),
             np.array(signs, float),
         )
+
+    @property
+    def needs_judge(self) -> np.ndarray:
+        return np.array([{VETOED, ASSERTS_NOTHING}.isdisjoint(own) for own in self.flags], bool)
+
+    @property
+    def answered(self) -> np.ndarray:
+        """For each row, whether the judge abstained on none of its sentences."""
+        return ~np.isin(np.arange(len(self.labels)), self.owners[self.needs_judge & ~self.is_read])
 
     def only(self, rows: np.ndarray) -> "Labelled":
         kept = rows[self.owners]
@@ -70,12 +84,16 @@ class Labelled:
             labels=self.labels[rows],
             owners=(np.cumsum(rows) - 1)[self.owners[kept]],
             flags=[flags for flags, is_kept in zip(self.flags, kept, strict=True) if is_kept],
-            **{name: getattr(self, name)[kept] for name in ("scores", "logits", "signs")},
+            **{
+                name: getattr(self, name)[kept] for name in ("is_read", "scores", "logits", "signs")
+            },
         )
 
-    def verdicts(self, calibration: Calibration) -> list[Verdict]:
-        chances = probabilities(self.logits, self.scores, calibration, self.signs)
-        chances[[VETOED in flags for flags in self.flags]] = (0, 0, 1)
+    def chances(self, calibration: Calibration) -> np.ndarray:
+        return probabilities(self.logits, self.scores, calibration, self.signs)
+
+    def verdicts(self, chances: np.ndarray) -> list[Verdict]:
+        chances = np.where([[VETOED in flags] for flags in self.flags], (0, 0, 1), chances)
         own = list(zip(np.array(LABELS)[chances.argmax(1)].tolist(), chances.max(1), strict=True))
         own = [
             (NO_CLAIM, 1.0) if ASSERTS_NOTHING in flags else verdict
@@ -92,7 +110,8 @@ class Labelled:
             )
         return [judged(group, self.settings)[:2] for group in groups]
 
-    def quality(self, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    def quality(self, chances: np.ndarray) -> dict[str, Any]:
+        verdicts = self.verdicts(chances)
         pairs = [
             (str(label), verdict) for label, (verdict, _) in zip(self.labels, verdicts, strict=True)
         ]
@@ -117,11 +136,15 @@ class Choice(NamedTuple):
     before: dict[str, Any]
     # Of the new one, chosen or not.
     after: dict[str, Any]
+    # Of each sentence, by the one that is chosen, and cross-validated if that is new. NaN in a row
+    # on which the judge abstained.
+    chances: np.ndarray
 
 
-def choose(data: Labelled, old: Calibration, target: Target) -> Choice:
+def choose(whole: Labelled, old: Calibration, target: Target) -> Choice:
     """The first method that is no worse than `old`, moved to the `target` if there is one."""
-    before = data.quality(data.verdicts(old))
+    data, found = whole.only(whole.answered), np.full(whole.logits.shape, np.nan)
+    before = data.quality(data.chances(old))
     # An answer's label says nothing about any one sentence, so there only the threshold moves.
     methods: list[tuple[Method, float]] = (
         [(partial(_fitted, balance=False), _RECALL_GIVEN_UP), (partial(_fitted, balance=True), 1)]
@@ -130,7 +153,7 @@ def choose(data: Labelled, old: Calibration, target: Target) -> Choice:
     )
     best: Method | None = None
     for method, given_up in methods:
-        after = data.quality(_cross_validated(data, method))
+        after = data.quality(chances := _cross_validated(data, method))
         losses = (
             s["recall"] - after["by_label"][n]["recall"] for n, s in before["by_label"].items()
         )
@@ -139,12 +162,30 @@ def choose(data: Labelled, old: Calibration, target: Target) -> Choice:
             break
     if target != Target():
         best = partial(_on_target, best or (lambda _: old), target)
-        after = data.quality(_cross_validated(data, best))
-    return Choice(best(data) if best else None, before, after)
+        after = data.quality(chances := _cross_validated(data, best))
+    found[whole.answered[whole.owners]] = chances if best else data.chances(old)
+    return Choice(best(data) if best else None, before, after, found)
+
+
+def climbs(data: Labelled, rungs: Sequence[np.ndarray]) -> list[dict[str, Any]]:
+    """What a ladder makes of `data` under each threshold. `rungs` are its judges' chances."""
+    found = []
+    for below in sorted({*_THRESHOLDS, data.settings.judge.doubt_below}):
+        chances, shares = rungs[0], []
+        for theirs in rungs[1:]:
+            sureness = chances.max(axis=1)
+            is_open = data.needs_judge & (np.isnan(sureness) | is_in_doubt(sureness, below))
+            chances = np.where(is_open[:, None] & ~np.isnan(theirs), theirs, chances)
+            shares.append(float(is_open.mean()))
+        quality = data.quality(np.where(np.isnan(chances), (0, 0, 1), chances))
+        found.append(
+            {"below": below, "goes_up": shares} | {key: quality[key] for key in _OF_A_CLIMB}
+        )
+    return found
 
 
 def _fitted(data: Labelled, balance: bool) -> Calibration:
-    data = data.only(np.array([ASSERTS_NOTHING not in flags for flags in data.flags]))
+    data = data.only(data.is_read)
     labels = data.labels.tolist()
     return fit_calibration(data.logits, data.scores, labels, signs=data.signs, balance=balance)
 
@@ -159,7 +200,7 @@ def _shifted(calibration: Calibration, shift: float) -> Calibration:
 
 def _best_shift(old: Calibration, data: Labelled) -> Calibration:
     shifted = (_shifted(old, shift) for shift in _SHIFTS)
-    return max(shifted, key=lambda each: data.quality(data.verdicts(each))["balanced_accuracy"])
+    return max(shifted, key=lambda each: data.quality(data.chances(each))["balanced_accuracy"])
 
 
 def _on_target(method: Method, target: Target, data: Labelled) -> Calibration:
@@ -167,7 +208,7 @@ def _on_target(method: Method, target: Target, data: Labelled) -> Calibration:
     base = method(data)
     meets, misses = (-_WIDEST_SHIFT, _WIDEST_SHIFT)[:: -1 if target.recall is None else 1]
     for _ in range(_HALVINGS):
-        found = data.quality(data.verdicts(_shifted(base, middle := (meets + misses) / 2)))
+        found = data.quality(data.chances(_shifted(base, middle := (meets + misses) / 2)))
         if target.recall is None:
             is_met = (found["false_alarms"] or 0) <= (target.false_alarms or 0)
         else:
@@ -176,12 +217,12 @@ def _on_target(method: Method, target: Target, data: Labelled) -> Calibration:
     return _shifted(base, meets)
 
 
-def _cross_validated(data: Labelled, method: Method) -> list[Verdict]:
-    """Each row's verdict under a calibration that has not seen it. Folds share out each label."""
+def _cross_validated(data: Labelled, method: Method) -> np.ndarray:
+    """Each row's chances under a calibration that has not seen it. Folds share out each label."""
     shuffled = np.random.default_rng(0).permutation(len(data.labels))
     folds = np.argsort(shuffled[np.argsort(data.labels[shuffled], kind="stable")]) % _FOLDS
-    found: dict[int, Verdict] = {}
+    found = np.zeros(data.logits.shape)
     for fold in range(_FOLDS):
-        unseen = data.only(folds == fold).verdicts(method(data.only(folds != fold)))
-        found.update(zip(np.flatnonzero(folds == fold).tolist(), unseen, strict=True))
-    return [found[row] for row in range(len(folds))]
+        fitted = method(data.only(folds != fold))
+        found[folds[data.owners] == fold] = data.only(folds == fold).chances(fitted)
+    return found
