@@ -208,7 +208,7 @@ _command(
 _command(
     "train verifier",
     "train:verifier",
-    "train the verifier's encoder, then its word head or graph network, and calibrate it",
+    "teach the verifier from labels, or from the run of a stronger judge, and calibrate it",
     *_ON_LABELS,
 )
 _command(

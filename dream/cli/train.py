@@ -14,6 +14,7 @@ from dream.runtime.location import Location
 from dream.runtime.places import lasting
 from dream.runtime.progress import duration
 from dream.store.run import RunFolder
+from dream.workflows.recheck import as_before, run_named
 from dream.workflows.runs import open_run
 from dream.workflows.train.head import train_head
 from dream.workflows.train.mining import gold_claims
@@ -60,8 +61,11 @@ def nsmn(train: str, index: str, out: str, settings: Settings) -> None:
 
 
 def verifier(train: str, index: str | None, out: str, reuse: list[str], settings: Settings) -> None:
-    source, earlier = evidence_source(index, settings), list(map(RunFolder.open, reuse))
-    plan = plan_verifier(train, settings)
+    earlier = list(map(RunFolder.open, reuse))
+    if teacher := None if settings.claims.label_column else run_named(train):
+        index, settings = as_before(teacher, index, settings)
+        earlier.append(teacher)
+    source, plan = evidence_source(index, settings), plan_verifier(teacher or train, settings)
     with open_run(out, settings, reads=[train], trains=["verifier"], index=source) as run:
         result = run.train("verifier", train_verifier, plan, source, reuse=earlier)
     steps = [result[name] for name in ("encoder", "graph") if result.get(name)]

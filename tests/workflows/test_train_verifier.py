@@ -4,9 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
+from dream import Judge, Judgement, backfill
 from dream.cli.main import main
 from dream.config import load_settings
 from dream.engine import trainer
@@ -250,3 +252,51 @@ def test_training_that_changes_nothing_changes_no_result(dream, world, head, fit
 def test_a_gain_within_chance_is_none():
     assert sure_gain([1, 1, -1, *[0] * 18]) < 0 < sure_gain([*[1] * 20, *[-1] * 4, *[0] * 176])
     assert sure_gain([]) == sure_gain([1] * 9) == sure_gain([0] * 20) == 0
+
+
+class Rivers(Judge):
+    """Says the opposite of what the head has learnt, and knows only two verdicts."""
+
+    def identity(self):
+        return {}
+
+    def __call__(self, cases):
+        return [Judgement(0.99 if "river" in case.claim else 0.01) for case in cases]
+
+
+def test_a_stronger_judge_s_run_teaches_the_adapter(dream, world, head, fits, capsys):
+    rows = [{key: row[key] for key in ("claim", "source")} for row in marked_rows(120)]
+    write_jsonl(Path("own.jsonl"), rows)
+    dream("backfill", "own.jsonl", "--models", head, "--out", "before", index=False)
+    given = {"claims.evidence_column": "source"}
+    backfill(
+        "own.jsonl", out="teacher", config=world / "tiny.yaml", overrides=given, judge=Rivers()
+    )
+
+    teach = ["train", "verifier", "--models", head, f"--config={world / 'tiny.yaml'}"]
+    assert main([*teach, "--train", "before", "--out", "same"]) == 2
+    assert "the verifier that is to learn" in capsys.readouterr().err
+    assert main([*teach, "--train", "teacher", "--out", "taught"]) == 0
+
+    dream("backfill", "own.jsonl", "--models", "taught", "--out", "after", index=False)
+    passes = {
+        run: np.array([row["verdict"] == LABELS[0] for row in verdicts(run)])
+        for run in ("before", "teacher", "after")
+    }
+    agreement = [(passes[run] == passes["teacher"]).mean() for run in ("before", "after")]
+    assert agreement[0] < 0.1 and agreement[1] > 0.9
+    source = summary("after")["stages"]["verify"]["calibrated_on"]
+    assert source.endswith("teacher, model-labelled by Rivers")
+
+
+def test_an_example_holds_the_working_that_the_judge_would_read(world, fits, tmp_path):
+    rows = (
+        {"claim": "The pier is 2 km long.", "label": "supported", "source": source}
+        for source in (f"The pier is 2,000 metres long. It has {n} lamps." for n in range(24))
+    )
+    write_jsonl(file := tmp_path / "piers.jsonl", rows)
+    settings = load_settings(world / "tiny.yaml", ["claims.evidence_column=source"])
+    claims = labelled_claims(str(file), settings)
+    sides = training_sides(claims, None, Location.of(tmp_path), settings, DREAM_EXAMPLES)
+    passages = [stored_case(row["passage"]).passage for side in sides for row in side]
+    assert passages and all("2 km" in passage for passage in passages)

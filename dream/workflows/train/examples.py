@@ -162,7 +162,7 @@ def examples_of(
     reading = settings.reader
 
     def examples() -> Iterator[Example]:
-        columns = ["id", "claim", "statement", "evidence", "graph", "label", REJECT]
+        columns = ["id", "claim", "statement", "evidence", "graph", "working", "label", REJECT]
         for row, record in enumerate(_records(tables, columns)):
             if row not in rows or record[REJECT]:
                 continue
@@ -270,4 +270,6 @@ def _with_wanted_evidence(tables: Iterable[pa.Table], held_out: set[int]) -> Ite
 
 def _records(tables: Iterable[pa.Table], columns: list[str]) -> Iterator[Example]:
     for table in tables:
-        yield from table.select(columns).to_pylist()
+        yield from table.select(
+            [name for name in columns if name in table.schema.names]
+        ).to_pylist()

@@ -38,14 +38,20 @@ from dream.workflows.train.examples import (
 )
 from dream.workflows.train.incumbent import beats
 from dream.workflows.train.plan import Plan, classifier_outputs, trial_folder
+from dream.workflows.train.teacher import model_labelled
 
 logger = logging.getLogger(__name__)
 
 _HEAD, _NETWORK = WordTask.name, "graph network"
 
 
-def plan_verifier(source: str, settings: Settings) -> Plan:
-    start, claims = _start(settings), labelled_claims(source, settings)
+def plan_verifier(source: str | RunFolder, settings: Settings) -> Plan:
+    """`source` names labelled claims, or is a run whose verdicts are to be learnt."""
+    start = _start(settings)
+    if isinstance(source, RunFolder):
+        name, claims = model_labelled(source, settings)
+    else:
+        name, claims = Location.of(source).name, labelled_claims(source, settings)
     # A calibrated model is one that works, and only a model that is surely better replaces it.
     named = settings.verifier.calibration
     is_proven = bool(start.calibration(settings.reading) or (named and named.model == start.name))
@@ -60,7 +66,7 @@ def plan_verifier(source: str, settings: Settings) -> Plan:
             fewest[_NETWORK] = MIN_CLAIMS * is_proven
         else:
             raise InputError("the graph network learns from graphs; leave graph.enabled on")
-    return Plan(source, claims, fewest, validation_count(len(claims), settings.train)).say()
+    return Plan(name, claims, fewest, validation_count(len(claims), settings.train)).say()
 
 
 def _start(settings: Settings) -> VerifierModel:
@@ -194,7 +200,7 @@ def _calibrated(
             [outcome.get("gold", outcome["label"]) for outcome in outcomes],
             weights=class_weights(labels) if balance else None,
             selector=selector_name(settings),
-            fitted_on=f"{len(outcomes):,} claims held out from {Location.of(claims).name}",
+            fitted_on=f"{len(outcomes):,} claims held out from {claims}",
         )
     elif not own:
         logger.info("The verifier stays uncalibrated: that takes %d validation claims", MIN_CLAIMS)
