@@ -18,6 +18,7 @@ from dream.labels import LABELS, NOT_ENOUGH_INFO, SUPPORTS
 from dream.tables import Row, is_given
 from dream.text.cover import Terms, sentence_terms, terms, word_count
 from dream.text.evidence import document_key
+from dream.text.links import PROVISO
 
 # About as many as a tokenizer makes. Where it makes more, the claim is read again in less room.
 _TOKEN = re.compile(r"[A-Za-z]{1,9}|\d{1,3}|\S")
@@ -34,9 +35,6 @@ _MOST_PARTS = 80
 _CLOSE_SCORE = 2.0
 # A claim of several parts may well rest on several passages.
 _JOINED = re.compile(r"[,;]| (?:and|but|or|while|than) ")
-_EXCEPTION = re.compile(
-    r"\b(?:except|unless|provided|notwithstanding|however|but)\b", re.IGNORECASE
-)
 
 
 class _Piece(NamedTuple):
@@ -116,9 +114,7 @@ def _may_change(so_far: Reading, window: Sequence[_Piece], claim: Terms, row: Ro
     if _verdict(so_far) == NOT_ENOUGH_INFO:
         return True
     lead = window[0]
-    return _is_rest_of_clause(lead, row) and bool(
-        lead.terms & claim or _EXCEPTION.search(lead.text)
-    )
+    return _is_rest_of_clause(lead, row) and bool(lead.terms & claim or PROVISO.search(lead.text))
 
 
 def _is_rest_of_clause(piece: _Piece, row: Row) -> bool:

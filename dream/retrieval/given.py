@@ -1,35 +1,23 @@
 """The texts that come with a claim: their sentences, and the ones worth a model's time."""
 
 import heapq
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 from cachetools import LRUCache, cached
 
-from dream.formats.sentences import sentence_spans
 from dream.formats.spelling import visible_text
 from dream.retrieval.first_pass import Candidate
-from dream.retrieval.json_records import Line, json_records
-from dream.retrieval.pipe_tables import is_pipe_row, row_texts
+from dream.retrieval.json_records import json_records
+from dream.retrieval.outline import outline
 from dream.runtime.hashing import checksum, fingerprint
 from dream.text.cover import Terms, covering, sentence_terms, shares, terms, weight_of, word_count
+from dream.text.links import defined_term
 from dream.text.ticks import with_ticks_as_words
 
-_BLOCK = re.compile(r"(?:\S[^\n]*+\n?[^\S\n]*+)++")
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
-# As a prompt numbers the passages that it holds.
-_PASSAGE_LABEL = re.compile(
-    r"(?i)\[?((?:passage|document|source|context|chunk|excerpt) #?\d{1,3})(?:\]:?|:) ?(?=.)"
-)
-_MARKED_HEADING = re.compile(r"#{1,6} (.+)|\*\*([^*]+?):?\*\*:?")
-_ITEM = re.compile(r"\s*(?:[-*+•‣◦▪–]\s|\(?(?:\d{1,2}|[a-z]|[ivx]{1,5})[.)]\s|[a-z])")
 # By judgement.
-_HEADING_WORDS = 8
-_STEM_WORDS = 30
 _TERMS_A_SENTENCE = 4
 _WEAKEST_LEAD = 0.3
 _SHORTLIST = 200
@@ -44,7 +32,7 @@ class GivenDocument:
         self.sentences: list[Candidate] = []
         for passage in passages:
             own = text[passage["start"] : passage["end"]]
-            title, lines = json_records(own) or ("", _lines(own))
+            title, lines = json_records(own) or ("", outline(own))
             shared = {"page": passage["name"], "title": passage["title"] or title}
             self.sentences += [
                 shared | line._asdict() | {"line": number, "text": clean}
@@ -55,17 +43,27 @@ class GivenDocument:
         for position, sentence in enumerate(self.sentences):
             for term in sentence_terms(sentence):
                 self._holders[term].append(position)
+        defined = (defined_term(sentence["text"]) for sentence in self.sentences)
+        # Where each term is first defined.
+        self._definitions = {term: n for n, term in reversed(list(enumerate(defined))) if term}
         self._words = sum(word_count(sentence["text"]) for sentence in self.sentences)
 
     def candidates(self, statement: str, count: int | None, words: int | None) -> list[Candidate]:
-        """About `count` sentences; for a passage of so many `words`, with their neighbours."""
-        everything = range(len(self.sentences))
-        leads = list(everything) if count is None else self._leads(terms(statement), count)
+        """About `count` sentences. For a passage of so many `words` they get their neighbours, and
+        the definitions of their terms."""
+        claim, everything = terms(statement), range(len(self.sentences))
+        leads = list(everything) if count is None else self._leads(claim, count)
         wanted = set(leads)
         if words and self._words <= 2 * words:
             wanted.update(everything)
         elif words:
             wanted.update(n for lead in leads for n in range(lead - 2, lead + 3) if n in everything)
+            said = " ".join(self.sentences[lead]["text"] for lead in leads)
+            wanted.update(
+                n
+                for term, n in self._definitions.items()
+                if term in said and claim & sentence_terms(self.sentences[n])
+            )
         chosen = set(leads)
         return [self.sentences[n] | {"neighbour": n not in chosen} for n in sorted(wanted)]
 
@@ -104,52 +102,3 @@ class GivenDocument:
 def prepared(text: pa.StringScalar, passages: pa.ListScalar) -> GivenDocument:
     """Of a row's `given_evidence` and `given_passages`."""
     return GivenDocument(text.as_py(), passages.as_py())
-
-
-def _lines(text: str) -> Iterator[Line]:
-    """Sentences under their headings. An item of a list stands under the words that open it."""
-    heading = stem = None
-    for start, end, sentence, group in _spans(text):
-        if group is not None:
-            if sentence:
-                yield Line(start, end, sentence, ", ".join(filter(None, (heading, group))) or None)
-            continue
-        before = text[max(0, start - 20) : start].rpartition("\n")
-        opens_line = (bool(before[1]) or start < 20) and not any(map(str.isalpha, before[2]))
-        if stem and opens_line and not _ITEM.match(before[2] + sentence):
-            stem = None
-        if label := _PASSAGE_LABEL.match(sentence):
-            heading, stem, sentence = label[1], None, sentence[label.end() :]
-            start = text.index(sentence[0], start + len(label[0].rstrip()))
-        ends_line = not text[end : end + 20].partition("\n")[0].strip()
-        if opens_line and ends_line and (title := _as_heading(sentence, before[2])):
-            yield Line(start, end, sentence)
-            heading, stem = title, None
-            continue
-        yield Line(start, end, sentence, stem or heading)
-        if ends_line and sentence.endswith(":"):
-            stem = " ".join(sentence[:-1].split()[-_STEM_WORDS:])
-
-
-def _spans(text: str) -> Iterator[tuple[int, int, str, str | None]]:
-    """Each sentence with its characters, and for a table's row the name of its group, or ""."""
-    for block in _BLOCK.finditer(text):
-        lines = _LINE.finditer(text, *block.span())
-        for is_table, run in groupby(lines, lambda line: is_pipe_row(line[0])):
-            own = list(run)
-            if is_table:
-                rows = row_texts([" ".join(line[0].split()) for line in own])
-                for line, (row, group) in zip(own, rows, strict=True):
-                    yield *line.span(), row, group or ""
-            else:
-                at = own[0].start()
-                for start, end, sentence in sentence_spans(text[at : own[-1].end()]):
-                    yield at + start, at + end, sentence, None
-
-
-def _as_heading(line: str, marker: str) -> str | None:
-    if marked := _MARKED_HEADING.fullmatch(line):
-        return marked[1] or marked[2]
-    is_bullet = bool(marker.strip()) and not any(map(str.isdigit, marker))
-    is_title = line[-1].isalnum() and not line[0].islower() and ": " not in line
-    return line if is_title and not is_bullet and word_count(line) <= _HEADING_WORDS else None

@@ -69,7 +69,7 @@ class Retrieve(_IndexStage):
     """Each index gives its own pages and candidates. The selector's scores then compare them."""
 
     name = "retrieve"
-    version = 8
+    version = 9
     reads = ("statement", "context")
     writes = pa.schema([("pages", tables.STRINGS), ("candidates", tables.CANDIDATES)])
 
@@ -218,7 +218,7 @@ class Hop(_IndexStage):
     """A sentence leads only to pages of its own index, and only to those in the row's scope."""
 
     name = "hop"
-    version = 6
+    version = 7
     reads = ("statement", "selected")
     writes = pa.schema([("hop_pages", tables.STRINGS), ("hop_candidates", HOP_CANDIDATES)])
 
@@ -246,7 +246,7 @@ class GivenEvidence(Stage):
     """Takes the candidates from the text that came with each claim."""
 
     name = "retrieve"
-    version = 5
+    version = 6
     reads = ("statement", "given_evidence", "given_passages")
     writes = Retrieve.writes
 

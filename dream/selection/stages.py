@@ -72,7 +72,7 @@ class _SelectorStage(Stage):
 
 class Select(_SelectorStage):
     name = "select"
-    version = 3
+    version = 4
     reads = ("statement", "candidates")
 
     def __init__(
@@ -109,7 +109,7 @@ class Rescore(_SelectorStage):
     """Scores what the hop found, given the sentence that led to it, and joins it with the rest."""
 
     name = "rescore"
-    version = 4
+    version = 5
     reads = ("statement", "selected", "hop_candidates")
     writes = pa.schema([("evidence", tables.EVIDENCE)])
 

@@ -16,6 +16,8 @@ Terms = frozenset[str]
 
 # A number keeps its decimals and loses its thousands' commas. A lone capital is a name: "plan A".
 _TOKEN = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|(?<=\w )[A-HJ-Z]\b|[^\W\d_]{2,}")
+# Indexes keep these, but they say no more of a subject than "will" does.
+_SILENT = STOP_WORDS | {"shall", "must"}
 _NUMBERS = {
     word: str(number)
     for number, word in enumerate(
@@ -33,7 +35,7 @@ def _term(token: str) -> str | None:
     if len(token) == 1:
         return token
     word = fold(token)
-    return None if word in STOP_WORDS else _NUMBERS.get(word, root(word))
+    return None if word in _SILENT else _NUMBERS.get(word, root(word))
 
 
 def terms(text: str) -> Terms:

@@ -18,6 +18,9 @@ STOP_WORDS = frozenset(
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?:(?<=[a-z]{3})(?:ie[sd]|ings?|ed|es|(?<!s)s|e|y)|(?<=\d)(?:st|nd|rd|th))$")
 _DOUBLED = re.compile(r"(?<=[a-z]{2})([a-z])\1$")
+# What `stem` parts from its other forms: "used" from "use", and "tray" from "trays".
+_SHORT_VERB = re.compile(r"([aeiou][^aeiou])(?:ed|ing)")
+_WHOLE_ENDINGS = ("ay", "ey", "oy", "uy")
 _ROOT_LETTERS = 6
 
 
@@ -45,4 +48,6 @@ def stem(word: str) -> str:
 
 def root(word: str) -> str:
     """As little of its stem as related words share too: "director" and "directed"."""
-    return stem(word)[:_ROOT_LETTERS]
+    if short := _SHORT_VERB.fullmatch(word):
+        return short[1] + "e"
+    return (word if word.endswith(_WHOLE_ENDINGS) else stem(word))[:_ROOT_LETTERS]

@@ -32,6 +32,38 @@ def test_a_sentence_stands_under_its_heading_or_the_words_that_open_its_list():
     assert (last["heading"], text[last["start"] : last["end"]]) == ("passage 2", "It rains.")
 
 
+def test_an_item_stands_under_the_lists_that_it_is_in_and_no_other():
+    text = (
+        "1. The tenant and any of his kin shall not\n(a) keep:\n(i) dogs;\n(ii) cats;\n"
+        "(b) smoke.\n2. Rent is due monthly.\n2.1 It excludes:\n2.1.1 Water.\n2.2 It may rise.\n"
+        "Not covered:\n- Damage by:\n  - floods.\n- Theft.\nb. Claims take a week."
+    )
+    found = {s["text"]: s["heading"] for s in sentences(text)}
+    lead_in = "The tenant and any of his kin shall not"
+    assert found["(ii) cats;"] == f"{lead_in}: (a) keep"
+    assert found["(b) smoke."] == lead_in
+    assert found["2.1.1 Water."] == "2.1 It excludes"
+    assert found["Rent is due monthly."] is found["2.2 It may rise."] is None
+    assert (found["floods."], found["Theft."]) == ("Not covered: Damage by", "Not covered")
+
+
+def test_a_long_list_in_one_sentence_is_read_by_its_items_unless_a_proviso_binds_them():
+    filler = " of any size" * 9
+    text = f"The tenant shall not (a) keep dogs{filler}, (b) smoke pipes{filler}; or (c) sublet"
+    *_, last = found = sentences(text + ".")
+    assert len(found) == 4
+    assert (last["heading"], last["text"]) == ("The tenant shall not", "(c) sublet.")
+    assert text[last["start"] :] == "(c) sublet"
+    assert len(sentences(text + ", unless the owner agrees.")) == 1
+
+
+def test_a_distant_definition_comes_with_the_sentence_that_uses_it():
+    text = "Staff get keys. " + "It rains. " * 9 + "Staff means nurses and porters. It rains."
+    document = GivenDocument(text, [{"name": "input", "title": "", "start": 0, "end": len(text)}])
+    found = document.candidates("Porters get keys.", 1, words=5)
+    assert found[-1]["text"] == "Staff means nurses and porters."
+
+
 def test_json_is_read_as_records():
     plans = [{"name": "A", "price": 99}, {"name": "B", "price": 49, "phoneSupport": False}]
     text = json.dumps({"title": "Acme", "plans": plans, "open_hours": "9:00-17:30"}, indent=1)
@@ -57,4 +89,5 @@ def test_a_sentence_of_prose_is_what_its_offsets_hold(text):
 
 def test_terms_are_shared_by_inflections_and_spellings_of_numbers():
     assert terms("Three plans cost 1,000.50") == terms("3 plan costs 1000.5")
+    assert terms("tray, use, journey, must") == terms("trays, used, journeys")
     assert terms("the price of plan A") != terms("the price of plan B")

@@ -37,3 +37,15 @@ def test_neighbours_fill_the_passage_as_far_as_it_has_room():
     scored = [(4, "The museum opened in 1902.", 9)]
     assert chosen(scored, others) == [4, 3, 5]
     assert chosen(scored, others, words=9) == [4, 3]
+
+
+def test_an_exception_is_read_with_its_rule_before_any_rival():
+    scored = [(4, "The museum has a rooftop garden.", 9), (9, "The museum has a garden.", 8)]
+    others = [(3, "Funds came from wool."), (5, "This does not apply in winter.")]
+    assert chosen(scored, others, count=1, words=12) == [4, 5]
+
+
+def test_a_term_is_read_with_its_definition_and_not_with_a_chance_word():
+    scored = [(4, "The museum opened its Grounds in 1902.", 9), (9, "Rooftop garden tools.", -4)]
+    others = [(0, '"Grounds" means the rooftop garden.'), (1, '"Annex" means the rooftop garden.')]
+    assert chosen(scored, others, count=2, words=5) == [4, 0]
