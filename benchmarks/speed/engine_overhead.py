@@ -20,12 +20,12 @@ from dream.engine.sharding import into_shards
 from dream.formats.claims import read_claims
 from dream.pipeline.intake import as_tables
 from dream.pipeline.steps import build_stages
-from dream.runtime.loading import keep_freed_memory
+from dream.runtime.loading import tune_process
 from dream.runtime.location import Location
 
 
 def loop(claims, index, count):
-    keep_freed_memory()  # as in a worker
+    tune_process()  # as in a worker
     settings = load_settings(None, {"claims.limit": count})
     stages = build_stages(settings, Location.of(index))
     for stage in stages:

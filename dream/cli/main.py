@@ -19,6 +19,7 @@ from dream.cli.commands import COMMANDS
 from dream.cli.flags import CONFIG, SET, SETTING
 from dream.cli.printing import say
 from dream.errors import DreamError
+from dream.runtime.loading import tune_process
 from dream.runtime.redaction import redacted
 
 
@@ -52,6 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _log_to_standard_error()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a user's letters
+    tune_process()
     atexit.register(gc.freeze)  # or Python spends seconds on collecting its libraries as it exits
     try:
         return _run(vars(build_parser().parse_args(argv))) or 0

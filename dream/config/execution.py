@@ -7,8 +7,8 @@ from dream.config.base import Section
 
 class EngineSettings(Section):
     address: str | None = None
-    """The Ray cluster to use. Default: `RAY_ADDRESS` if set, else an embedded Ray, which a small
-    job does without unless this is `local` or one of the next four is set."""
+    """The Ray cluster to use. Default: `RAY_ADDRESS` if set, else this machine. There Ray starts
+    for training and GPUs, or if this is `local` or one of the next four is set."""
     cpus: PositiveInt | None = None
     """CPUs for an embedded Ray. Default: all that the process may use."""
     workers: PositiveInt | None = None

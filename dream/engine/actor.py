@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from dream.pipeline.calling import portable
+from dream.runtime.child import portable
 from dream.runtime.devices import on_gpu
-from dream.runtime.loading import keep_freed_memory
+from dream.runtime.loading import tune_process
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,15 @@ class Reply:
     error: Exception | None = None
 
 
+def threads_for(cpus: float) -> dict[str, str]:
+    counts = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(max(1, math.floor(cpus))))
+    return counts | {"TOKENIZERS_PARALLELISM": "false"}
+
+
 class Actor:
     def __init__(self, cpus: float, gpus: float) -> None:
-        threads = str(max(1, math.floor(cpus)))
-        os.environ.update(
-            OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, TOKENIZERS_PARALLELISM="false"
-        )
-        keep_freed_memory()
+        os.environ.update(threads_for(cpus))
+        tune_process()
         self._has_gpu = gpus > 0
         if not gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""

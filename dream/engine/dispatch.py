@@ -29,6 +29,8 @@ _IDLE_SECONDS = 120
 _REMINDER_SECONDS = 300
 # Items that may wait for each actor of a later pool before the first pool takes no new ones.
 _BACKLOG = 4
+# Actors of a pool that stay, with their models, for the little that a job asks after its results.
+_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,20 @@ class Usage:
 
 
 @dataclass
-class _Errand:
+class Errand:
     item: Any
     # The item as the last pool left it, in Ray's object store.
     carried: Any = None
     deaths: int = 0
+
+    def count_death(self, after_death: Callable[[Any], Any], attempts: int) -> None:
+        self.deaths, self.item = self.deaths + 1, after_death(self.item)
+        logger.warning("An actor was lost over %s", self.item)
+        if self.deaths >= attempts:
+            raise DreamError(
+                f"{self.item} took down its actor {self.deaths} times, by a crash or for "
+                "lack of memory; finished work is kept (engine.shard_attempts sets the limit)"
+            )
 
 
 @dataclass(eq=False)
@@ -72,8 +83,8 @@ class _Member:
     handle: Any
     # When it was asked for, or last had work.
     since: float
-    started: float | None = None
-    errand: _Errand | None = None
+    started: bool = False
+    errand: Errand | None = None
 
 
 class _Crew:
@@ -84,7 +95,7 @@ class _Crew:
 
         self.pool, self.usage = pool, usage
         self.members: list[_Member] = []
-        self.waiting: deque[_Errand] = deque()
+        self.waiting: deque[Errand] = deque()
         self.most = self.failed_starts = 0
         self.reminded = time.monotonic()
         self._worker = ray.put(pool.worker)
@@ -93,6 +104,10 @@ class _Crew:
     @property
     def load(self) -> int:
         return len(self.waiting) + sum(member.errand is not None for member in self.members)
+
+    @property
+    def started(self) -> int:
+        return sum(member.started for member in self.members)
 
     def hire(self) -> tuple[_Member, Any]:
         member = _Member(self._kind.remote(self.pool.cpus, self.pool.gpus), time.monotonic())
@@ -103,8 +118,6 @@ class _Crew:
         import ray
 
         self.members.remove(member)
-        if member.started:
-            self.usage.seconds += time.monotonic() - member.started
         ray.kill(member.handle)
 
 
@@ -119,7 +132,7 @@ class Dispatcher:
         self._crews = {pool.name: _Crew(pool, self.usage[pool.name]) for pool in pools}
         self._first, *self._later = self._crews.values()
         self._attempts = attempts
-        self._new: deque[_Errand] = deque()
+        self._new: deque[Errand] = deque()
         # By the answer that is awaited: who owes it, and for work its ping and its onward item.
         self._calls: dict[Any, tuple[_Crew, _Member, Any, Any]] = {}
         self._looked = -float("inf")
@@ -135,21 +148,28 @@ class Dispatcher:
         import ray
 
         self._after_death = after_death
-        self._new.extend(map(_Errand, items))
-        try:
-            while self._new or any(crew.load for crew in self._crews.values()):
-                self._look_for_nodes()
-                for crew in self._crews.values():
-                    self._assign(crew)
-                    self._resize(crew)
-                for answer in ray.wait(list(self._calls), timeout=_LOOK_FOR_NODES_SECONDS)[0]:
-                    yield from self._receive(answer)
-            if self._outage:
-                raise self._outage
-        finally:
+        self._new.extend(map(Errand, items))
+        clock = time.monotonic()
+        while self._new or any(crew.load for crew in self._crews.values()):
+            self._look_for_nodes()
             for crew in self._crews.values():
-                for member in list(crew.members):
-                    crew.dismiss(member)
+                self._assign(crew)
+                self._resize(crew)
+            answers = ray.wait(list(self._calls), timeout=_LOOK_FOR_NODES_SECONDS)[0]
+            before, clock = clock, time.monotonic()
+            for crew in self._crews.values():
+                crew.usage.seconds += crew.started * (clock - before)
+            for answer in answers:
+                yield from self._receive(answer)
+        if self._outage:
+            raise self._outage
+        self.close(_KEPT)
+
+    def close(self, keeping: int = 0) -> None:
+        for crew in self._crews.values():
+            kept = [member for member in crew.members if member.started][:keeping]
+            for member in set(crew.members).difference(kept):
+                crew.dismiss(member)
 
     def _look_for_nodes(self) -> None:
         if time.monotonic() - self._looked >= _LOOK_FOR_NODES_SECONDS:
@@ -158,7 +178,7 @@ class Dispatcher:
                 bundle = crew.pool.bundle
                 crew.most = crew.pool.largest or max(1, room_for(bundle, nodes_for(bundle)))
 
-    def _may_enter(self, crew: _Crew) -> deque[_Errand]:
+    def _may_enter(self, crew: _Crew) -> deque[Errand]:
         """The new items, if they are for `crew` and later pools keep up."""
         keep_up = all(c.load < max(_BACKLOG * c.most, len(crew.members)) for c in self._later)
         return self._new if crew is self._first and keep_up else deque()
@@ -180,7 +200,7 @@ class Dispatcher:
             member, started = crew.hire()
             self._calls[started] = crew, member, None, None
         waited = time.monotonic() - crew.reminded
-        if not wanted or any(member.started for member in crew.members):
+        if not wanted or crew.started:
             crew.reminded += waited
         elif waited > _REMINDER_SECONDS:
             crew.reminded += waited
@@ -212,8 +232,8 @@ class Dispatcher:
                 _count_failed_start(crew, error)
             return
         if not errand:
-            member.started, crew.failed_starts = member.since, 0
-            crew.usage.actors = max(crew.usage.actors, sum(bool(m.started) for m in crew.members))
+            member.started, crew.failed_starts = True, 0
+            crew.usage.actors = max(crew.usage.actors, crew.started)
             return
         crew.usage.busy_seconds += reply.seconds
         if isinstance(reply.error, Outage):  # the other actors still store what has been paid for
@@ -227,18 +247,12 @@ class Dispatcher:
         else:
             yield reply.result
 
-    def _retry(self, errand: _Errand, ping: Any) -> None:
+    def _retry(self, errand: Errand, ping: Any) -> None:
         import ray
 
         with suppress(ray.exceptions.RayError):
             ray.get(ping)
-            errand.deaths, errand.item = errand.deaths + 1, self._after_death(errand.item)
-            logger.warning("An actor was lost over %s", errand.item)
-        if errand.deaths >= self._attempts:
-            raise DreamError(
-                f"{errand.item} took down its actor {errand.deaths} times, by a crash or for "
-                "lack of memory; finished work is kept (engine.shard_attempts sets the limit)"
-            )
+            errand.count_death(self._after_death, self._attempts)
         errand.carried = None
         self._first.waiting.append(errand)
 

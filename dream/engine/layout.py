@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any
 
 from dream.config.execution import EngineSettings
@@ -38,7 +39,17 @@ def plan_pools(
     runner = JobRunner(stages, settings, has_gpu=False, is_driver=False)
     pools = [cpu_pool(ShardWorker(runner, job, codes, elsewhere=on_gpu), settings)]
     if on_gpu:
-        runner = JobRunner(on_gpu, settings, has_gpu=True, is_driver=False)
+        there = [stage for stage in stages if stage.wants_gpu or stage.is_cheap]
+        runner = JobRunner(there, settings, has_gpu=True, is_driver=False)
+        worker = GpuWorker(runner, {stage.name: _same_visit(stage, stages) for stage in on_gpu})
         is_ours = all(stage.users_code is None for stage in on_gpu)
-        pools.append(gpu_pool(GpuWorker(runner), gpus, settings, is_ours))
+        pools.append(gpu_pool(worker, gpus, settings, is_ours))
     return pools
+
+
+def _same_visit(stage: Stage, stages: Sequence[Stage]) -> list[str]:
+    """What a GPU actor runs after `stage`: all up to the last model that no CPU's work precedes."""
+    later = list(takewhile(lambda s: s.wants_gpu or s.is_cheap, stages[stages.index(stage) + 1 :]))
+    while later and not later[-1].wants_gpu:
+        later.pop()
+    return [each.name for each in later]

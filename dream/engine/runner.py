@@ -1,14 +1,15 @@
 """Runs stages over a stream of tables, in shards that are committed one by one."""
 
+import copy
 import logging
 import tempfile
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
@@ -18,11 +19,11 @@ from dream.engine.actor import Onward
 from dream.engine.dispatch import Usage
 from dream.engine.layout import plan_pools
 from dream.engine.load import describe, load_notes
-from dream.engine.pool import dispatcher, map_here
+from dream.engine.pool import actors_of, map_here
 from dream.engine.rejects import RejectBudget
 from dream.engine.resources import available_gpus, require_visible
 from dream.engine.session import ray_session
-from dream.engine.shard_worker import GPU, SUSPECT_DEATHS, ShardTask, ShardWorker, row_keys
+from dream.engine.shard_worker import GPU, SUSPECT_DEATHS, Chore, ShardTask, ShardWorker, row_keys
 from dream.engine.sharding import input_columns, into_shards
 from dream.errors import DreamError
 from dream.pipeline.intake import GIVEN_COLUMNS
@@ -95,6 +96,9 @@ class Outcome:
         self._usage: dict[str, Usage] = {}
         self._stages, self._work, self._settings = stages, work, settings
         self._spool, self._title = spool, title
+        # They outlast `compute`, for `with_stages`.
+        self.actors = ExitStack()
+        self._map: Callable[[list[Any]], Iterator[Any]]
         self._job = uuid.uuid4().hex[:12]
         self._gpus = available_gpus(settings) if any(s.wants_gpu for s in stages) else 0
         self._codes = {stage.name: _code(stage, self._gpus > 0) for stage in stages}
@@ -183,7 +187,7 @@ class Outcome:
             self._rejects.add_reasons(marker.rejects)
 
     def compute(self) -> None:
-        """Run the shards that are left. Ray starts only if it was asked for, or they are many."""
+        """Run the shards that are left. A few are done here, unless Ray was asked for."""
         plan = Plan(self._codes, self._shards, self._rejects.count, time.time())
         plan.write(self._work)
         if not self._pending:
@@ -226,20 +230,19 @@ class Outcome:
                 seconds = time.monotonic() - started
                 self._usage = {_DRIVER: Usage(1, seconds, seconds)}
                 return
-            session.connect()
             needed = [place for stage in stages for place in stage.locations()]
             require_visible([self._work / "plan.json", *needed], settings)
             pools = plan_pools(stages, self._job, self._codes, self._gpus, settings)
-            actors = dispatcher(pools, settings)
+            actors = self.actors.enter_context(closing(actors_of(pools, settings)))
             # Small shards come first, for an early estimate, and last, so that actors end together.
             left = list(tasks)
             yield from actors.results(left[::2] + left[1::2][::-1], ShardTask.after_death)
-            self._usage = actors.usage
+            self._usage, self._map = actors.usage, actors.results
 
     def _here(self, tasks: Sequence[ShardTask], elsewhere: Sequence[Stage] = ()) -> Iterator[Any]:
         runner = JobRunner(self._stages, self._settings, self._gpus > 0, is_driver=True)
-        worker = ShardWorker(runner, self._job, self._codes, elsewhere)
-        note = self._work / _COMPUTING
+        worker = copy.deepcopy(ShardWorker(runner, self._job, self._codes, elsewhere))
+        note, self._map = self._work / _COMPUTING, partial(map_here, worker)
 
         def noted(tasks: Sequence[ShardTask]) -> Iterator[ShardTask]:
             for task in tasks:
@@ -250,6 +253,12 @@ class Outcome:
             yield from map_here(worker, noted(tasks))
         finally:
             note.remove()
+
+    def with_stages(
+        self, function: Callable[..., Any], names: Sequence[str], items: Iterable[Any]
+    ) -> Iterator[Any]:
+        """`function(*the stages of those names, item)`, where `compute` has loaded their models."""
+        return self._map([Chore(function, tuple(names), item) for item in items])
 
     def _note_load(self) -> None:
         seconds: dict[str, dict[str, float]] = {pool: {} for pool in self._usage}
@@ -291,7 +300,8 @@ def planned_stages(
     with tempfile.TemporaryFile() as spool, ray_session(settings):
         outcome = Outcome(stages, work, settings, spool, title)
         outcome.read(tables, reuse)
-        yield outcome
+        with outcome.actors:
+            yield outcome
 
 
 @contextmanager
@@ -306,4 +316,5 @@ def run_stages(
     """A finished job. Rows found in `work`, or in the `work` folders `reuse`, are not redone."""
     with planned_stages(stages, tables, work, settings, reuse, title) as outcome:
         outcome.compute()
+        outcome.actors.close()
         yield outcome

@@ -125,7 +125,7 @@ def _start(cpus: int | None) -> None:
         try:
             ray.init(
                 address="local",
-                num_cpus=cpus or _usable_cpus(),
+                num_cpus=cpus or usable_cpus(),
                 object_store_memory=_OBJECT_STORE_BYTES,
                 include_dashboard=False,
                 logging_level=logging.ERROR,
@@ -190,12 +190,11 @@ def _is_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
-def _usable_cpus() -> int:
-    """Ray minds a container's quota but not the cores that the process is pinned to."""
-    from ray._private.utils import get_num_cpus
+def usable_cpus() -> int:
+    """Within a container's quota, and the cores that the process is pinned to."""
+    import joblib
 
-    pinned = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else sys.maxsize
-    return max(1, min(pinned, int(get_num_cpus(override_docker_cpu_warning=True))))
+    return joblib.cpu_count()
 
 
 @contextmanager

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import resource
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -40,9 +41,9 @@ class _Step:
     stem: str
     keys: list[str]
     known: pa.Table
-    # The others, each once, and their keys.
+    # The others, each once, and by their keys where they stand among the healthy rows.
     work: Work
-    missing: list[str]
+    missing: dict[str, int]
     computed: Computed | None = None
 
 
@@ -54,22 +55,41 @@ class ShardTask:
     last_row: int
     # The processes that died over it. The first stage that has rows left to do may be to blame.
     deaths: int = 0
+    # After a death each stage is committed before the next runs, so that the one to blame is found.
+    is_wary: bool = False
     # Those of the stages that have run so far.
     markers: tuple[Marker, ...] = ()
     # On the way to a GPU actor and back: the columns so far, where rows may be found, the work.
     table: pa.Table | None = None
     donors: tuple[Shard, ...] = ()
     step: _Step | None = None
+    # On the way back, by stage: what later ones read of the same rows, and what they made of it.
+    ahead: Mapping[str, tuple[pa.Table, Computed]] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
         return f"rows {self.first_row:,} to {self.last_row:,}"
 
     def after_death(self) -> ShardTask:
-        return replace(self, deaths=self.deaths + 1)
+        return replace(self, deaths=self.deaths + 1, is_wary=True)
 
     def __str__(self) -> str:
         return f"shard {self.number} ({self.title}, {self.shard.folder})"
+
+
+@dataclass(frozen=True)
+class Chore:
+    """Other work for the worker that has these stages loaded."""
+
+    function: Callable[..., Any]
+    stages: tuple[str, ...]
+    item: Any
+
+    def __call__(self, runner: JobRunner) -> Any:
+        return self.function(*(runner.stages[name] for name in self.stages), self.item)
+
+    def __str__(self) -> str:
+        return f"a further call of {self.stages[0]}"
 
 
 def row_keys(table: pa.Table) -> list[str]:
@@ -89,14 +109,27 @@ def _computed(runner: JobRunner, step: _Step) -> _Step:
 
 
 class GpuWorker:
-    """Only computes. The CPU pool finds the rows and stores the result."""
+    """Only computes. The CPU pool finds the rows and stores the result.
 
-    def __init__(self, runner: JobRunner) -> None:
-        self.runner = runner
+    Rows that are new to a stage are new to those `following` it, so it runs these too.
+    """
 
-    def __call__(self, task: ShardTask) -> Onward:
+    def __init__(self, runner: JobRunner, following: Mapping[str, Sequence[str]]) -> None:
+        self.runner, self._following = runner, following
+
+    def __call__(self, task: ShardTask | Chore) -> Any:
+        if isinstance(task, Chore):
+            return task(self.runner)
         assert task.step
-        return Onward(CPU, replace(task, step=_computed(self.runner, task.step)))
+        step, ahead = _computed(self.runner, task.step), {}
+        rows, last = healthy(task.table).take(list(step.missing.values())), step.computed
+        for name in () if task.is_wary else self._following[step.stage]:
+            if last and not last.outage:
+                stage, rows = self.runner.stages[name], healthy(with_output(rows, last.output))
+                read = rows.select(stage.reads)
+                last = self.runner.compute(stage, Work(read, task.title))
+                ahead[name] = read, last
+        return Onward(CPU, replace(task, step=step, ahead=ahead))
 
 
 class ShardWorker:
@@ -110,13 +143,15 @@ class ShardWorker:
         self._sees_shards = False
         self._warm: set[str] = set()
 
-    def __call__(self, task: ShardTask) -> ShardTask | Onward:
+    def __call__(self, task: ShardTask | Chore) -> Any:
+        if isinstance(task, Chore):
+            return Onward(GPU, task) if self._elsewhere & {*task.stages} else task(self.runner)
         shard = task.shard
         if not self._sees_shards and (problem := first_unseen([shard.folder])):
             raise InputError(f"a node that joined the job cannot see {problem}")
         self._sees_shards = True
         if task.step:
-            task = _after(task, *self._commit(shard, task.step))
+            task = self._after(task, task.step)
         else:
             # A shard that no stage has written to need not be asked again and again.
             own = [shard] if shard.marker_stems() else []
@@ -124,15 +159,20 @@ class ShardWorker:
             task = replace(task, table=table, donors=(*own, *shard.donors()))
         for stage in list(self.runner.stages.values())[len(task.markers) :]:
             step = self._look_up(stage, task)
-            if isinstance(step, _Step) and step.missing:
+            if isinstance(step, _Step) and step.missing and not step.computed:
                 if not step.work.blames_rows:  # else it had finished once
                     task = replace(task, deaths=0)
                 if stage.name in self._elsewhere:
-                    return Onward(GPU, replace(task, step=step))
+                    return Onward(GPU, replace(task, step=step, ahead={}))
                 step = _computed(self.runner, step)
-            task = _after(task, *(self._commit(shard, step) if isinstance(step, _Step) else step))
+            task = self._after(task, step)
         shard.finish(pipeline_fingerprint(self._codes), task.markers)
-        return replace(task, table=None, donors=())
+        return replace(task, table=None, donors=(), ahead={})
+
+    def _after(self, task: ShardTask, step: _Step | tuple[Marker, pa.Table]) -> ShardTask:
+        marker, output = self._commit(task.shard, step) if isinstance(step, _Step) else step
+        table = with_output(task.table, output.drop_columns(ROW_KEY))
+        return replace(task, markers=(*task.markers, marker), table=table, step=None)
 
     def _look_up(self, stage: Stage, task: ShardTask) -> _Step | tuple[Marker, pa.Table]:
         """What the stage has committed for these very rows, or else what is left to do."""
@@ -155,13 +195,14 @@ class ShardWorker:
             blames_rows=bool(marker and marker.rejects),
             is_suspect=task.deaths >= (SUSPECT_DEATHS if stage.users_code is None else 1),
         )
-        return _Step(stage.name, stem, keys, known, work, list(missing))
+        done = _taken(list(missing), *task.ahead[stage.name]) if stage.name in task.ahead else None
+        return _Step(stage.name, stem, keys, known, work, missing, done)
 
     def _commit(self, shard: Shard, step: _Step) -> tuple[Marker, pa.Table]:
         known, seconds, counters = step.known, 0.0, dict[str, int]()
         if step.computed:
             computed, seconds, counters, outage = step.computed
-            known = pa.concat_tables([known, computed.append_column(ROW_KEY, [step.missing])])
+            known = pa.concat_tables([known, computed.append_column(ROW_KEY, [[*step.missing]])])
             if outage:
                 self._keep(shard, step.stage, healthy(known))
                 raise Outage(f"{outage}. The same command does the rows that are missing")
@@ -191,7 +232,7 @@ class ShardWorker:
         """Of a stage that did not finish, for the next job to reuse."""
         if keys := done[ROW_KEY].to_pylist():
             stem = file_stem(stage, self._codes[stage], fingerprint(keys))
-            self._commit(shard, _Step(stage, stem, keys, done, Work(None), []))
+            self._commit(shard, _Step(stage, stem, keys, done, Work(None), {}))
 
     def _reusable(self, stage: Stage, keys: list[str], donors: Sequence[Shard]) -> pa.Table:
         schema = _stored_schema(stage)
@@ -206,6 +247,9 @@ class ShardWorker:
         return pa.concat_tables([table.select(schema.names).cast(schema) for table in found])
 
 
-def _after(task: ShardTask, marker: Marker, output: pa.Table) -> ShardTask:
-    table = with_output(task.table, output.drop_columns(ROW_KEY))
-    return replace(task, markers=(*task.markers, marker), table=table, step=None)
+def _taken(keys: list[str], read: pa.Table, computed: Computed) -> Computed | None:
+    """Of what a GPU actor computed ahead, the rows with these keys, if it has them all."""
+    position_of = {key: position for position, key in enumerate(row_keys(read))}
+    if computed.outage or not keys or not position_of.keys() >= set(keys):
+        return None
+    return computed._replace(output=computed.output.take([position_of[key] for key in keys]))

@@ -2,25 +2,19 @@
 
 import errno
 import faulthandler
-import os
 import pickle
 import re
-import signal
-import subprocess
-import sys
 import time
-import traceback
-import weakref
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection, Pipe
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
 from dream.errors import DreamError, RowError
 from dream.pipeline.isolation import as_declared
+from dream.runtime.child import Child
 from dream.runtime.devices import on_gpu
 from dream.runtime.loading import without_collecting
 from dream.runtime.progress import duration
@@ -134,16 +128,10 @@ class Apart:
         self.is_ready = False
 
     def set_up(self, limit: float) -> None:
-        self._line, theirs = Pipe()
-        with theirs:  # multiprocessing would run the user's script again
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve({theirs.fileno()})"],
-                pass_fds=[theirs.fileno()],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            )
-        self._end = weakref.finalize(self, _end, self._line, self._process)
+        self._child = Child(grace_seconds=_EXIT_SECONDS)
         try:
-            self._ask(limit, self._pickled, self._has_gpu)
+            self._ask(limit, _Unpickled, self._pickled, self._has_gpu)
+            self._ask(limit, "set_up", limit)
         except EOFError as death:
             raise DreamError(f"the stage {self._name} could not set up: {death}") from None
         self.is_ready = True
@@ -151,66 +139,26 @@ class Apart:
     def call(self, limit: float, rows: pa.Table) -> Answer:
         try:
             # Pickling a slice would copy the whole table.
-            return self._ask(limit, rows.take(pa.array(range(len(rows)))))
+            return self._ask(limit, "call", limit, rows.take(pa.array(range(len(rows)))))
         except EOFError as death:
             fault = Fault(f"{self._name} failed: {death}")
             return Answer(None, dict.fromkeys(range(len(rows)), fault), 0.0, Counter())
 
-    def _ask(self, limit: float, *more: Any) -> Any:
+    def _ask(self, limit: float, *message: Any) -> Any:
         started = time.monotonic()
+        self._child.send(*message)
         try:
-            self._line.send((limit, *more))
-            while not self._line.poll(1):
-                if self._process.poll() is not None:  # its own children may keep the line open
-                    raise EOFError
-            answer = self._line.recv()
-        except (EOFError, ConnectionError):
-            has_hung, self.is_ready = time.monotonic() - started >= limit, False
-            self._end()
-            code = self._process.returncode
-            how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            return self._child.receive()
+        except EOFError as death:
+            self.is_ready = False
             raise EOFError(
                 f"it gave no answer in {duration(limit)} (engine.hang_seconds sets the limit)"
-                if has_hung
-                else f"it crashed its process ({how})"
+                if time.monotonic() - started >= limit
+                else f"it crashed its process ({death})"
             ) from None
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
 
 
-def _end(line: Connection, process: subprocess.Popen) -> None:
-    line.close()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(_EXIT_SECONDS)
-    process.kill()
-    process.wait()
-
-
-def serve(descriptor: int) -> None:
-    """The other end of an `Apart`."""
-    line, here = Connection(descriptor), None
-    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+class _Unpickled(Here):
+    def __init__(self, pickled: bytes, has_gpu: bool) -> None:
         pa.array([])  # Arrow imports pandas at its first use, which is not the stage's time
-        while True:
-            limit, *more = line.recv()
-            answer: Answer | Exception | None = None
-            try:
-                if here:
-                    answer = here.call(limit, *more)
-                else:
-                    here = Here(pickle.loads(more[0]), more[1])
-                    here.set_up(limit)
-            except Exception as error:
-                answer = portable(error, "the stage")
-            line.send(answer)
-
-
-def portable(error: Exception, doer: object) -> Exception:
-    """An error that survives pickling and still says where it came from."""
-    if isinstance(error, DreamError | OSError):
-        with suppress(Exception):
-            return pickle.loads(pickle.dumps(error))
-    if isinstance(error, MemoryError):
-        return DreamError(f"{doer}: out of memory; finished work is kept")
-    return RuntimeError(f"{doer} failed:\n{''.join(traceback.format_exception(error))}")
+        super().__init__(pickle.loads(pickled), has_gpu)

@@ -59,8 +59,11 @@ def ask(verify: Verify, calibrate: Calibrate, asked: Sequence[Question]) -> Answ
 
 
 def _with_roles(row: Row) -> Row:
-    """They are not published, but the claim's graph is made of them."""
-    return {**row, "roles": row.get("graph") and [row["graph"]["claim"]["nodes"]]}
+    """They are not published, but the claim's graph is made of them.
+
+    The working goes, since it may rest on other sentences.
+    """
+    return {**row, "roles": row.get("graph") and [row["graph"]["claim"]["nodes"]], "working": None}
 
 
 def settle(asked: Sequence[Question], answers: Answers) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 # glibc's numbers for its settings.
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_OBJECTS_A_COLLECTION = 50_000
 
 
 @contextmanager
@@ -29,8 +30,13 @@ def spin_briefly() -> None:
         os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 
-def keep_freed_memory() -> None:
-    """For a worker: glibc would hand back each batch's memory, and then ask for it again."""
+def tune_process() -> None:
+    """For a process that is ours alone: less of its time goes to managing memory.
+
+    Python would look for cycles every 700 objects, which doubles the time of large imports, and
+    glibc would hand back each batch's memory and then ask for it again.
+    """
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, 32 << 20)

@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 
 from dream.errors import DreamError
 from dream.runtime.cache import cache_root
+from dream.runtime.loading import tune_process
 from dream.runtime.redaction import in_a_line
 from dream.tracking.client import AWAY_SECONDS, load_mlflow
 from dream.tracking.entry import KILLED
@@ -100,4 +101,5 @@ class Follower:
 
 
 if __name__ == "__main__":
+    tune_process()
     Follower().serve()

@@ -3,6 +3,7 @@
 import pickle
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -16,6 +17,7 @@ from dream.pipeline.intake import ClaimRows, as_tables
 from dream.pipeline.own_stages import OwnStage
 from dream.pipeline.steps import Own, build_stages, evidence_source, with_kind
 from dream.pipeline.verdict_rows import VerdictRows
+from dream.report import stances
 from dream.retrieval.generation import Generation
 from dream.retrieval.sources import places
 from dream.runtime.location import Location
@@ -30,6 +32,7 @@ from dream.workflows.outputs import output_file, searched
 from dream.workflows.publish import publish
 from dream.workflows.recheck import as_before, claims_of, run_named
 from dream.workflows.review.diff import Diff
+from dream.workflows.review.report import write_report
 from dream.workflows.runs import Run, open_run
 
 
@@ -91,7 +94,11 @@ def require_passing(summary: Mapping[str, Any], most: float) -> None:
 
 
 def check_into(
-    run: Run, claims: ClaimRows, stages: Sequence[Stage], reuse: Sequence[RunFolder] = ()
+    run: Run,
+    claims: ClaimRows,
+    stages: Sequence[Stage],
+    reuse: Sequence[RunFolder] = (),
+    report: bool = True,
 ) -> None:
     """Compute and publish the verdicts, and tell the run's summary about them.
 
@@ -117,16 +124,32 @@ def check_into(
         folder.reopen()
         outcome.compute()
         results = publish(folder, outcome.tables(), shape, outcome.rows)
+        results |= {
+            "input": claims.name,
+            "indexes": indexes,
+            "claim_kind": with_kind(settings, index).claims.kind,
+            "seconds": round(time.monotonic() - started, 2),
+        }
+        summary = _summary(run, results, stages, outcome, reuse)
+        run.summary |= summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
+        if report:
+            ask = partial(outcome.with_stages, stances.ask, ("verify", "calibrate"))
+            write_report(folder, run.summary, settings, ask=ask)
+
+
+def _summary(
+    run: Run,
+    results: Mapping[str, Any],
+    stages: Sequence[Stage],
+    outcome: Outcome,
+    reuse: Sequence[RunFolder],
+) -> dict[str, Any]:
     summary = {
         **results,
         **outcome.notes,
-        "input": claims.name,
-        "indexes": indexes,
-        "claim_kind": with_kind(settings, index).claims.kind,
-        "seconds": round(time.monotonic() - started, 2),
         "stages": _stage_summaries(stages, outcome, reuse),
         "models": {name: revision for s in stages for name, revision in s.revisions().items()},
-        "settings": settings.model_dump(mode="json"),
+        "settings": run.settings.model_dump(mode="json"),
         "data_fingerprint": outcome.data_fingerprint,
         "fingerprint": outcome.fingerprint,
     }
@@ -134,8 +157,8 @@ def check_into(
         summary["failing_share"] = failing_share(row_counts(results))
         summary |= _flipped(run)
     if judges := [stage.judge for stage in stages if isinstance(stage, Ladder)]:
-        summary["ladder"] = rung_counts(judges, folder.verdict_tables(["rungs", "judged_by"]))
-    run.summary |= summary | {"claims_per_second": fresh_speed(summary) or earlier_speed}
+        summary["ladder"] = rung_counts(judges, run.folder.verdict_tables(["rungs", "judged_by"]))
+    return summary
 
 
 def _described(index: Location) -> dict[str, Any]:

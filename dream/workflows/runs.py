@@ -19,7 +19,6 @@ from dream.store.run import CALIBRATION, RunFolder
 from dream.tracking.job import Job
 from dream.tracking.link import Link
 from dream.workflows.outputs import output_folder, real, searched
-from dream.workflows.review.report import write_report
 from dream.workflows.track import tracked
 
 
@@ -81,7 +80,6 @@ def open_run(
     trains: Collection[str] | None = None,
     checks: bool = False,
     baseline: str | None = None,
-    report: bool = True,
     variant: tuple[Link, str] | None = None,
 ) -> Iterator[Run]:
     """Hold `out` for a job, and finish it if the block ends well.
@@ -103,8 +101,6 @@ def open_run(
             if run.trained:
                 _gather_models(run)
             write_models(folder.models, run.settings)
-            if report and "stages" in run.summary:
-                write_report(folder, run.summary, run.settings)
             summary = run.summary | ({"baseline": baseline} if baseline else {})
             if trains is not None:
                 seconds = round(time.monotonic() - started, 2)

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 import signal
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,10 +13,10 @@ import pytest
 import ray
 
 from dream.config.execution import EngineSettings
-from dream.engine.dispatch import Usage
+from dream.engine.dispatch import Dispatcher, Usage
 from dream.engine.load import describe, load_notes
 from dream.engine.pool import map_on_actors
-from dream.engine.runner import run_stages
+from dream.engine.runner import planned_stages, run_stages
 from dream.engine.session import ray_session
 from dream.errors import DreamError
 from dream.runtime.devices import best_device
@@ -58,22 +61,41 @@ class NeedsTheGpu(Where):
         best_device()
 
 
-def test_each_stage_runs_in_its_pool_and_a_lost_gpu_actor_costs_nothing(tmp_path):
-    stages = [Where("retrieve", "claim"), Where("select", "retrieve", True), Where("hop", "select")]
-    stages += [Where("verify", "hop", True, str(tmp_path / "died"))]
+def test_a_shard_crosses_only_where_it_must_and_a_lost_gpu_actor_costs_nothing(
+    tmp_path, monkeypatch
+):
+    names = ["claim", "retrieve", "select", "parse", "verify", "decide", "weigh", "cite", "last"]
+    models = ["select", "verify", "weigh", "cite"]
+    stages = [Where(name, source, name in models) for source, name in pairwise(names)]
+    stages[-2].death_certificate = str(tmp_path / "died")
+    for stage in stages:
+        stage.is_cheap = stage.name in ("decide", "last")
+    visits, receive = Counter(), Dispatcher._receive
 
-    with run_stages(stages, CLAIMS, Location.of(tmp_path), SETTINGS) as outcome:
+    def counting(self, answer):
+        crew, member, *_ = self._calls[answer]
+        if member.errand and crew.pool.name == "gpu":
+            visits[member.errand.item.number] += 1
+        return receive(self, answer)
+
+    with planned_stages(stages, CLAIMS, Location.of(tmp_path), SETTINGS) as outcome:
+        with monkeypatch.context() as patch:
+            patch.setattr(Dispatcher, "_receive", counting)
+            outcome.compute()
         rows = pa.concat_tables(outcome.tables()).to_pylist()
+        later = outcome.with_stages(lambda *_: bool(ray.get_gpu_ids()), ["verify", "decide"], [0])
+        assert list(later) == [True]
 
-    assert (tmp_path / "died").exists()
+    # The shard that an actor died over comes again, for one stage at a time.
+    assert sorted(visits.values()) == [2, 2, 2 + 3]
     assert rows.pop(10)["reject"] == "select failed: ValueError: not this one"
-    assert [row["verify"] for row in rows] == [f"{c} cpu gpu cpu gpu" for c in "abcdefghija"]
-    assert [totals.rows_computed for totals in outcome.stages.values()] == [12, 12, 11, 11]
+    ways = [row["last"].replace(" gpu", "+").replace(" cpu", "-") for row in rows]
+    assert all(re.fullmatch(r".-\+-\+[+-]\+\+-", way) for way in ways)
+    assert [way[0] for way in ways] == [*"abcdefghija"]
+    assert [totals.rows_computed for totals in outcome.stages.values()] == [12, 12, *[11] * 6]
     pools = outcome.notes["pools"]
-    assert (pools["cpu"]["stages"], pools["gpu"]["stages"]) == (
-        ["retrieve", "hop"],
-        ["select", "verify"],
-    )
+    assert pools["gpu"]["stages"] == models
+    assert pools["cpu"]["stages"] == ["retrieve", "parse", "decide", "last"]
     assert all(0 < pool["busy_share"] <= 1 for pool in pools.values())
 
 

@@ -1,20 +1,25 @@
-"""Jobs that nobody sent to a cluster, and that would end before Ray has started."""
+"""Jobs that nobody sent to a cluster: small ones run in the driver, and others in processes."""
 
 import os
 import pickle
 import re
+import subprocess
 import sys
 import threading
+import time
+from contextlib import closing
 from unittest.mock import Mock
 
+import psutil
 import pyarrow as pa
 import pytest
 
 from dream.config.execution import EngineSettings
-from dream.engine import resources, runner
+from dream.engine import pool, processes, resources, runner
+from dream.engine.dispatch import Pool
 from dream.engine.pool import map_on_actors
 from dream.engine.session import Session
-from dream.errors import DreamError
+from dream.errors import DreamError, Outage
 from dream.pipeline import retrying, stage_runner
 from dream.runtime.location import Location
 from tests.runs import computed, numbered_claims, write_jsonl
@@ -22,6 +27,10 @@ from tests.toy_stages import ToySelect, ToyVerify, toy_backfill
 
 
 class RayWantedError(Exception):
+    pass
+
+
+class ProcessesWantedError(Exception):
     pass
 
 
@@ -33,22 +42,27 @@ def no_ray(monkeypatch):
     monkeypatch.setattr(Session, "connect", connect)
 
 
-def test_what_counts_is_the_rows_that_are_left(tmp_path):
+@pytest.fixture
+def no_processes(monkeypatch):
+    monkeypatch.setattr(pool, "Processes", Mock(side_effect=ProcessesWantedError))
+
+
+def test_what_counts_is_the_rows_that_are_left(tmp_path, no_processes):
     def job(rows):
         claims = write_jsonl(tmp_path / "claims.jsonl", numbered_claims(range(rows)))
         return computed(toy_backfill(claims, tmp_path / "out"))["verify"]
 
-    with pytest.raises(RayWantedError):
+    with pytest.raises(ProcessesWantedError):
         job(runner.SMALL_JOB_ROWS + 1)
     assert job(runner.SMALL_JOB_ROWS) == runner.SMALL_JOB_ROWS
     assert job(runner.SMALL_JOB_ROWS + 1) == 1
 
 
-def test_reused_rows_and_cheap_stages_need_no_actors(tmp_path, monkeypatch):
+def test_reused_rows_and_cheap_stages_need_no_actors(tmp_path, monkeypatch, no_processes):
     claims = write_jsonl(tmp_path / "claims.jsonl", numbered_claims(range(40)))
     toy_backfill(claims, tmp_path / "first")
     monkeypatch.setattr(runner, "SMALL_JOB_ROWS", 1)
-    with pytest.raises(RayWantedError):
+    with pytest.raises(ProcessesWantedError):
         toy_backfill(claims, tmp_path / "costly", reuse=[tmp_path / "first"], verifier=1)
     monkeypatch.setattr(ToyVerify, "is_cheap", True)
     summary = toy_backfill(claims, tmp_path / "cheap", reuse=[tmp_path / "first"], verifier=1)
@@ -138,5 +152,73 @@ def test_rows_computed_on_one_device_are_not_reused_on_another(tmp_path, monkeyp
 def test_other_work_says_itself_whether_it_is_small():
     job = (lambda _: os.getpid(), [1], EngineSettings())
     assert list(map_on_actors(*job, is_small=True)) == [os.getpid()]
+    assert list(map_on_actors(*job)) != [os.getpid()]
+
+
+def test_gpus_are_shared_out_by_ray(monkeypatch):
+    monkeypatch.setattr(resources, "usable_gpus", lambda: 1)
     with pytest.raises(RayWantedError):
-        list(map_on_actors(*job))
+        list(map_on_actors(str, [1], EngineSettings(), wants_gpu=True))
+
+
+def test_a_job_s_processes_keep_their_models_until_it_ends(tmp_path, monkeypatch):
+    class Loaded(ToySelect):
+        def setup(self):
+            self.loaded_in = os.getpid()
+
+    monkeypatch.setattr(runner, "SMALL_JOB_ROWS", 0)
+    claims, settings = [pa.table({"claim": ["One", "Two"]})], EngineSettings()
+    with runner.planned_stages([Loaded()], claims, Location.of(tmp_path), settings) as outcome:
+        outcome.compute()
+        assert outcome.stages["select"].rows_computed == 2
+        [worker] = outcome.with_stages(lambda stage, _: stage.loaded_in, ["select"], [None])
+        assert psutil.Process(worker).ppid() == os.getpid()
+    assert not psutil.pid_exists(worker)
+
+
+def test_an_item_that_a_process_died_over_goes_on_as_a_suspect():
+    fragile = Pool("cpu", lambda item: os._exit(1) if item == "fatal" else item)
+    with closing(processes.Processes(fragile, attempts=2)) as actors:
+        assert sorted(actors.results(["a", "fatal", "b"], str.upper)) == ["FATAL", "a", "b"]
+
+
+def test_an_item_that_keeps_killing_its_process_fails_the_job_by_name():
+    with pytest.raises(DreamError, match="the item took down its actor 1 times"):
+        list(map_on_actors(lambda _: os._exit(1), ["the item"], EngineSettings(shard_attempts=1)))
+
+
+def test_in_an_outage_work_in_hand_is_finished_and_no_more_begun(monkeypatch, tmp_path):
+    def work(number):
+        if not number:
+            (tmp_path / "down").touch()
+            raise Outage("it is down")
+        while not (tmp_path / "down").exists():
+            time.sleep(0.01)
+        return number
+
+    monkeypatch.setattr(processes, "usable_cpus", lambda: 2)
+    done = []
+    with pytest.raises(Outage):
+        for number in map_on_actors(work, range(10_000), EngineSettings()):
+            done.append(number)
+    assert done[0] == 1 and len(done) < 9_999
+
+
+KILLED_DRIVER = """
+import os, signal, time
+from dream.runtime.child import Child
+
+class Busy:
+    def __init__(self):
+        os.kill(os.getppid(), signal.SIGKILL)
+        time.sleep(600)
+
+(child := Child()).send(Busy)
+child.receive()
+"""
+
+
+def test_a_busy_process_ends_with_its_driver():
+    # The output closes only once the child has gone too.
+    ended = subprocess.run([sys.executable, "-c", KILLED_DRIVER], capture_output=True, timeout=60)
+    assert ended.returncode == -9

@@ -212,9 +212,9 @@ class Judge(dream.Stage):
 
 
 def test_a_users_stage_has_its_timing_and_parameters_and_keeps_its_secrets(store, tmp_path):
-    with open_run("out", store.settings, checks=True, report=False) as job:
+    with open_run("out", store.settings, checks=True) as job:
         claims = ClaimRows.in_memory(ROWS, store.settings)
-        check_into(job, claims, [toy_stages()[0], OwnStage(Judge())])
+        check_into(job, claims, [toy_stages()[0], OwnStage(Judge())], report=False)
     [run] = store.runs()
     assert run.info.run_name == "out: verify=Judge"
     assert run.data.params["stages.verify.prompt _v_"] == "2"

@@ -1,7 +1,8 @@
 """Writes a run's report: at the end of its job, or again later with other claims."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from dream.config import Settings, with_overrides
@@ -27,7 +28,10 @@ from dream.workflows.outputs import Sources, output_file, searched
 
 logger = logging.getLogger(__name__)
 
-_QUESTIONS_A_STEP = 64
+_QUESTIONS_A_STEP = 25
+
+# Gives the answers to each lot of questions.
+Asking = Callable[[list[Sequence[stances.Question]]], Iterable[stances.Answers]]
 
 
 class _Report:
@@ -65,22 +69,23 @@ class _Report:
         """Those of the first `most` questions that no earlier report has answered."""
         return [q for q in self._questions[:most] if q.key not in self._kept.answers]
 
-    def answer(self, questions: Sequence[stances.Question], settings: Settings) -> None:
+    def ask_here(self, settings: Settings, lots: Iterable[Any]) -> Iterator[stances.Answers]:
+        settings = with_overrides(settings, self._kind)
+        verify = Verify(load_judge(settings), settings)
+        calibrate = Calibrate(verify, settings)
+        if not set(verify.revisions().values()) <= set(self._summary["models"].values()):
+            raise InputError(f"the judge {verify.judge_name} has changed since the run")
+        with allowed(settings.engine.gpus):
+            yield from (stances.ask(verify, calibrate, lot) for lot in lots)
+
+    def answer(self, questions: Sequence[stances.Question], ask: Asking) -> None:
         """A judge that is gone or has changed costs the stances, not the report."""
+        starts = range(0, len(questions), _QUESTIONS_A_STEP)
         try:
-            settings = with_overrides(settings, self._kind)
-            verify = Verify(load_judge(settings), settings)
-            calibrate = Calibrate(verify, settings)
-            if not set(verify.revisions().values()) <= set(self._summary["models"].values()):
-                raise InputError(f"the judge {verify.judge_name} has changed since the run")
-            with (
-                allowed(settings.engine.gpus),
-                Progress("Sentence stances", len(questions), "sentences") as progress,
-            ):
-                for start in range(0, len(questions), _QUESTIONS_A_STEP):
-                    asked = questions[start : start + _QUESTIONS_A_STEP]
-                    self._kept.add(stances.ask(verify, calibrate, asked))
-                    progress.advance(len(asked))
+            with Progress("Sentence stances", len(questions), "sentences") as progress:
+                for answers in ask([questions[at : at + _QUESTIONS_A_STEP] for at in starts]):
+                    self._kept.add(answers)
+                    progress.advance(len(answers))
         except (DreamError, MemoryError) as error:
             logger.warning("Some sentences in the report have no stance: %s", error)
 
@@ -107,12 +112,13 @@ def write_report(
     settings: Settings,
     where: str | None = None,
     ids: Sequence[str] = (),
+    ask: Asking | None = None,
 ) -> Location:
-    """A job's own report. It loads the verifier only if the job itself had to."""
+    """A job's own report. It asks for stances only if the job itself had to load the verifier."""
     report = _Report(run, summary, settings, where, ids)
     has_verified = summary["stages"].get("verify", {}).get("rows_computed")
     if has_verified and (questions := report.open_questions(settings.report.stances)):
-        report.answer(questions, settings)
+        report.answer(questions, ask or partial(report.ask_here, settings))
     return report.write(run / REPORT)
 
 
@@ -142,7 +148,7 @@ def rewrite_report(
         report.write(file)
         logger.info("%s can be read now; it is written again with the sentences' stances", file)
         try:
-            report.answer(questions, with_models(settings, str(run)))
+            report.answer(questions, partial(report.ask_here, with_models(settings, str(run))))
         except KeyboardInterrupt:
             report.write(file)
             raise

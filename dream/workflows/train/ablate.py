@@ -160,13 +160,13 @@ def _run(
     data = settings.data
     reads, trains = (data.train, data.dev), PART_SETTINGS if data.train else ()
     with open_run(
-        folder, settings, reads=reads, trains=trains, checks=True, report=False, variant=variant
+        folder, settings, reads=reads, trains=trains, checks=True, variant=variant
     ) as run:
         if data.train:
             run.withdraw()
             _train(run, data.train, index, shared)
         claims = ClaimRows.of_file(str(data.dev), settings)
-        check_into(run, claims, build_stages(run.settings, index), earlier)
+        check_into(run, claims, build_stages(run.settings, index), earlier, report=False)
     return run.folder
 
 
