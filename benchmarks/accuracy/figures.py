@@ -20,7 +20,7 @@ import pyarrow as pa
 from benchmarks.accuracy.grounded_sets import Row, read_set
 from dream import tables
 from dream.config import Settings
-from dream.figures import source
+from dream.figures import facts
 from dream.figures.stage import Figures
 from dream.retrieval.given import prepared
 from dream.srl.stages import ParseStage
@@ -37,7 +37,8 @@ def vetoed(rows: list[Row]) -> tuple[list[bool], float]:
         passages = pa.array([[whole]], tables.PASSAGES)
         chosen = prepared(texts[0], passages[0]).candidates(claim, 6, None)
         evidence = pa.array([chosen], tables.EVIDENCE)
-        table = pa.table([[claim], [claim], evidence, texts, passages], names=stage.reads)
+        question = [row.get("question")]
+        table = pa.table([[claim], [claim], question, evidence, texts, passages], names=stage.reads)
         started = time.process_time()
         found.append(bool(stage(table)["figures_vetoes"][0].as_py()))
         seconds += time.process_time() - started
@@ -57,8 +58,8 @@ def with_random_figures(rows: list[Row]) -> list[Row]:
 
 
 def by_roles():
-    """A stand-in for `source.clause`: the narrowest tuple that holds the figure."""
-    parser, by_words = ParseStage(Settings().srl), source.clause
+    """A stand-in for `facts.clause`: the narrowest tuple that holds the figure."""
+    parser, by_words = ParseStage(Settings().srl), facts.clause
     parser.setup()
 
     @cache
@@ -83,7 +84,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--roles", action="store_true")
     arguments = parser.parse_args()
-    with patch.object(source, "clause", by_roles() if arguments.roles else source.clause):
+    with patch.object(facts, "clause", by_roles() if arguments.roles else facts.clause):
         for name in arguments.sets:
             rows = read_set(arguments.folder, name)[: arguments.rows]
             true = [row for row in rows if row["label"] in ("supported", "SUPPORTS")]

@@ -1,235 +1,210 @@
-"""What follows from the figures that a claim names: changes, sums, shares and spans of time."""
+"""What follows from the figures that a claim names: sums, differences, shares and products."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, combinations_with_replacement, groupby, permutations
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import combinations, groupby, permutations, product
 
 from dream.figures import units
-from dream.figures.claim import Claim, Finding, amount, shown, subject
-from dream.figures.quantities import Quantity
-from dream.figures.source import Fact
+from dream.figures.changes import CHANGE, changes
+from dream.figures.claim import PRICE, WHOLES, Claim, amount, are_alike, row_words
+from dream.figures.facts import Fact
+from dream.figures.records import TOTAL
+from dream.figures.results import Result, ranked, told
+from dream.figures.times import spans
 from dream.figures.units import Unit
-from dream.labels import REFUTES
-from dream.text.cover import terms
+from dream.text.cover import Terms, terms
 
-RISE = r"r[io]sen?|rises|gr[eo]wn?|growth|increas\w+|up(?= by| from| \W?\d)|jumped|doubled"
-FALL = r"f[ae]ll(?:en|s)?|drop\w*|decreas\w+|declin\w+|down|reduc\w+|shr[au]nk|halved|cut"
 # The words by which a claim asks for a kind of working.
-_CHANGE = f"{RISE}|{FALL}|changed?"
-SUM = "total(?:l?ed|l?ing|s)?|together|combined|in all|altogether|sum|overall|both"
-_DIFFERENCE = r"than|difference|gap|left|remain\w*|exceed\w*"
+TOGETHER = "together|combined|in total|altogether"
+SUM = f"{TOGETHER}|total(?:l?ed|l?ing|s)?|in all|sum|overall|both|adds? up"
+MORE = r"more|higher|larger|greater|above|ahead|exceed\w*"
+LESS = "less|fewer|lower|below|behind|cheaper"
+_LEFT = r"left|remain\w*|minus|less|net of|excluding"
+_DIFFERENCE = f"{_LEFT}|{MORE}|{LESS}|than|difference|gap|margin of|over|saves?"
 _OF = "|".join(f"(?<={part} )of" for part in ("%", "cent", "half", "most", "third", "quarter"))
-_SHARE = f"{_OF}|share|margin|ratio|proportion|percentage|rate|made up|accounted"
-_MEAN = "average[ds]?|mean"
-PRODUCT = "each|per|every|apiece|ratio"
-_SPAN = r"after|before|later|earlier|between|for|lasted|took|old|aged?|lived|turned|within|years"
-CUES = f"{_CHANGE}|{SUM}|{_DIFFERENCE}"
-_FROM = re.compile(r"(?i)\b(?:from|compared (?:to|with)|against|versus)(?: \w+)? $")
+_SHARE = f"{_OF}|share|ratio|proportion|percentage|rate|made up|accounted|(?:one|1) in"
+_TIMES = "(?:times|twice|double) (?:as|the|more|that)|ratio"
+_EACH = "each|per|every|apiece"
+_ALWAYS, _NEVER = r"\w+", "(?!)"
+CUES = f"{CHANGE}|{SUM}|{_DIFFERENCE}|{_EACH}|{_TIMES}|{_SHARE}"
+_RANK = re.compile(r"(?i)rank|place|pos\w*|no\.?|#|id")
 _MOST_OPERANDS = 10
 _PERCENT = Unit(units.PERCENT)
 
 
-class Result(NamedTuple):
-    value: float
-    unit: Unit
-    # With {} where the value goes.
-    sentence: str
-    operands: tuple[Fact, ...]
-    cue: str
+def results(claim: Claim, said: Fact) -> list[Result]:
+    """Those in the unit of `said`, the likeliest first."""
+    figure, facts = amount(said), _operands(claim, said)
+    dated = list(filter(claim.is_dated_as, facts))
+    found = [*changes(claim, facts), *spans(claim, said), *_of_several(claim, said, facts)]
+    for pair in combinations(dated, 2):
+        found += _of_pair(claim, *pair) if are_alike(*pair) else ()
+    for pair in permutations(dated[:_MOST_OPERANDS], 2):
+        found += [*_percentages(claim, *pair), *_products(claim, figure.unit, *pair)]
+    found += _of_rates(claim, said, dated)
+    is_money = figure.unit.kind == units.MONEY
+    suited = [r for r in found if figure.suits(r.unit) or (is_money and not r.unit.kind)]
+    return ranked(claim, said, suited)
 
 
-def results(claim: Claim, said: Quantity) -> list[Result]:
-    """Those in the unit of `said`, from the facts that the claim names most fully first."""
+def _operands(claim: Claim, said: Fact) -> list[Fact]:
+    """Of each kind of unit, the facts that the claim names most fully."""
+    is_share = amount(said).unit == _PERCENT and claim.says("margin|share|proportion")
+    words = claim.terms | WHOLES if is_share else claim.terms
     counted = (f for f in claim.source.quantities if f.is_cell or not amount(f).is_like_a_year)
-    named = claim.named(counted)[: 2 * _MOST_OPERANDS]
-    facts = [next(readings) for _, readings in groupby(named, _place)][:_MOST_OPERANDS]
-    found = [result for pair in combinations(facts, 2) for result in _of_pair(claim, *pair)]
-    found += _of_several(claim, facts)
-    for pair in permutations(filter(claim.is_dated_as, facts), 2):
-        found += _products(said, *pair)
-    if said.unit.kind == units.TIME:
-        found += _spans(claim, said)
-    suited = [r for r in found if said.suits(r.unit) or (not r.unit.kind and said.unit.currency)]
-    if not claim.source.is_puzzle:
-        suited = [r for r in suited if all(f.about & claim.words for f in r.operands)]
-    return sorted(suited, key=lambda result: _distance(claim, result))
+    counted = (f for f in counted if amount(f).unit.kind != units.CLOCK)
+    named = (next(same) for _, same in groupby(claim.named(counted, words), lambda f: f.place))
+    kept: dict[Fact, str] = {}
+    for fact in named:
+        has_room = [*kept.values()].count(kind := amount(fact).unit.kind) < _MOST_OPERANDS
+        if has_room and (claim.source.is_puzzle or _is_named(claim, said, fact, words)):
+            kept[fact] = kind
+    return list(kept)
 
 
-def _place(fact: Fact) -> tuple[int, int]:
-    return fact.line, fact.figure.start
+def _is_named(claim: Claim, said: Fact, fact: Fact, words: Terms) -> bool:
+    """A cell needs a third of its row's name, and its column's name or unit."""
+    if not fact.is_cell:
+        return bool(fact.about & claim.words)
+    row, kind = row_words(fact), amount(fact).unit.kind
+    column = fact.near - row
+    is_implied = (kind and kind == amount(said).unit.kind) or (not kind and claim.says("in all"))
+    has_column = not column or not column <= claim.unsaid(said, fact, words) or is_implied
+    return bool(has_column and 3 * len(row & words) >= len(row) and fact.about & words)
 
 
-def _distance(claim: Claim, result: Result) -> tuple[float, ...]:
-    near = frozenset().union(*(fact.near for fact in result.operands))
-    unsaid = sum(len(f.near - claim.terms) for f in result.operands if f.is_cell)
-    unnamed = sum(not fact.near & claim.terms for fact in result.operands)
-    dated = sum(map(claim.is_dated_as, result.operands))
-    return not claim.asks(result.cue), unsaid / 2 + unnamed - len(near & claim.terms), -dated
+@lru_cache(1 << 10)
+def _is_total(fact: Fact) -> bool:
+    return terms(fact.name) >= TOTAL
 
 
-def _quoted(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
-
-
-def _told(fact: Fact) -> str:
-    """A figure with a few words that say whose it is."""
-    if fact.is_cell:
-        return _quoted(f"{subject(fact)} ({shown(fact)})")
-    start, end = (at - fact.at for at in fact.figure[:2])
-    after = re.split(r"[,;.]| and ", fact.name[end:])[0].split()[:3]
-    before = [] if after else fact.name[:start].split()[-5:]
-    return _quoted(" ".join([fact.figure.text, *after]) + f" ({' '.join(before)})" * bool(before))
+def _sum(claim: Claim, facts: Sequence[Fact]) -> Iterator[Result]:
+    """A total is not added to its parts, and "total sales" asks for no sum of totals."""
+    totals = 0 if claim.source.is_puzzle else sum(map(_is_total, facts))
+    values = [amount(fact).value for fact in facts]
+    cue = TOGETHER if totals else SUM
+    if totals in (0, len(facts)) or min(values) < 0:
+        sentence = f"{' plus '.join(map(told, facts))} is {{}} in total"
+        cue += f"|{_LEFT}" * (min(values) < 0)
+        yield Result(sum(values), amount(facts[0]).unit, sentence, tuple(facts), cue)
 
 
 def _of_pair(claim: Claim, a: Fact, b: Fact) -> Iterator[Result]:
-    x, y = amount(a), amount(b)
-    if change := in_order(claim, a, b):
-        yield from _changes(*change)
-    if not (claim.is_dated_as(a) and claim.is_dated_as(b)) or units.CLOCK in (x.unit[0], y.unit[0]):
-        return
-    if x.suits(y.unit):
-        high, low = (a, b) if abs(x.value) >= abs(y.value) else (b, a)
-        big, small, pair = amount(high).value, amount(low).value, (high, low)
-        yield Result(big + small, x.unit, f"{_told(a)} plus {_told(b)} is {{}} in total", pair, SUM)
-        gap = Unit(units.POINTS) if x.unit == _PERCENT else x.unit._replace(zero=0)
-        more = f"{_told(high)} is {{}} more than {_told(low)}"
-        left = f"{_told(high)} minus {_told(low)} leaves {{}}"
-        yield Result(big - small, gap, more if claim.says("than") else left, pair, _DIFFERENCE)
-        if x.unit == _PERCENT:
-            yield Result(big - small, x.unit, left, pair, r"left|remain\w*")
-        if small:
-            part, less = f"{_told(low)} is {{}} of {_told(high)}", f"{_told(low)} is {{}} less than"
-            yield Result(100 * small / big, _PERCENT, part, pair, _SHARE)
-            yield Result(100 * (big / small - 1), _PERCENT, more, pair, "than")
-            yield Result(100 * (1 - small / big), _PERCENT, f"{less} {_told(high)}", pair, "than")
-            times = f"{_told(high)} is {{}} as much as {_told(low)}"
-            yield Result(
-                big / small,
-                Unit(units.TIMES),
-                times,
-                pair,
-                "(?:times|twice|double) (?:as|the|more|that)",
-            )
+    pair = high, low = (a, b) if abs(amount(a).value) >= abs(amount(b).value) else (b, a)
+    big, small, unit = amount(high).value, amount(low).value, amount(a).unit
+    yield from _sum(claim, (a, b))
+    more, less = f"{told(high)} is {{}} more than {told(low)}", f"{told(low)} is {{}} less than"
+    left = f"{told(high)} minus {told(low)} leaves {{}}"
+    is_left = claim.asks(r"left|remain\w*|minus|net of") or not claim.asks(_DIFFERENCE)
+    yield Result(big - small, units.of_a_gap(unit), left if is_left else more, pair, _DIFFERENCE)
+    if unit == _PERCENT:
+        yield Result(big - small, unit, left, pair, _LEFT)
+    if small:
+        part, margin = f"{told(low)} is {{}} of {told(high)}", "|margin" * bool(high.near & WHOLES)
+        yield Result(100 * small / big, _PERCENT, part, pair, _SHARE + margin)
+        yield Result(100 * (big / small - 1), _PERCENT, more, pair, MORE)
+        yield Result(100 * (1 - small / big), _PERCENT, f"{less} {told(high)}", pair, LESS)
+        times = f"{told(high)} is {{}} as much as {told(low)}"
+        yield Result(big / small, Unit(units.TIMES), times, pair, _TIMES)
 
 
-def _products(said: Quantity, a: Fact, b: Fact) -> Iterator[Result]:
-    """Miles over miles an hour are taken to be in the claim's unit."""
-    x, y = amount(a), amount(b)
-    if y.unit == _PERCENT != x.unit:
-        of = f"{_told(b)} of {_told(a)} is {{}}"
-        yield Result(x.value * y.number / 100, x.unit, of, (a, b), _SHARE)
-    elif y.number and _PERCENT not in (x.unit, y.unit) and said.unit != _PERCENT:
-        size = x.unit.size if x.unit.kind == said.unit.kind else said.unit.size
-        whole, factor = x.number * x.scale * size, y.number * y.scale
-        times = f"{_told(a)} times {_told(b)} is {{}} in total"
-        yield Result(whole * factor, said.unit, times, (a, b), PRODUCT)
-        each = f"{_told(a)} divided by {_told(b)} is {{}}"
-        yield Result(whole / factor, said.unit, each, (a, b), PRODUCT)
-
-
-def in_order(claim: Claim, a: Fact, b: Fact) -> tuple[Fact, Fact] | None:
-    """The earlier and the later, if they are one thing at two times that the claim may mean."""
-    if not amount(a).suits(amount(b).unit) or a.is_cell != b.is_cell:
-        return None
-    shared = a.near & b.near & claim.words - terms(a.when.text if a.when else "")
-    is_one = a.name == b.name if a.is_cell else a.line == b.line or shared
-    if is_one and a.when and b.when and not a.when.meets(b.when):
-        old, new = (a, b) if a.when.first < b.when.first else (b, a)
-        dated = [claim.is_dated_as(old), claim.is_dated_as(new)]
-        is_meant = all(dated) if len(claim.dates) > 1 else dated[1] or claim.says("from|since")
-        return (old, new) if is_meant and any(dated) else None
-    if not a.is_cell and a.line == b.line:
-        for old, new in ((a, b), (b, a)):
-            if _FROM.search(old.name[: old.figure.start - old.at]):
-                return old, new
-    return None
-
-
-def _moved(old: Fact, new: Fact) -> tuple[str, str]:
-    """Such as "Revenue rose" and "from 4 in 2023 to 6 in 2024"."""
-    before, after = amount(old).value, amount(new).value
-    verb = "rose" if after > before else "fell" if after < before else "did not change"
-    # In prose, the words before the first figure, less a date at their start and a verb.
-    first = min(old, new, key=_place)
-    opening = re.sub(r".*\d,? ", "", first.name[: first.figure.start - first.at])
-    named = re.split(rf"(?i)\b(?:{_CHANGE}|from|was|were|to)\b|of $", opening)[0].split()
-    name = new.name if new.is_cell else " ".join(named[-8:]) or "it"
-    ends = (f"{shown(f)} in {f.when.text}" if f.when else shown(f) for f in (old, new))
-    return _quoted(f"{name} {verb}"), _quoted("from {} to {}".format(*ends))
-
-
-def _changes(old: Fact, new: Fact) -> Iterator[Result]:
-    (moved, ends), before, after = _moved(old, new), amount(old), amount(new)
-    change, sentence, pair = abs(after.value - before.value), f"{moved} by {{}}, {ends}", (old, new)
-    gap = Unit(units.POINTS) if after.unit == _PERCENT else after.unit._replace(zero=0)
-    yield Result(change, gap, sentence, pair, _CHANGE)
-    if before.value:
-        yield Result(100 * change / abs(before.value), _PERCENT, sentence, pair, _CHANGE)
-        times = after.value / before.value
-        yield Result(times, Unit(units.TIMES), f"{moved} {ends}: {{}}", pair, _CHANGE)
-
-
-def _of_several(claim: Claim, facts: Sequence[Fact]) -> Iterator[Result]:
-    """Of the figures of a kind in one sentence, row or column, or in all that is named."""
-    dated = list(filter(claim.is_dated_as, facts))
-    groups = {
-        tuple(f for f in dated if amount(f).suits(amount(first).unit) and is_with(f, first))
-        for first in dated
-        for is_with in (
-            lambda f, g: f.line == g.line,
-            lambda f, g: f.column == g.column,
-            lambda f, g: f.column == g.column and f.near & claim.terms,
-        )
-    }
-    for group in sorted((g for g in groups if len(g) > 1), key=lambda g: [*map(facts.index, g)]):
+def _of_several(claim: Claim, said: Fact, facts: Sequence[Fact]) -> Iterator[Result]:
+    for group in _groups(claim, facts):
         values, unit = [amount(fact).value for fact in group], amount(group[0]).unit
-        told = [*map(_told, sorted(group, key=lambda fact: -amount(fact).value))]
-        mean = f"the average of {' and '.join(told)} is {{}}"
-        yield Result(sum(values) / len(group), unit, mean, group, _MEAN)
+        names = [*map(told, sorted(group, key=lambda fact: -amount(fact).value))]
+        if claim.says(mean := "average[ds]?|mean|midpoint"):
+            sentence = f"the average of {' and '.join(names)} is {{}}"
+            yield Result(sum(values) / len(group), unit, sentence, group, mean)
         if len(group) > 2:
-            yield Result(sum(values), unit, f"{' plus '.join(told)} is {{}} in total", group, SUM)
+            yield from _sum(claim, group)
             for n, less in enumerate(group if len(group) == 3 else ()):
-                kept = " plus ".join(_told(fact) for fact in group if fact is not less)
-                sentence = f"{kept} minus {_told(less)} leaves {{}}"
-                yield Result(sum(values) - 2 * values[n], unit, sentence, group, _DIFFERENCE)
+                kept = " plus ".join(told(fact) for fact in group if fact is not less)
+                sentence = f"{kept} minus {told(less)} leaves {{}}"
+                yield Result(sum(values) - 2 * values[n], unit, sentence, group, _LEFT)
             rest = 2 * max(values) - sum(values)
-            yield Result(rest, unit, f"{' minus '.join(told)} leaves {{}}", group, _DIFFERENCE)
+            yield Result(rest, unit, f"{' minus '.join(names)} leaves {{}}", group, _LEFT)
 
 
-def _spans(claim: Claim, said: Quantity) -> Iterator[Result]:
-    """Whole years are counted as ages are; by the calendar, unless both days are known."""
-    dated = {fact: date for fact, date in claim.source.dates if date.first[0]}
-    named = {dated[fact].first: fact for fact in reversed(claim.named(dated)[:_MOST_OPERANDS])}
-    for old, new in combinations_with_replacement([named[day] for day in sorted(named)], 2):
-        a, b = dated[old], dated[new]
-        if old is new and a.is_long:
-            seconds = (a.last[0] - a.first[0]) * units.YEAR
-            yield Result(seconds, Unit(units.TIME), f"{_dated(old)} is {{}}", (old,), _SPAN)
-        elif not a.meets(b):
-            seconds = (b.day - a.day).days * units.DAY
-            if said.unit.size == units.YEAR and not said.bound:
-                is_short = a.is_day and b.is_day and b.first[1:] < a.first[1:]
-                seconds = (b.first[0] - a.first[0] - is_short) * units.YEAR
-            sentence = f"{_dated(new)} is {{}} after {_dated(old)}"
-            yield Result(seconds, Unit(units.TIME), sentence, (old, new), _SPAN)
+def _groups(claim: Claim, facts: Sequence[Fact]) -> list[tuple[Fact, ...]]:
+    """Figures in one sentence, row or column; those named one by one; one thing over the years."""
+    dated, groups = list(filter(claim.is_dated_as, facts)), []
+    years = [date.first[0] for date in claim.dates] or [0]
+    during = [f for f in facts if f.when and min(years) <= f.when.first[0] <= max(years)]
+    for first in dated:
+        alike = [f for f in dated if are_alike(f, first)]
+        column = [f for f in alike if f.column == first.column]
+        column = [f for f in column if not _is_total(f)] or column
+        own = {f.near & claim.words: f for f in reversed(column) if f.near & claim.words}
+        groups += [
+            [f for f in alike if f.line == first.line and not _RANK.fullmatch(f.column or "")],
+            [f for words, f in own.items() if not any(words < other for other in own)],
+            column,
+            [f for f in during if f.name == first.name and are_alike(f, first)],
+        ]
+    ordered = (tuple(sorted(group, key=lambda fact: fact.place)) for group in groups)
+    return list(dict.fromkeys(group for group in ordered if len(group) > 1))
 
 
-def _dated(fact: Fact) -> str:
-    return _quoted(f"{fact.column} {shown(fact)}") if fact.column else _told(fact)
+def _percentages(claim: Claim, whole: Fact, share: Fact) -> Iterator[Result]:
+    """A discount needs no word of its own, if the claim names those who get it."""
+    x, y, pair = amount(whole), amount(share), (whole, share)
+    if y.unit == _PERCENT != x.unit:
+        part = x.value * y.number / 100
+        yield Result(part, x.unit, f"{told(share)} of {told(whole)} is {{}}", pair, _SHARE)
+        less, more = (f"{told(whole)} {how} {told(share)} is {{}}" for how in ("less", "plus"))
+        is_off = y.noun == "discount" or share.name.startswith(" off", y.end - share.at)
+        is_off = is_off and 2 * len(share.near & claim.words) >= len(share.near)
+        yield Result(x.value - part, x.unit, less, pair, _ALWAYS if is_off else r"off|discount\w*")
+        yield Result(x.value + part, x.unit, more, pair, "tax|vat|tip|including")
 
 
-def direction(claim: Claim) -> Iterator[Finding]:
-    """Whether the thing that it names in a table rose or fell."""
-    rise, fall = claim.says(RISE), claim.says(FALL)
-    if not (cue := rise or fall):
+def _products(claim: Claim, unit: Unit, a: Fact, b: Fact) -> Iterator[Result]:
+    """Miles over miles an hour are taken to be in the claim's `unit`."""
+    x, y, is_puzzle = amount(a), amount(b), claim.source.is_puzzle
+    if not y.number or _PERCENT in (x.unit, y.unit, unit):
         return
-    cells = claim.named(fact for fact in claim.source.quantities if fact.is_cell)[:_MOST_OPERANDS]
-    changes = [pair for a, b in combinations(cells, 2) if (pair := in_order(claim, a, b))]
-    if changes and len(changes[0][1].near - claim.terms) < len(changes[0][1].near) / 2:
-        old, new = changes[0]
-        before, after = amount(old).value, amount(new).value
-        is_plain = not (rise and fall) and not claim.is_negated and min(before, after) > 0
-        is_sure = is_plain and new.near <= claim.terms and len(claim.words - new.about) < 3
-        verdict = REFUTES if is_sure and (after <= before if rise else after >= before) else None
-        yield Finding(cue.span(), " ".join(_moved(old, new)).format(), new.line, verdict)
+    whole = x.number * x.scale * (x.unit if x.unit.kind == unit.kind else unit).size
+    factor, is_in_unit = y.number * y.scale, x.unit.kind in ("", unit.kind)
+    is_count = y.is_bare and not _is_rate(b) and (is_puzzle or not a.is_cell or a.line == b.line)
+    is_times = is_in_unit and ((_is_rate(a) and is_count) or (y.per and y.unit.kind == units.TIMES))
+    if is_times or is_puzzle:
+        times = f"{told(a)} times {told(b)} is {{}} in total"
+        cue = f"{SUM}|costs?|a day|daily" if is_times else _NEVER
+        yield Result(whole * factor, unit, times, (a, b), cue)
+    per = claim.says(rf"(?:{_EACH}) ((?:\w+ )?\w+)")
+    is_per = per and terms(per[1]) & (b.near if b.is_cell else terms(f"{y.text} {y.noun}"))
+    if is_per or b.is_tally or is_puzzle or (are_alike(a, b) and not unit.kind):
+        cue = _ALWAYS if is_per and is_in_unit else "ratio|each|apiece"
+        yield Result(whole / factor, unit, f"{told(a)} divided by {told(b)} is {{}}", (a, b), cue)
+
+
+def _is_rate(fact: Fact) -> bool:
+    is_each = re.search(rf"(?i)\b(?:{_EACH}|unit)\b", fact.name)
+    return bool(amount(fact).per or is_each or (fact.is_cell and PRICE & fact.near))
+
+
+def _of_rates(claim: Claim, said: Fact, facts: Sequence[Fact]) -> Iterator[Result]:
+    """A rate over another period, or for so much as the claim itself supposes."""
+    figure, rates = amount(said), list(filter(_is_rate, facts))
+    period = figure.per or units.period_named(said.name)
+    for rate in rates:
+        own = amount(rate)
+        if period and own.per and period.kind == own.per.kind == units.TIME and period != own.per:
+            times = period.size / own.per.size
+            times = round(times) if times > 1 else 1 / round(1 / times)
+            named = units.PERIOD.search(claim.text, figure.end) or units.PERIOD.search(claim.text)
+            sentence = f"{told(rate)} comes to {{}} {named[0].lower() if named else ''}"
+            yield Result(own.value * times, own.unit, sentence, (rate,), _ALWAYS)
+    given = [s for s in claim.figures if not s.is_date and s.place != said.place]
+    for premise, percent in product(filter(claim.supposes, given), facts):
+        for result in _percentages(claim, premise, percent):
+            yield result._replace(operands=(percent,), premise=premise.figure.span)
+    for premise, rate in product(given, rates):
+        own, many = amount(rate), amount(premise)
+        size = own.per.size if own.per and own.per.kind == many.unit.kind else int(many.is_bare)
+        is_counted = own.per or terms(many.noun) & rate.about or said.near & rate.near
+        if size and is_counted and not many.bound and (many.is_loose or claim.supposes(premise)):
+            sentence = f"{told(rate)} for {many.text} {many.noun * many.is_bare} is {{}}"
+            value = own.value * many.value / size
+            yield Result(value, own.unit, sentence, (rate,), _ALWAYS, premise=many.span)

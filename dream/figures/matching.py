@@ -1,125 +1,199 @@
-"""Holds each figure and date of a claim against the source: stated, derived, or neither."""
+"""Holds each figure of a claim against the source: stated, derived, or neither."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from dream.figures import units
-from dream.figures.arithmetic import CUES, FALL, PRODUCT, SUM, Result, results
-from dream.figures.claim import Claim, Finding, amount, restated, shown
-from dream.figures.dates import Date
+from dream.figures.arithmetic import CUES, LESS, MORE, SUM, TOGETHER, results
+from dream.figures.changes import CHANGE, FALL
+from dream.figures.claim import OUTGOING, Claim, Finding, amount, are_alike, refuted, restated
+from dream.figures.facts import Fact
 from dream.figures.quantities import NEARLY, OVER, UNDER, Quantity
-from dream.figures.source import Fact
+from dream.figures.records import NEVER_SCALED
+from dream.figures.results import Result, candidates, is_meant, tries
+from dream.figures.times import check_date, check_weekday
 from dream.labels import NOT_ENOUGH_INFO, REFUTES
 from dream.text.cover import terms
 
-_LOSS = rf"loss(?:es)?|lost|negative|minus|deficit|used|outflows?|expenses?|below|{FALL}"
-_TOGETHER = "together|combined|in total|altogether"
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_RELATIVE = re.compile(r"(?i)\b(before|prior to|after|since|by|until|than)(?: [a-z]+){0,4} $")
-# Results are tried until a random figure would have about this chance of meeting one.
-_CHANCE = 0.03
+# Around a figure that is the gap between two others.
+_GAP_BEFORE = re.compile(
+    rf"(?i)\b(?:by|(?<!ma[dk]e )(?<!makes )up|{CHANGE}|(?:{CHANGE}|margin|difference|gap) of) $"
+)
+_GAP_AFTER = re.compile(rf"(?i)(?: [a-z]+){{0,2}} (?:{MORE}|{LESS})\b| (?:{CHANGE})\b(?! from)")
+_THRESHOLD = re.compile(r"(?:^|\b(?:on|for|[Aa]ll) )\w+s (?:over|above|under|below) $")
+_GAP_NAME = re.compile(rf"(?i)\b(?:{CHANGE}|differen\w+|variance|margin|gap|vs)\b")
 
 
 def check_figures(claim: Claim) -> Iterator[Finding]:
     """Of a figure that can be read in two ways, the kinder reading holds."""
-    for _, readings in groupby(claim.figures, lambda said: said.figure.start):
-        found = [_date(claim, s) if s.is_date else _quantity(claim, s) for s in readings]
-        best = min(found, key=lambda finding: (bool(finding.verdict), not finding.against))
+    found = [
+        min((_checked(claim, said) for said in readings), key=lambda pair: pair[0])[1]
+        for _, readings in groupby(claim.figures, lambda said: said.figure.start)
+    ]
+    premises = {finding.premise for finding in found}
+    for finding in found:
         # "It does not cost $31" may well be true of a source that has no such figure.
-        yield best._replace(verdict=None) if claim.is_negated or claim.says("except") else best
-    if weekday := claim.says("|".join(_WEEKDAYS)):
-        yield from _weekday(claim, weekday)
+        is_date = any(date.span == finding.span for date in claim.dates)
+        is_open = claim.denies(finding.span) or (is_date and claim.is_negated and finding.against)
+        is_open = is_open or (finding.span in premises and finding.verdict == NOT_ENOUGH_INFO)
+        yield finding._replace(verdict=None) if is_open else finding
+    yield from check_weekday(claim)
+
+
+def _checked(claim: Claim, said: Fact) -> tuple[int, Finding]:
+    """With how harsh it is. A loose figure of which nothing is known gives way to a refutation."""
+    finding = check_date(claim, said) if said.is_date else _quantity(claim, said)
+    if finding.verdict:
+        return 1 if finding.verdict == REFUTES else 3, finding
+    return 2 * (not (finding.lines or said.is_date) and amount(said).is_loose), finding
 
 
 def _quantity(claim: Claim, said: Fact) -> Finding:
     figure = amount(said)
-    facts = [fact for fact in claim.source.quantities if _is_alike(figure, fact)]
+    facts = [fact for fact in claim.source.quantities if _is_alike(said, fact)]
     named = claim.named(facts, said.near)
     rivals = [fact for fact in named if claim.is_same_thing(said, fact)]
-    stating = [fact for fact in facts if _states(figure, amount(fact))]
-    giving = stating or [fact for fact in named if _rounds(said, fact)]
-    derived = results(claim, figure) if not giving or claim.says(CUES) else []
-    asked = next((result for result in derived[:1] if _is_asked(claim, result)), None)
-    if giving and not (asked and figure.rounds(asked.value)):
-        return _given(claim, said, giving, rivals, asked)
+    giving = [fact for fact in facts if _states(said, fact)] or _rounded(claim, said, named, facts)
+    if figure.is_limit and giving and claim.better_owner(said, giving, rivals):
+        giving, rivals = [], [fact for fact in rivals if fact not in giving]
+    derived = results(claim, said) if not giving or claim.says(CUES) else []
+    meant = next((result for result in derived[:1] if is_meant(claim, said, result)), None)
+    if giving and not (meant and figure.rounds(meant.value)):
+        return _given(claim, said, giving, rivals, meant)
     rival = min(rivals, key=lambda fact: amount(fact).number != figure.number, default=None)
     if figure.is_limit:
-        return _bounded(claim, said, rival, asked, named)
-    if result := _derivation(claim, figure, derived):
-        return _worked(figure, result)
-    if claim.says("your?") and (limit := next((f for f in named if amount(f).is_limit), None)):
-        side = OVER if figure.value > amount(limit).value else UNDER
-        working = f"your {figure.noun or 'amount'} is {side} {shown(limit)}"
-        return Finding(figure.span, working * (figure.value != amount(limit).value), limit.line)
+        return _bounded(claim, said, rival, meant, named)
+    is_puzzle = claim.source.is_puzzle and figure.unit.kind != units.PERCENT
+    is_puzzle = is_puzzle and (figure.is_bare or not rival or bool(claim.says("now|left")))
+    for result in derived if is_puzzle else candidates(claim, said, derived):
+        if figure.rounds(result.value):
+            is_turned = [claim.asks(way, said) for way in result.ways] == [False, True]
+            return _worked(claim, figure, result, REFUTES if is_turned else None)
+    if own := _users_own(claim, said, rivals):
+        return own
     if _may_be_meant(claim, figure, derived):
         return Finding(figure.span)
-    if asked and not (
-        figure.is_loose and figure.unit.kind in ("", units.TIMES) and not claim.source.is_puzzle
-    ):
-        return _worked(figure, asked)._replace(verdict=REFUTES)
+    if meant and not (rival and claim.text[: figure.start].endswith((" from ", " to "))):
+        is_of_cells = meant.operands[0].is_cell
+        is_sure = _is_gap(said) if is_of_cells else is_puzzle and figure.text.isdigit()
+        if is_sure or not (figure.is_loose and figure.is_bare):
+            return _worked(claim, figure, meant, REFUTES)
     most_rows = max(map(len, claim.source.tables), default=0)
-    may_count_rows = figure.is_bare and figure.noun and figure.number <= most_rows
-    if rival and (rival.counts(figure) or not (may_count_rows or (figure.is_loose and most_rows))):
-        return _refuted(said, rival)
-    is_open = figure.is_loose or may_count_rows
+    is_few = figure.is_loose or (figure.noun and figure.number in range(most_rows + 1))
+    may_count_rows = most_rows and figure.is_bare and is_few
+    if rival and (claim.counts(said, rival) or not may_count_rows):
+        return refuted(said, rival)
+    is_measured = facts and not figure.per and figure.unit.kind not in ("", *units.RELATIVE)
+    is_open = (figure.is_loose and not is_measured) or may_count_rows
     return Finding(figure.span, verdict=None if is_open else NOT_ENOUGH_INFO)
 
 
-def _is_alike(said: Quantity, fact: Fact) -> bool:
+def _is_alike(said: Fact, fact: Fact) -> bool:
     """A bare number may be in any unit, if it is in a cell or is the very number."""
-    own = amount(fact)
-    if said.unit.kind == own.unit.kind or (said.unit.kind and own.unit.kind):
-        return said.unit.kind == own.unit.kind
-    return said.number == own.number or (fact.is_cell and said.unit.kind in ("", units.MONEY))
-
-
-def _states(said: Quantity, own: Quantity) -> bool:
-    if said.is_bare or (own.is_bare and said.scale == 1):
-        return abs(said.number) == abs(own.number) or said.value == own.value
-    return math.isclose(abs(said.value), abs(own.value)) and not said.differs(own)
-
-
-def _rounds(said: Fact, fact: Fact) -> bool:
     figure, own = amount(said), amount(fact)
-    is_exact = (figure.is_loose and figure.is_bare) or figure.is_limit
-    is_of_it = bool(said.near & fact.about) and not figure.differs(own)
-    return is_of_it and not is_exact and figure.rounds(own.value)
+    if figure.unit.kind == own.unit.kind or (figure.unit.kind and own.unit.kind):
+        return figure.unit.kind == own.unit.kind
+    is_same = figure.number == own.number and figure.unit.kind != units.POINTS
+    is_same = is_same and bool(figure.is_bare or fact.is_cell or said.near & fact.about)
+    return is_same or (fact.is_cell and figure.unit.kind in ("", units.MONEY))
+
+
+def _states(said: Fact, fact: Fact) -> bool:
+    """The bare number will do, unless it is of something else or its scale is dropped."""
+    figure, own = amount(said), amount(fact)
+    if figure.is_bare and not (figure.noun and fact.is_cell and fact.when and own.scale != 1):
+        return abs(figure.number) == abs(own.number) or figure.value == own.value
+    if own.is_bare and figure.scale == 1:
+        return abs(figure.number) == abs(own.number)
+    return math.isclose(abs(figure.value), abs(own.value)) and not figure.differs(own)
+
+
+def _rounded(claim: Claim, said: Fact, named: list[Fact], facts: list[Fact]) -> list[Fact]:
+    """The facts that round to it. The more digits it has, the fewer words they need share."""
+    figure = amount(said)
+    if (figure.is_loose and figure.is_bare) or figure.is_limit:
+        return []
+    near = [fact for fact in named if said.near & fact.about]
+    others = [*named, *sorted(facts, key=lambda fact: fact.line not in claim.chosen)]
+    most = 2 if figure.unit.kind and len(facts) <= 2 else tries(said)
+    tried = dict.fromkeys([*near, *list(dict.fromkeys(others))[:most]])
+    return [f for f in tried if figure.rounds(amount(f).value) and not figure.differs(amount(f))]
+
+
+def _is_gap(fact: Fact) -> bool:
+    """Whether its words say that it is a change or a difference."""
+    if fact.is_cell:
+        return bool(_GAP_NAME.search(fact.name))
+    start, end = (at - fact.at for at in fact.figure.span)
+    return bool(_GAP_BEFORE.search(fact.name[:start]) or _GAP_AFTER.match(fact.name, end))
+
+
+def _users_own(claim: Claim, said: Fact, rivals: Sequence[Fact]) -> Finding | None:
+    """A figure that is only held against a limit. If it is past that, the rule does not apply."""
+    figure = amount(said)
+    is_theirs = claim.was_told(said) or (claim.says("your?") and claim.supposes(said))
+    if not (is_theirs or claim.says("can|may")) or any(not amount(f).is_limit for f in rivals):
+        return None
+    limits = [f for f in claim.source.quantities if amount(f).is_limit]
+    limits = [f for f in limits if amount(f).suits(figure.unit) and f.about & claim.words]
+    if not (limits := claim.named(limits, claim.terms)):
+        return None
+    limit, noun = limits[0], figure.noun * (figure.noun not in ("old", "ago"))
+    is_range = " between " in claim.source.sentences[limit.line]["text"]
+    beside = [f for f in limits if f is limit or (is_range and f.line == limit.line)]
+    ends = {amount(fact).bound: amount(fact) for fact in beside}
+    holds = all(end.allows(figure.value) for end in ends.values())
+    if not (is_theirs or (holds and UNDER in ends and len(claim.words - limit.about) < 2)):
+        return None
+    told = " and ".join(f"{side.replace(UNDER, 'within')} {end.text}" for side, end in ends.items())
+    own = f"{'your ' * bool(is_theirs)}{figure.text} {noun}".strip()
+    is_retold = 3 * len(limit.near & claim.words) >= 2 * len(limit.near) > 0
+    is_wrong = is_retold and not holds and len(claim.words - limit.about) < 2
+    working = f"{own} is {'not ' * (not holds)}{told}"
+    return Finding(figure.span, working, [limit.line], REFUTES if is_wrong else None)
 
 
 def _given(
-    claim: Claim, said: Fact, giving: list[Fact], rivals: list[Fact], asked: Result | None
+    claim: Claim, said: Fact, giving: list[Fact], rivals: list[Fact], meant: Result | None
 ) -> Finding:
     """The source has the figure. It must have it of the same thing, and with the same bound."""
     figure, best = amount(said), claim.fittest(said, giving)
-    own = amount(best)
+    if meant and not figure.is_limit:
+        lines = {fact.line for fact in meant.operands}
+        is_plain = all(fact.is_cell or fact.line in lines for fact in giving)
+        is_level = _is_gap(said) and is_plain and not any(map(_is_gap, giving))
+        is_level = is_level and not meant.operands[0].is_date and are_alike(best, meant.operands[0])
+        is_part = meant.cue == SUM and best in meant.operands and claim.says(TOGETHER)
+        is_rise = all(map(_is_gap, giving)) and not (claim.says(CHANGE) or _is_gap(said))
+        is_rise = is_rise and meant.unit.kind == units.PERCENT and not best.is_cell
+        if is_level or is_rise or (is_part and not best.about & terms(TOGETHER)):
+            return _worked(claim, figure, meant, REFUTES)
     if not figure.is_limit and (owner := claim.better_owner(said, giving, rivals)):
-        return _refuted(said, owner)
+        return refuted(said, owner)
     if all(_overstates(claim, said, fact) for fact in giving):
-        return _refuted(said, best)
-    if all(amount(fact).number < 0 < figure.number for fact in giving) and not claim.says(_LOSS):
-        return _refuted(said, best)
-    is_by = claim.text[: figure.start].endswith(" by ") and f"by {own.text}" not in best.name
-    if asked and is_by and best in asked.operands and not figure.is_limit:
-        return _worked(figure, asked)._replace(verdict=REFUTES)
-    is_part = asked and asked.cue == SUM and best in asked.operands
-    if asked and is_part and claim.says(_TOGETHER) and not best.about & terms(_TOGETHER):
-        return _worked(figure, asked)._replace(verdict=REFUTES)
-    if abs(own.number) != abs(figure.number):
-        if (
-            not (figure.bound or best.is_cell)
-            and own.unit == figure.unit
-            and own.scale == figure.scale
-        ):
-            rounded = restated(best).replace(own.text, figure.text)
-            return Finding(figure.span, f"{own.text} rounds to {figure.text}. {rounded}", best.line)
-        return Finding(figure.span, restated(best, _as_claimed(figure, own.value)), best.line)
-    is_telling = (
-        best.is_cell and not figure.is_loose and (best.when or own.scale != 1 or own.number < 0)
-    )
-    working = restated(best, "a loss" * (own.number < 0 and bool(claim.says("loss|lost"))))
-    return Finding(figure.span, working if is_telling else "", best.line)
+        return refuted(said, best)
+    is_minus = claim.terms & OUTGOING or claim.says(f"negative|minus|below|{FALL}")
+    if all(amount(fact).number < 0 < figure.number for fact in giving) and not is_minus:
+        return refuted(said, best)
+    return Finding(figure.span, _as_given(claim, figure, best), [best.line])
+
+
+def _as_given(claim: Claim, figure: Quantity, fact: Fact) -> str:
+    """The working for a fact that states the figure, if the judge might not see that it does."""
+    own = amount(fact)
+    loss = "a loss of " * (own.number < 0 and bool(claim.says("loss|lost")))
+    is_in_parts = figure.unit.kind == units.CLOCK or len(re.findall(r"\d+ ", figure.text)) > 1
+    if is_in_parts and figure.text[:2] != own.text[:2]:
+        return restated(fact, figure.text)
+    if abs(own.number) == abs(figure.number):
+        is_telling = fact.when or own.scale != 1 or own.number < 0
+        working = restated(fact, f"{loss}{figure.text}" * (own.number < 0 < figure.number))
+        return working if is_telling and fact.is_cell and not figure.is_loose else ""
+    if figure.bound or fact.is_cell or (own.unit, own.scale) != (figure.unit, figure.scale):
+        return restated(fact, loss + _as_claimed(figure, own.value))
+    return f"{own.text} rounds to {figure.text}. {restated(fact).replace(own.text, figure.text)}"
 
 
 def _overstates(claim: Claim, said: Fact, fact: Fact) -> bool:
@@ -132,58 +206,42 @@ def _overstates(claim: Claim, said: Fact, fact: Fact) -> bool:
     return (is_turned or is_dropped) and said.near <= fact.about and not claim.says("between")
 
 
-def _refuted(said: Fact, rival: Fact) -> Finding:
-    return Finding(said.figure.span, restated(rival) * rival.is_cell, rival.line, REFUTES, rival)
-
-
 def _bounded(
-    claim: Claim, said: Fact, rival: Fact | None, asked: Result | None, named: list[Fact]
+    claim: Claim, said: Fact, rival: Fact | None, meant: Result | None, named: list[Fact]
 ) -> Finding:
     """Some value always meets a bound, so only that of the very thing counts."""
     figure = amount(said)
-    if asked and (not rival or len(asked.operands[0].near & claim.terms) > 1):
-        if figure.allows(asked.value):
-            return _worked(figure, asked)
-        if not asked.operands[0].is_date:
-            return _worked(figure, asked)._replace(verdict=REFUTES)
-    if rival and figure.allows((own := amount(rival)).value) and not figure.differs(own):
-        is_known = {own.bound, figure.bound} != {OVER, UNDER}
-        working = restated(rival, _as_claimed(figure, own.value))
-        return Finding(figure.span, working * is_known, rival.line)
+    is_met = rival and figure.allows(amount(rival).value) and not figure.differs(amount(rival))
     beside = [fact for fact in named if not rival or fact.about >= said.near & rival.about]
     may_hold = figure.is_loose or any(figure.allows(amount(fact).value) for fact in beside)
+    if meant and (not rival or claim.says(f"{TOGETHER}|{CHANGE}") or _is_gap(said)):
+        if figure.allows(meant.value):
+            return _worked(claim, figure, meant)
+        first = meant.operands[0]
+        if not first.is_date and (first.is_cell or meant.ways or not may_hold):
+            return _worked(claim, figure, meant, REFUTES)
+    if rival and _THRESHOLD.search(rival.name[: rival.figure.start - rival.at]):
+        # What holds of orders over $50 holds of those over $80, and not of those over $20.
+        return Finding(figure.span) if amount(rival).allows(figure.value) else refuted(said, rival)
+    if rival and is_met:
+        is_known = {amount(rival).bound, figure.bound} != {OVER, UNDER}
+        working = restated(rival, _as_claimed(figure, amount(rival).value))
+        return Finding(figure.span, working * is_known, [rival.line])
     if may_hold or (not rival and (named or claim.source.tables or figure.unit.kind == units.TIME)):
         return Finding(figure.span)
-    return _refuted(said, rival) if rival else Finding(figure.span, verdict=NOT_ENOUGH_INFO)
-
-
-def _is_asked(claim: Claim, result: Result) -> bool:
-    """Whether the claim names both the working and each thing that goes into it."""
-    first, *others = facts = result.operands
-    if not claim.asks(result.cue) or result.cue == PRODUCT:
-        return False
-    if first.is_date:
-        named = [claim.words & (terms(fact.column or "") or fact.near) for fact in facts]
-        is_age = claim.says("aged?|old|lived") and terms("born") <= first.near
-        return bool(others and named[1] and (named[0] or is_age))
-    return all(f.near <= claim.terms if f.is_cell else f.about & claim.words for f in facts)
-
-
-def _derivation(claim: Claim, said: Quantity, derived: Sequence[Result]) -> Result | None:
-    """The more digits a figure has, the more results may be tried without meeting it by chance."""
-    tries = int(_CHANCE * abs(said.number) / (said.slack or math.inf))
-    asked = [result for result in derived if claim.asks(result.cue)]
-    tried = derived if claim.source.is_puzzle else [*asked[:2], *derived[:tries]]
-    return next((result for result in tried if said.rounds(result.value)), None)
+    return refuted(said, rival) if rival else Finding(figure.span, verdict=NOT_ENOUGH_INFO)
 
 
 def _may_be_meant(claim: Claim, said: Quantity, derived: Sequence[Result]) -> bool:
     """Whether the source may have it in a form that was not read, or in a table with no scale."""
     facts = claim.source.quantities
     is_read = any(abs(amount(fact).number) == abs(said.number) for fact in facts)
-    if not is_read and terms(f"{abs(said.number):f}") <= claim.source.terms:
+    digits, dated = terms(f"{abs(said.number):f}"), () if said.is_bare else claim.source.dates
+    is_read = is_read or any(digits <= terms(date.text) for _, date in dated)
+    if not is_read and digits <= claim.source.terms:
         return said.unit.kind != units.CLOCK
-    unscaled = claim.named(f for f in facts if f.is_cell and f.when and amount(f).scale == 1)
+    cells = (f for f in facts if f.is_cell and f.when and not NEVER_SCALED.search(f.name))
+    unscaled = claim.named((f for f in cells if amount(f).scale == 1), claim.terms)
     values = [amount(fact).value for fact in unscaled]
     values += [result.value for result in derived if result.operands[0] in unscaled]
     is_long = said.unit.kind in ("", units.MONEY) and abs(said.number) >= 20 * said.slack
@@ -201,50 +259,12 @@ def _as_claimed(said: Quantity, value: float) -> str:
     return f"{said.bound} {said.text}".strip() if said.bound or is_near else f"about {said.text}"
 
 
-def _worked(said: Quantity, result: Result) -> Finding:
-    noun = said.noun if any(said.noun in fact.name for fact in result.operands) else ""
-    working = result.sentence.format(f"{_as_claimed(said, result.value)} {noun}".strip())
-    return Finding(said.span, working, result.operands[0].line)
-
-
-def _date(claim: Claim, said: Fact) -> Finding:
-    date, facts = said.figure, claim.source.dates
-    assert isinstance(date, Date)
-    giving = [fact for fact, own in facts if date.holds(own) or (own.is_long and own.holds(date))]
-    named = claim.named((fact for fact, _ in facts), said.near)
-    rivals = [fact for fact in named if claim.is_same_thing(said, fact)]
-    if relation := _RELATIVE.search(claim.text[: date.start]):
-        own = rivals[0].figure if rivals and not giving else None
-        if not (isinstance(own, Date) and own.first[0] and date.first[0]):
-            return Finding(date.span)
-        side = "before" if own.first < date.first else "after"
-        working = restated(rivals[0], f"{side} {date.text}") * (side == relation[1].lower())
-        return Finding(date.span, working, rivals[0].line)
-    if not giving:
-        if terms(date.text) <= claim.source.terms and not (date.is_day and rivals):
-            return Finding(date.span)
-        return _refuted(said, rivals[0]) if rivals else Finding(date.span, verdict=NOT_ENOUGH_INFO)
-    if owner := claim.better_owner(said, giving, [fact for fact in rivals if not fact.is_cell]):
-        return _refuted(said, owner)
-    best = claim.fittest(said, giving)
-    own = best.figure
-    assert isinstance(own, Date)
-    is_news = date.holds(own) and not (own.is_long or terms(date.text) <= terms(own.text))
-    is_news = is_news and (date.is_day or len(giving) < 3)
-    period = f"in {'the ' * bool(re.search('quarter|century|0s', date.text))}{date.text}"
-    working = restated(best, own.spelt() * (not best.is_cell) if date.is_day else period)
-    return Finding(
-        date.span, working * (is_news and own.first[0] >= bool(date.first[0])), best.line
-    )
-
-
-def _weekday(claim: Claim, said: re.Match[str]) -> Iterator[Finding]:
-    """Of the day that the claim gives, or else of the one that it speaks of."""
-    days = {fact: own for fact, own in claim.source.dates if own.is_day and own.first[0]}
-    given = [fact for fact in days if any(d.is_day and d.holds(days[fact]) for d in claim.dates)]
-    spoken = [fact for fact in claim.named(days)[:1] if fact.near & claim.words]
-    for fact in given[:1] if claim.dates else spoken:
-        weekday = _WEEKDAYS[days[fact].day.weekday()]
-        is_wrong = len(claim.dates) == 1 and weekday != said[0].title() and not claim.is_negated
-        working = restated(fact, f"a {weekday}")
-        yield Finding(said.span(), working, fact.line, REFUTES if is_wrong else None)
+def _worked(claim: Claim, said: Quantity, result: Result, verdict: str | None = None) -> Finding:
+    """The result is followed by those of the claim's next words that its operands have too."""
+    known = frozenset().union(*(terms(fact.name) for fact in result.operands))
+    after = re.findall(r"[^\W\d]+|\S", claim.text[said.end :])[:3] if said.is_bare else []
+    nouns = " ".join(takewhile(lambda word: word == "and" or terms(word) & known, after))
+    value = f"{_as_claimed(said, result.value)} {nouns.removesuffix('and')}"
+    working = result.sentence.format(value.strip())
+    lines = [fact.line for fact in result.operands]
+    return Finding(said.span, " ".join(working.split()), lines, verdict, premise=result.premise)

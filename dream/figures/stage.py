@@ -1,4 +1,7 @@
-"""The `figures` stage: it writes out the working for the judge, and vetoes what cannot be so."""
+"""The `figures` stage: it writes out the working for the judge, and vetoes what cannot be so.
+
+The sentences that either rests on join the evidence, after those that were selected.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -7,7 +10,7 @@ import pyarrow as pa
 from cachetools import LRUCache
 
 from dream import tables
-from dream.figures.arithmetic import direction
+from dream.figures.changes import direction
 from dream.figures.claim import Claim, Finding
 from dream.figures.matching import check_figures
 from dream.figures.quotations import check_quotations
@@ -26,12 +29,15 @@ _KEPT_SOURCES = 8
 
 class Figures(Stage):
     name = "figures"
-    writes = pa.schema([("working", tables.WORKING), ("figures_vetoes", tables.VETOES)])
+    version = 2
+    writes = pa.schema(
+        {"evidence": tables.EVIDENCE, "working": tables.WORKING, "figures_vetoes": tables.VETOES}
+    )
 
     def __init__(self, written: Collection[str], *, is_given: bool) -> None:
         """It reads the whole of a text that `is_given` with the claim; else what was retrieved."""
         more = _GIVEN if is_given else filter(written.__contains__, ["candidates"])
-        self.reads = ("claim", "statement", "evidence", *more)
+        self.reads = ("claim", "statement", "question", "evidence", *more)
         self._sources: LRUCache[GivenDocument, Source] = LRUCache(_KEPT_SOURCES)
 
     def identity(self) -> Mapping[str, Any]:
@@ -42,7 +48,7 @@ class Figures(Stage):
         found = [
             _columns(row, self._source(table, number, row))
             if row["statement"] and row["evidence"]
-            else {"working": [], "figures_vetoes": []}
+            else {"evidence": row["evidence"], "working": [], "figures_vetoes": []}
             for number, row in enumerate(rows)
         ]
         return pa.Table.from_pylist(found, self.writes)
@@ -63,7 +69,7 @@ def findings(claim: Claim) -> list[Finding]:
     found = [*of_rows, *of_figures, *check_quotations(claim)]
     for moved_how in direction(claim):
         is_told = any(moved_how.working.partition(" from ")[2] in f.working for f in found)
-        found += [moved_how] * (bool(moved_how.verdict) or not is_told)
+        found.append(moved_how._replace(working="") if is_told else moved_how)
     return [finding for finding in found if finding.working or finding.verdict]
 
 
@@ -72,21 +78,27 @@ def _place(sentence: Row) -> tuple[tuple[str, str], int]:
 
 
 def _columns(row: Row, source: Source) -> dict[str, Any]:
-    positions = {_place(sentence): n for n, sentence in enumerate(row["evidence"])}
+    evidence = list(row["evidence"])
+    positions = {_place(sentence): n for n, sentence in enumerate(evidence)}
     places = enumerate(map(_place, source.sentences))
     chosen = {line: positions[place] for line, place in places if place in positions}
+    selected, last = set(chosen), {"score": evidence[-1]["score"], "hop": False, "neighbour": False}
     working, vetoes = {}, list[dict[str, Any]]()
     for at, stop, sentence in sentence_spans(row["statement"]):
-        for finding in findings(Claim(row["statement"][at:stop], source, chosen)):
+        claim = Claim(row["statement"][at:stop], source, selected, row["question"] or "")
+        for finding in findings(claim):
             start, end = (at + offset for offset in finding.span)
+            for line in finding.lines:
+                if chosen.setdefault(line, len(evidence)) == len(evidence):
+                    evidence.append({**source.sentences[line], **last})
             if text := finding.working.strip(" ,"):
                 text = text[0].upper() + text[1:] + "." * (not text.endswith((".", '"', "”")))
-                page = source.sentences[finding.line]["page"]
+                page = source.sentences[finding.lines[0]]["page"]
                 working[text] = {"start": start, "end": end, "text": text, "page": page}
             # What only opens a list may count its items or its own words.
             if finding.verdict and not sentence.endswith(":"):
-                vetoes += _vetoes(row, finding, [start, end], chosen)
-    return {"working": list(working.values()), "figures_vetoes": vetoes}
+                vetoes += _vetoes({**row, "evidence": evidence}, finding, [start, end], chosen)
+    return {"evidence": evidence, "working": [*working.values()], "figures_vetoes": vetoes}
 
 
 def _vetoes(
@@ -101,6 +113,6 @@ def _vetoes(
     if fact := finding.against:
         veto["against"] = fact.figure.text
         first, last = fact.figure.span
-        if fact.line in chosen and row["evidence"][chosen[fact.line]]["text"][first:last].strip():
+        if row["evidence"][chosen[fact.line]]["text"][first:last].strip():
             veto |= {"evidence": chosen[fact.line], "evidence_start": first, "evidence_end": last}
     yield veto

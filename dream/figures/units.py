@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 MONEY, PERCENT, POINTS, TIMES, TIME, CLOCK = "money", "percent", "points", "times", "time", "clock"
+RELATIVE = (PERCENT, POINTS, TIMES)
 DAY = 86_400
 YEAR = 365.2425 * DAY
 
@@ -43,7 +44,7 @@ _SIZES: dict[str, dict[str, float]] = {
                "fl oz|fluid ounces?": 0.02957353},
     "mass": {**_prefixed("g", "grams?", _METRIC), "mcg|ug|μg": 1e-6, "kilos?": 1e3,
              "oz|ounces?": 28.349523, "lbs?|pounds?": 453.59237, "(?:metric )?ton(?:ne)?s?": 1e6},
-    "speed": {"km/h|kph|kilomet(?:er|re)s (?:per|an) hour": 1, "m/s": 3.6, "knots?": 1.852,
+    "speed": {"km/h|kmh|kph|kilomet(?:er|re)s (?:per|an) hour": 1, "m/s": 3.6, "knots?": 1.852,
               "mph|miles (?:per|an) hour": 1.609344},
     "data": _prefixed("b", "bytes?", _LARGE),
     "bandwidth": _prefixed("bps", "bits?", _LARGE),
@@ -52,7 +53,7 @@ _SIZES: dict[str, dict[str, float]] = {
 }
 _CURRENCIES = {"$": r"(?:US|A|C)?\$|usd|dollars?", "€": "€|eur|euros?", "¥": "¥|jpy|yen",
                "£": "£|gbp|pounds sterling", "₹": "₹|inr|rupees?", "CHF ": "chf|francs?"}
-SCALES = {"k|thousands?": 1e3, "lakhs?": 1e5, "m|mm|mn|mln|millions?": 1e6, "crores?": 1e7,
+SCALES = {"k|thousands?": 1e3, "lakhs?": 1e5, "m|mm|mn|mln|mil|millions?": 1e6, "crores?": 1e7,
           "b|bn|billions?": 1e9, "tn|trillions?": 1e12}
 # fmt: on
 _UNITS = {
@@ -71,11 +72,27 @@ _SPELLINGS = sorted(
 UNIT = rf"(?:{'|'.join(_SPELLINGS)})(?![^\W_])"
 CURRENCY = r"(?:US|A|C)?\$|[€£¥₹]|\b(?:usd|eur|gbp|jpy|inr|chf)"
 SCALE = rf"(?:{'|'.join(SCALES)})\b"
+PERIOD = re.compile(
+    r"(?i)\b(?:(hour|dai|week|month|year|annual(?=ly))ly|(?:per |an? |(?=annual))"
+    r"(hour|day|week|month|year|annual))\b"
+)
 _PATTERNS = [(re.compile(names, re.IGNORECASE), unit) for names, unit in _UNITS.items()]
 
 
 def unit_named(name: str | None) -> Unit:
     return next((unit for names, unit in _PATTERNS if name and names.fullmatch(name)), Unit())
+
+
+def of_a_gap(unit: Unit) -> Unit:
+    """That of the difference between two figures."""
+    return Unit(POINTS) if unit.kind == PERCENT else unit._replace(zero=0)
+
+
+def period_named(text: str) -> Unit | None:
+    """The period of a rate that is called "monthly" or "per year"."""
+    found = PERIOD.search(text)
+    name = (found[1] or found[2]).lower() if found else ""
+    return unit_named({"dai": "day", "annual": "year"}.get(name, name)) if found else None
 
 
 def scale_named(name: str | None) -> float:

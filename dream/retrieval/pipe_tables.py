@@ -8,6 +8,7 @@ from dream.text.evidence import table_row
 
 # Accounts give a currency's sign, a closing bracket and a percent sign each a cell of its own.
 _STRAY = re.compile(r"(?<=\| [$€£]) \|(?= \(? ?[\d—–-])|(?<=[\d)]) \| (?=(?:\)|%|\)%) \|)")
+_SPACER = re.compile(r"\| ?[\u200b\ufeff]+ ?(?=\|)")
 _FIGURE = re.compile(r"[$€£]? ?\(? ?-?[\d.,]*\d ?\)?%?|[$€£]? ?[—–-]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _RULE = re.compile(r"[|:\s-]*-[|:\s-]*")
@@ -20,6 +21,7 @@ def is_pipe_row(line: str) -> bool:
 def row_texts(lines: Sequence[str]) -> Iterator[tuple[str, str | None]]:
     """For each line its text, empty for a header, and the group of rows that it stands in."""
     is_tidy = len(lines) > 1 and bool(_RULE.fullmatch(lines[1]))
+    lines = [_SPACER.sub("| " * is_tidy, line) for line in lines]
     header: list[str] = []
     group, in_header = None, True
     labels = Counter(line.split("|")[1].strip() for line in lines)
@@ -33,8 +35,9 @@ def row_texts(lines: Sequence[str]) -> Iterator[tuple[str, str | None]]:
             group = cells[0].strip("*:") if header else None
             yield cells[0], None
         elif not header or (in_header and not is_tidy and not has_figures and _is_ragged(lines)):
-            header = _joined(header, cells)
-            yield "", None
+            is_note = not is_tidy and cells[0].startswith("(") and cells[0].endswith(")")
+            header = _joined(header, cells[is_note:])
+            yield cells[0] * is_note, None
         else:
             in_header = False
             if group and labels[cells[0]] > 1:

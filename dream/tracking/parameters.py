@@ -14,9 +14,9 @@ from dream.tracking.job import ABLATION, Job
 
 _NAMED_CHANGES = 3
 _CALIBRATION = "verifier.calibration"
-ALL_STAGES = ("retrieve", "select", "parse", "graph", "verify")
+ALL_STAGES = ("retrieve", "select", "figures", "parse", "graph", "verify")
 # The stages that a training runs, to find its examples.
-_STAGES_BEFORE = {"nsmn": 1, "selector": 2, "verifier": 5, "calibration": 5}
+_STAGES_BEFORE = {"nsmn": 1, "selector": 2, "verifier": 6, "calibration": 6}
 
 
 def _as_text(flat: Mapping[str, Any]) -> dict[str, str]:
@@ -80,7 +80,7 @@ def _rules(job: Job, stages: set[str], kind: str | None) -> dict[str, object]:
         "judge.doubt_below": len(names) > 1,
         "verifier.": any(name.partition(":")[0] == DREAM for name in names),
         f"verifier.score_margin verifier.titles {_CALIBRATION}": judge,
-        "verifier.passage_words": judge and kind and kind != "fever",
+        "verifier.passage_words verifier.figures": judge and kind and kind != "fever",
         "verifier.sentences": judge and reads_sentences,
         "verifier.graph_order": judge and reads_sentences and graphs,
         "verifier.roll_up.": "verify" in stages and value("claims.split") != "none",

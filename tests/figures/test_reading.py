@@ -15,6 +15,9 @@ from dream.retrieval.pipe_tables import row_texts
         ("212 °F", 100, "temperature", ""),
         ("fell by a third", 100 / 3, "percent", ""),
         ("50 basis points", 0.5, "points", ""),
+        ("$50 or more", 50, "money", "over"),
+        ("half a million", 5e5, "", ""),
+        ("one in eight", 12.5, "percent", ""),
         ("5:30 pm", 17.5 * 60, "clock", ""),
         ("between 5 and 8 million", 5e6, "", "over"),
     ],
@@ -35,6 +38,9 @@ def test_names_and_addresses_are_no_quantities(text):
         ("5th of March, 2024", [(2024, 3, 5)]),
         ("3/4/2024", [(2024, 3, 4), (2024, 4, 3)]),
         ("Q3 2024", [(2024, 7, 1)]),
+        ("12/31/18", [(2018, 12, 31)]),
+        ("7-21 August 2016", [(2016, 8, 7), (2016, 8, 21)]),
+        ("the 90s", [(1990, 1, 1)]),
         ("He may sell $2000", []),
     ],
 )
@@ -45,6 +51,12 @@ def test_a_date_is_read_as_precisely_as_it_is_written(text, firsts):
 def test_a_table_copied_from_accounts_gets_its_columns_back():
     lines = ["| 2023 | 2022 |", "| Revenues: |", "| Sales | $ | 81,240 | $ | ( 70 | ) |"]
     assert list(row_texts(lines))[-1] == ("Sales; 2023: $ 81,240; 2022: $ ( 70).", "Revenues")
+
+
+def test_invisible_spacers_and_a_note_in_the_header_shift_no_column():
+    lines = ["| (In thousands) | ~ | 2023 | 2022 |", "| Costs | ~ | $ | 130 | ~ | 123 | ~ |"]
+    texts = [text for text, _ in row_texts([line.replace("~", "\u200b") for line in lines])]
+    assert texts == ["(In thousands)", "Costs; 2023: $ 130; 2022: 123."]
 
 
 def test_rows_of_one_name_are_told_apart_by_their_groups():

@@ -41,13 +41,51 @@ SPEECH = (
 )
 
 
-def checked(claim, document, *, is_given=True, lines=slice(None)):
+FILING = """(In thousands)
+
+| | Year Ended June 30, 2031 | Year Ended June 30, 2030 | Year Ended June 30, 2029 |
+|---|---|---|---|
+| Hob revenue | $ 6,100 | $ 5,000 | $ 4,000 |
+| Repair revenue | 1,900 | 2,200 | 2,000 |
+| Total revenue | 8,000 | 7,200 | 6,000 |
+| Gross profit | 3,200 | 2,700 | 2,400 |
+| Research and development | 960 | 800 | 700 |
+| Capital expenditure | (450) | (300) | (250) |
+"""
+TARIFF = """| Plan | Monthly price | Seats |
+|---|---|---|
+| Solo | $12 | 3 |
+| Crew | $40 | 10 |
+
+Orders of $50 or more ship free. Members get 25% off.
+"""
+DOSES = "Adults take 250 mg twice daily. Children take 15 mg/kg a dose. Of 480 patients, 120 slept."
+SCORERS = """| Player | Club | Goals | Kick-off | Whistle |
+|---|---|---|---|---|
+| Ana Silva | Porto | 21 | 14:30 | 16:15 |
+| Mia Berg | Malmo | 14 | 18:00 | 19:50 |
+| Eva Novak | Porto | 7 | 12:00 | 13:55 |
+"""
+FORECAST = json.dumps(
+    {"high_c": 28, "rain_probability": 0.65, "parcel_kg": 4.2}
+    | {"leaves": "2031-08-02T08:25:00Z", "trip_minutes": 135}
+)
+NEWS = (
+    "Sales were $5 million, compared with $4 million a year earlier. Cloud sales rose 31% to "
+    "$2 million. Vials must be kept between 2°C and 8°C."
+)
+STAFF = "Sales were $11.6 million and $9.2 million in 2031 and 2030, respectively. It has 9 shops."
+TRANSCRIPT = "Chair: We cannot wait. The roof is leaking badly.\nClerk: The money is all spent."
+
+
+def checked(claim, document, *, question=None, is_given=True, lines=slice(None)):
     passages = [{"name": "input", "title": None, "start": 0, "end": len(document)}]
     prepared = GivenDocument(document, passages)
     evidence = [s | {"score": 0.0} for s in prepared.candidates(claim, 6, 110)]
     columns = {
         "claim": [claim],
         "statement": [claim],
+        "question": [question],
         "evidence": pa.array([evidence if is_given else evidence[-1:]], tables.EVIDENCE),
         "candidates": pa.array([prepared.sentences[lines]], tables.CANDIDATES),
         "given_evidence": [document],
@@ -68,7 +106,11 @@ def working(row):
         (ACCOUNTS, "Sales grew 25% in 2031.", "Sales rose by 25%, from €6,000 million in 2030"),
         (ACCOUNTS, "Online sales were 20% of sales in 2031.", "is 20% of Sales in 2031"),
         (ACCOUNTS, "Earnings per share were 45 cents in 2031.", "€0.45 (45 cents)"),
-        (ACCOUNTS, "The net result was a loss of €35 million in 2031.", "-€35 million (a loss)"),
+        (
+            ACCOUNTS,
+            "The net result was a loss of €35 million in 2031.",
+            "-€35 million (a loss of €35 million)",
+        ),
         (TOWN, "The pool is about 164 feet long.", "50 metres (about 164 feet)"),
         (TOWN, "Visits rose by a quarter.", "Visits rose by a quarter"),
         (TOWN, "Parks and roads got $7 million together.", "is $7 million in total"),
@@ -76,10 +118,10 @@ def working(row):
         (TOWN, "More than half of adults can swim.", "61.7% (more than half)"),
         (TOWN, "The pool shut three years after it opened.", "is three years after"),
         (TOWN, "The pool opened on Monday, June 14, 2021.", "(a Monday)"),
-        (TOWN, "Your $80 order ships free.", "Your order is over $50."),
+        (TOWN, "Your $80 order ships free.", "Your $80 order is over $50."),
         (TOWN, "The pool is not 25 metres long.", ""),
         (MEDALS, "Peru won the most gold.", "Peru has the highest gold: 9."),
-        (MEDALS, "Two nations are in the south region.", "exactly Two nations with region south"),
+        (MEDALS, "Two nations are in the south region.", "exactly two nations with region south"),
         (MEDALS, "Every nation won more than 3 gold.", "ranges from 4 to 9, so all are over 3"),
         (MEDALS, "Cuba won more gold than Chile.", "Cuba (6) is higher than"),
         (ORDER, "The total is $45.50.", "4550 cents ($45.50)"),
@@ -128,6 +170,75 @@ def test_a_false_claim_is_vetoed_at_the_words_at_fault(document, claim, words, v
     (veto,) = checked(claim, document)["figures_vetoes"]
     assert (claim[veto["start"] : veto["end"]], veto["against"]) == (words, against)
     assert veto["verdict"][0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("document", "twins", "expected"),
+    [
+        (FILING, "Total revenue was {$8|$14.1} million in 2031.", "8,000 thousand ($8 million)"),
+        (FILING, "Hob revenue grew {22%|52.5%} in 2031.", "Hob revenue rose by 22%"),
+        (FILING, "Hob revenue grew {52.5%|25%} since 2029.", "rose by 52.5%"),
+        (FILING, "Hob revenue grew {22.0%|11.11%} in 2031.", "rose by 22.0%"),
+        (FILING, "Repair revenue {slipped|climbed} by $300,000 in 2031.", "fell by $300,000"),
+        (FILING, "R&D was {12%|30%} of revenue in 2031.", "is 12% of Total revenue"),
+        (FILING, "Gross margin was {40%|37.5%} in 2031.", "is 40% of Total revenue"),
+        (FILING, "Capital expenditure was {$450,000|$300,000} in 2031.", "($450,000)"),
+        (FILING, "Hob revenue in 2029 to 2031 totalled {$15.1|$15.9} million.", "$15.1 million"),
+        (
+            FILING,
+            "It did not grow, but gross profit was {$3.2|$3.9} million in 2031.",
+            "3,200",
+        ),
+        (STAFF, "The percentage change in sales was about {26.09%|26.3%}.", "rose by about 26.09%"),
+        (TARIFF, "Crew costs {$480|$400} a year.", "($40) comes to $480 a year"),
+        (TARIFF, "Crew works out at {$4|$3} per seat.", "divided by Seats of Crew (10) is $4"),
+        (TARIFF, "Members pay {$30|$35} a month for Crew.", "less 25% off is $30"),
+        (TARIFF, "Your {$80|$45} order ships free.", "Your $80 order is over $50"),
+        (TARIFF, "{Solo|Crew} is the cheapest plan.", "Solo has the lowest"),
+        (DOSES, "Adults take {500|750} mg a day.", "is 500 mg in total"),
+        (DOSES, "A child weighing 20 kg takes {300|400} mg a dose.", "for 20 kg is 300 mg"),
+        (DOSES, "One in {four|three} patients slept.", "is One in four of"),
+        (SCORERS, "Silva scored {21|14} goals.", "Ana Silva"),
+        (SCORERS, "Silva scored {seven|nine} more goals than Berg.", "(21) is seven more than"),
+        (SCORERS, "Silva scored {50%|60%} of all goals.", "21 of all 42 Goals (50%)"),
+        (SCORERS, "Berg plays for {Malmo|Porto}.", "the Club is Malmo"),
+        (SCORERS, "Silva's kick-off is at {2:30|3:30} pm.", "14:30 (2:30 pm)"),
+        (SCORERS, "From kick-off to whistle, Silva played for {105|95} minutes.", "is 105 minutes"),
+        (FORECAST, "There is a {65%|35%} chance of rain.", "0.65 (65%)"),
+        (FORECAST, "The high is about {82|92}°F.", "(about 82°F)"),
+        (FORECAST, "It weighs about {9.3|12} pounds.", "4.2 kg (about 9.3 pounds)"),
+        (FORECAST, "It leaves at {8:25|9:25} am.", ""),
+        (FORECAST, "The trip takes 2 hours and {15|45} minutes.", "135 minutes (2 hours and 15"),
+        (NEWS, "Sales rose {25%|20%}.", "rose by 25%, from $4 million to $5 million"),
+        (NEWS, "Cloud made up {40%|31%} of sales.", "is 40% of $5 million"),
+        (NEWS, "Vials can be kept at {5|15}°C.", "is over 2°C and within 8°C"),
+        (TOWN, "Orders over {$80|$20} ship free.", ""),
+        (TOWN, "The pool opened on June {14|31}, 2021.", "June 14, 2021"),
+        (TRANSCRIPT, 'The {Chair|Clerk} said "the roof is leaking badly".', "Chair said this"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_of_two_twins_the_true_one_is_worked_out_and_the_other_vetoed(document, twins, expected):
+    claims = (re.sub(r"{(.*)\|(.*)}", twin, twins) for twin in (r"\1", r"\2"))
+    true, false = (checked(claim, document) for claim in claims)
+    assert expected in working(true) and true["figures_vetoes"] == []
+    assert false["figures_vetoes"]
+
+
+@pytest.mark.parametrize(
+    ("question", "is_vetoed"), [("I spent $80. Is it free?", False), ("Was it $80?", True)]
+)
+def test_a_figure_that_the_user_gave_of_themselves_is_their_own(question, is_vetoed):
+    row = checked("That makes $80, which ships free.", TOWN, question=question)
+    assert bool(row["figures_vetoes"]) == is_vetoed
+
+
+def test_the_row_that_a_working_rests_on_joins_the_evidence():
+    row = checked("Cuba won the most gold.", MEDALS, is_given=False)
+    assert [sentence["text"][:12] for sentence in row["evidence"]] == [
+        "nation: Tota",
+        "nation: Peru",
+    ]
 
 
 def test_the_judge_reads_the_working_but_never_the_wrong_figure():
