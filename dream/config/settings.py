@@ -51,6 +51,11 @@ class Settings(Section):
         )
 
     @property
+    def parse_margin(self) -> float | None:
+        """How far below the best a sentence may score, and be read. A passage may hold any."""
+        return None if self.reader.passage_words else self.reader.score_margin
+
+    @property
     def reading(self) -> str:
         """By this a judge picks among its calibrations: "fever", "passages" or "sentences"."""
         return "passages" if self.reader.passage_words else self.kind.reading

@@ -117,14 +117,15 @@ def _rescore(plan: _Plan) -> Stage | None:
 
 def _predicates(plan: _Plan) -> Stage | None:
     settings = plan.settings
-    return FindPredicates() if settings.graph.enabled and settings.srl.engine == "bert" else None
+    is_wanted = settings.graph.enabled and settings.srl.engine == "bert"
+    return FindPredicates(settings.parse_margin) if is_wanted else None
 
 
 def _parse(plan: _Plan) -> Stage | None:
     if not plan.settings.graph.enabled:
         return None
     is_after = isinstance(plan.stages.get("predicates"), FindPredicates)
-    return ParseStage(plan.settings.srl, after_predicates=is_after)
+    return ParseStage(plan.settings.srl, plan.settings.parse_margin, after_predicates=is_after)
 
 
 def _graph(plan: _Plan) -> Stage:

@@ -103,7 +103,7 @@ def preposition_role(preposition: Token) -> str:
     if word in _PLACE_PREPOSITIONS and noun is not None:
         if noun.lower_ in _MANNER_NOUNS:
             return "ARGM-MNR"
-        if word != "on" or noun.pos_ == "PROPN" or preposition.i != verb.i + 1:
+        if word != "on" or noun.tag_.startswith("NNP") or preposition.i != verb.i + 1:
             return "ARGM-LOC"
     if preposition.i < verb.i or verb.lower_ in COPULAS:
         return "ARGM-ADV"

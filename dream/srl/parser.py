@@ -5,12 +5,13 @@ from typing import Protocol
 
 import spacy
 from spacy.tokens import Doc, Token
+from thinc.api import use_ops
 
 from dream.runtime.spacy_models import spacy_model_path
 from dream.srl.frames import Frame, ParsedSentence
 
-# AllenNLP's choice. It makes "X is Y" a tuple.
-_PREDICATE_TAGS = ("VERB", "AUX")
+# Verbs and auxiliaries, as in AllenNLP. That makes "X is Y" a tuple.
+_PREDICATE_TAGS = ("VB", "MD", "BES", "HVS")
 _SPACY_BATCH_SIZE = 64
 
 
@@ -25,8 +26,10 @@ class Words:
     """spaCy's share of the work, all of it for a CPU."""
 
     def __init__(self, with_dependencies: bool = False) -> None:
-        unused = ["ner", "lemmatizer", "senter", *([] if with_dependencies else ["parser"])]
-        self._spacy = spacy.load(spacy_model_path(), exclude=unused)
+        unused = ["ner", "lemmatizer", "senter", "attribute_ruler"]
+        unused += [] if with_dependencies else ["parser"]
+        with use_ops("numpy", use_blis=False):  # NumPy's own products are faster
+            self._spacy = spacy.load(spacy_model_path(), exclude=unused)
 
     def split(self, sentence: str) -> list[Token]:
         return [token for token in self._spacy.tokenizer(sentence) if not token.is_space]
@@ -67,4 +70,9 @@ class RoleParser:
 
 
 def _predicates(doc: Doc) -> list[int]:
-    return [word.i for word in doc if word.pos_ in _PREDICATE_TAGS]
+    return [
+        word.i
+        for word in doc
+        if word.tag_.startswith(_PREDICATE_TAGS)
+        or (word.dep_.startswith("aux") and word.tag_ != "TO")
+    ]

@@ -1,4 +1,7 @@
-"""The `parse` stage: the semantic roles of a claim and of each of its evidence sentences."""
+"""The `parse` stage: the semantic roles of a claim and of its evidence sentences.
+
+A sentence that scores more than a `margin` below the best one is not read, so it is not parsed.
+"""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -13,7 +16,7 @@ from dream.runtime.spacy_models import spacy_model_path
 from dream.srl.engines import EngineChoice
 from dream.srl.frames import ParsedSentence
 from dream.stage import Stage
-from dream.tables import PREDICATES, ROLES
+from dream.tables import PREDICATES, ROLES, Row
 
 # More than any verifier reads of one sentence.
 MAX_CHARACTERS = 2000
@@ -29,8 +32,11 @@ class FindPredicates(Stage):
     reads = ("statement", "evidence")
     writes = pa.schema([("predicates", PREDICATES)])
 
+    def __init__(self, margin: float | None = None) -> None:
+        self.margin = margin
+
     def identity(self) -> Mapping[str, Any]:
-        return {"spacy": spacy_model_path().name}
+        return {"spacy": spacy_model_path().name, "margin": self.margin}
 
     def setup(self) -> None:
         from dream.srl.parser import Words
@@ -38,7 +44,7 @@ class FindPredicates(Stage):
         self._words = Words()
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        rows = _sentences(table)
+        rows = _sentences(table, self.margin)
         distinct = list(dict.fromkeys(chain.from_iterable(rows)))
         found = dict(zip(distinct, self._words.predicates(distinct), strict=True))
         column = [[found[sentence] for sentence in row] for row in rows]
@@ -50,14 +56,16 @@ class ParseStage(Stage):
     reads: tuple[str, ...] = ("statement", "evidence")
     writes = pa.schema([("roles", ROLES)])
 
-    def __init__(self, settings: SrlSettings, *, after_predicates: bool = False) -> None:
-        self.choice = EngineChoice(settings)
+    def __init__(
+        self, settings: SrlSettings, margin: float | None = None, *, after_predicates: bool = False
+    ) -> None:
+        self.choice, self.margin = EngineChoice(settings), margin
         self.reads += ("predicates",) * after_predicates
         self.wants_gpu = settings.engine == "bert"
         self._hits = self._misses = 0
 
     def identity(self) -> Mapping[str, Any]:
-        return self.choice.identity()
+        return self.choice.identity() | {"margin": self.margin}
 
     def locations(self) -> list[Location]:
         model = self.choice.model
@@ -75,7 +83,7 @@ class ParseStage(Stage):
         self._cache: LRUCache[str, Roles] = LRUCache(self.choice.settings.cache_size)
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        rows = _sentences(table)
+        rows = _sentences(table, self.margin)
         sentences, predicates = list(chain.from_iterable(rows)), None
         if "predicates" in self.reads:
             found = chain.from_iterable(table["predicates"].to_pylist())
@@ -98,14 +106,21 @@ class ParseStage(Stage):
         return known | parsed
 
 
-def _sentences(table: pa.Table) -> list[list[str]]:
+def _sentences(table: pa.Table, margin: float | None) -> list[list[str]]:
     """For each row its statement, then its evidence."""
     return [
-        [text[:MAX_CHARACTERS] for text in (statement, *(item["text"] for item in evidence))]
+        [text[:MAX_CHARACTERS] for text in (statement, *_texts(evidence, margin))]
         for statement, evidence in zip(
             table["statement"].to_pylist(), table["evidence"].to_pylist(), strict=True
         )
     ]
+
+
+def _texts(evidence: list[Row], margin: float | None) -> list[str]:
+    if margin is None:
+        return [sentence["text"] for sentence in evidence]
+    best = max((s["score"] or 0 for s in evidence if s["text"].strip()), default=0)
+    return [s["text"] * ((s["score"] or 0) >= best - margin) for s in evidence]
 
 
 def _character_roles(sentence: ParsedSentence) -> Roles:

@@ -42,6 +42,23 @@ def test_a_shared_sentence_is_parsed_once_and_the_cache_changes_nothing():
     assert second == [[], first[0]]
 
 
+@pytest.mark.parametrize(
+    ("overrides", "parsed"),
+    [
+        (["claims.kind=fever"], [True, True, False]),
+        (["claims.kind=fever", "verifier.score_margin=null"], [True, True, True]),
+        (["claims.kind=other"], [True, True, True]),
+    ],
+)
+def test_a_sentence_that_cannot_be_read_is_not_parsed(overrides, parsed):
+    settings = load_settings(None, overrides)
+    (stage := ParseStage(settings.srl, settings.parse_margin)).setup()
+    evidence = [[{"text": "Ada is a poet.", "score": score} for score in (9, 7, -20)]]
+    table = pa.table({"statement": ["Ada wrote."], "evidence": pa.array(evidence, EVIDENCE)})
+    [[claim, *others]] = stage(table)["roles"].to_pylist()
+    assert claim and list(map(bool, others)) == parsed
+
+
 @pytest.mark.parametrize("engine", ["dependency", "bert"])
 def test_empty_and_very_long_text(engine, tagger):
     stage = ready(engine=engine, model=str(tagger))
