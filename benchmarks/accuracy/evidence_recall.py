@@ -72,7 +72,8 @@ def fitted_ids(data):
 
 def run(stages, claims, no_model):
     """The rows, and for each stage its seconds of set-up and its processor seconds."""
-    blank = dict.fromkeys(("context", "question", "paragraph_part"), pa.nulls(len(claims), "str"))
+    beside = ("context", "question", "paragraph_part", "sequel", "given_evidence")
+    blank = dict.fromkeys(beside, pa.nulls(len(claims), "str"))
     table = pa.table({"claim": [claim.text for claim in claims], **blank})
     costs = {}
     for stage in stages:

@@ -13,6 +13,8 @@ class Kind(NamedTuple):
     # often need a lesser one too.
     margin_factor: int
     reads_passages: bool
+    # Whether the selector's stand-in is as good as the selector. Elsewhere it finds less.
+    suits_stand_in: bool
     # Finding nothing is itself FEVER's NOT ENOUGH INFO. Elsewhere it leaves all open.
     nothing_found_is_sure: bool
     # Where a page that names no source can be read, up to its title.
@@ -21,8 +23,8 @@ class Kind(NamedTuple):
     reading: str
 
 
-FEVER = Kind(True, 1, 1, False, True, "https://en.wikipedia.org/wiki/", "fever")
-OTHER = Kind(False, 2, 4, True, False, None, "sentences")
+FEVER = Kind(True, 1, 1, False, True, True, "https://en.wikipedia.org/wiki/", "fever")
+OTHER = Kind(False, 2, 4, True, False, False, None, "sentences")
 
 # `auto` is decided before any stage is built. Until then it stands for FEVER's.
 KINDS = {"fever": FEVER, "other": OTHER, "auto": FEVER}

@@ -40,6 +40,12 @@ class Settings(Section):
         return KINDS[self.claims.kind]
 
     @property
+    def scorer(self) -> SelectorSettings:
+        """The selector's settings, as they apply to this kind of claims."""
+        stand_in = self.selector.stand_in and self.kind.suits_stand_in
+        return self.selector.model_copy(update={"stand_in": stand_in})
+
+    @property
     def reader(self) -> VerifierSettings:
         """The verifier's settings, as they apply to this kind of claims."""
         verifier, kind = self.verifier, self.kind

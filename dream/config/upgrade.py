@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
+_BEFORE_STAND_IN = {"selector.stand_in": False}
 _CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibration"
 _REMOVED = {"verifier.roll_up.most_refutation"}
 # Format 1 gave this key to every calibration.
@@ -53,7 +54,7 @@ def settings(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def models_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a run's `models` folder."""
-    stored = manifest["settings"]
+    stored = _BEFORE_STAND_IN | manifest["settings"]
     return settings(_FIRST_RELEASE | stored if manifest["format"] == 1 else stored)
 
 

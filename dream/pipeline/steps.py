@@ -102,7 +102,7 @@ def _retrieve(plan: _Plan) -> Stage:
 
 def _select(plan: _Plan) -> Stage:
     column = "selected" if plan.hops else "evidence"
-    return Select(plan.settings.selector, column, plan.settings.reader.passage_words)
+    return Select(plan.settings.scorer, column, plan.settings.reader.passage_words)
 
 
 def _hop(plan: _Plan) -> Stage | None:
@@ -110,9 +110,7 @@ def _hop(plan: _Plan) -> Stage | None:
 
 
 def _rescore(plan: _Plan) -> Stage | None:
-    return (
-        Rescore(plan.settings.selector, plan.settings.reader.passage_words) if plan.hops else None
-    )
+    return Rescore(plan.settings.scorer, plan.settings.reader.passage_words) if plan.hops else None
 
 
 def _predicates(plan: _Plan) -> Stage | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification
 
 from dream.runtime import checkpoints
@@ -75,11 +76,19 @@ def _finish_first_token_only(model: Any) -> None:
 
 class CrossEncoder:
     def __init__(
-        self, folder: Path, max_tokens: int, int8: bool = False, device: torch.device | None = None
+        self,
+        folder: Path,
+        max_tokens: int,
+        int8: bool = False,
+        device: torch.device | None = None,
+        layers: Path | None = None,
     ) -> None:
+        """`layers` is a file of weights that replace some of those in `folder`."""
         self.tokenizer, self.max_tokens = load_tokenizer(folder), max_tokens
         self.device = device or best_device()
         model, self.trained = load_model(folder)
+        if layers:
+            model.load_state_dict(model.state_dict() | load_file(layers))
         self.model = model.to(self.device).eval()
         self._unpadded = None
         if int8 and gains_from_int8(self.model, self.tokenizer):
@@ -113,6 +122,8 @@ class CrossEncoder:
 
 
 @functools.lru_cache(1)
-def shared_cross_encoder(checkpoint: Checkpoint, max_tokens: int, int8: bool) -> CrossEncoder:
+def shared_cross_encoder(
+    checkpoint: Checkpoint, max_tokens: int, int8: bool, layers: Path | None
+) -> CrossEncoder:
     """One copy for all the stages in a process."""
-    return CrossEncoder(checkpoint.path(), max_tokens, int8)
+    return CrossEncoder(checkpoint.path(), max_tokens, int8, layers=layers)

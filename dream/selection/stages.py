@@ -12,6 +12,7 @@ from dream import tables
 from dream.config.evidence import SelectorSettings
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
+from dream.runtime.own_files import file_checksum
 from dream.selection.passage import choose_passage
 from dream.selection.scoring import (
     Sentence,
@@ -21,6 +22,7 @@ from dream.selection.scoring import (
     model_text,
     trust_penalty,
 )
+from dream.selection.stand_in import BACKBONE, LAYERS, stands_in
 from dream.stage import Stage
 
 logger = logging.getLogger(__name__)
@@ -30,11 +32,13 @@ class _SelectorStage(Stage):
     wants_gpu = True
 
     def __init__(self, settings: SelectorSettings, passage_words: int | None = None) -> None:
-        self.settings, self.checkpoint = settings, Checkpoint.resolve(settings.model)
-        self.passage_words, self.pairs = passage_words, 0
+        self.settings, self.passage_words, self.pairs = settings, passage_words, 0
+        self.layers = file_checksum(Location.of(LAYERS)) if stands_in(settings) else None
+        self.checkpoint = Checkpoint.resolve(BACKBONE if self.layers else settings.model)
 
     def identity(self) -> Mapping[str, Any]:
-        identity = self.settings.model_dump() | {"model": self.checkpoint.identity}
+        identity = self.settings.model_dump()
+        identity |= {"model": self.checkpoint.identity, "stand_in": self.layers}
         return identity | {"passage_words": self.passage_words, "writes": self.writes.names}
 
     def locations(self) -> list[Location]:
@@ -49,8 +53,10 @@ class _SelectorStage(Stage):
     def setup(self) -> None:
         from dream.selection.cross_encoder import shared_cross_encoder
 
-        settings = self.settings
-        self.encoder = shared_cross_encoder(self.checkpoint, settings.max_tokens, settings.int8)
+        settings, layers = self.settings, LAYERS if self.layers else None
+        self.encoder = shared_cross_encoder(
+            self.checkpoint, settings.max_tokens, settings.int8, layers
+        )
         if not self.encoder.trained:
             logger.warning(
                 "%s has no trained head, so its scores are noise; see `dream train selector`",

@@ -23,6 +23,7 @@ from dream.runtime.devices import why_no_gpu
 from dream.runtime.java import JAVA_VERSION, installed_java_home, java_home
 from dream.runtime.location import Location
 from dream.runtime.spacy_models import MODEL_SERIES, spacy_model_path
+from dream.selection.stand_in import BACKBONE, stands_in
 from dream.srl.engines import EngineChoice
 from dream.store.manifest import MANIFEST
 from dream.verification.model_folder import VerifierModel
@@ -45,6 +46,8 @@ def machine_findings(settings: Settings, *, gpus: bool = True) -> Iterator[Findi
     yield _java()
     yield _roles(settings)
     yield _model("Selector", "selector.model", settings.selector.model, _checkpoint)
+    if stands_in(settings.scorer):
+        yield _model("Stand-in", "selector.stand_in", BACKBONE, _checkpoint)
     yield from (_judge(settings, rung) for rung in settings.judge.rungs)
     if settings.retrieval.nsmn:
         yield _model("Title matcher", "retrieval.nsmn", settings.retrieval.nsmn, _checkpoint)

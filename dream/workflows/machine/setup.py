@@ -12,6 +12,7 @@ from dream.runtime.cache import cache_root
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.java import java_home
 from dream.runtime.spacy_models import spacy_model_path
+from dream.selection.stand_in import BACKBONE, stands_in
 from dream.srl.allennlp_environment import create_environment
 from dream.srl.model_source import ModelSource
 from dream.verification.judge import Dream
@@ -24,6 +25,8 @@ def fetch(
     yield "Java", java_home()
     yield "spaCy", spacy_model_path()
     yield "Selector", Checkpoint.resolve(settings.selector.model).path()
+    if stands_in(settings.scorer):
+        yield "Stand-in", Checkpoint.resolve(BACKBONE).path()
     for rung in settings.judge.rungs:
         yield from _judge(load_judge(settings, rung))
     if settings.index.dense:
