@@ -11,7 +11,9 @@
     graph     graph
     figures   working, figures_vetoes
     verify    JUDGEMENT, and unsupported if its judge marks words
+    mend      mended
     calibrate PROBABILITIES
+    correct   correction
     decide    PROBABILITIES and unsupported again, after every column named `*_vetoes`
     weigh     source_judgements
     conflict  conflict, conflict_flags
@@ -239,6 +241,7 @@ STAGE_COLUMNS = {
     "working": WORKING,
     **{field.name: field.type for field in VERDICT},
     "unsupported": UNSUPPORTED,
+    "correction": pa.string(),
 }
 
 # Before the name of one of the claims' own columns, on its way to a user's stage that reads it.

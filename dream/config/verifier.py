@@ -80,6 +80,8 @@ class VerifierSettings(Section):
     figures: bool = True
     """Whether figures, dates and quotations are checked by computing, in claims that are not
     FEVER's."""
+    corrections: bool = True
+    """Whether a refuted claim is put right, which asks a free judge about it once more."""
     titles: bool = True
     """Whether a sentence is read after its page's title."""
     graph_order: bool = True

@@ -29,7 +29,9 @@ _ROUNDED = (
     *PROBABILITY_COLUMNS,
 )
 _COLUMN_WIDTHS = {"evidence": 110, "unsupported": 50, "verdict": 19}
-_COLUMN_WIDTHS |= dict.fromkeys(("claim", "working", "worst_sentence", "conflict"), 70)
+_COLUMN_WIDTHS |= dict.fromkeys(
+    ("claim", "correction", "working", "worst_sentence", "conflict"), 70
+)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]\d+(?:[.,]\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

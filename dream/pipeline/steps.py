@@ -27,6 +27,7 @@ from dream.srl.stages import FindPredicates, ParseStage
 from dream.stage import Stage
 from dream.verdicts.citations import Cite
 from dream.verdicts.conflict import Conflict, Weigh
+from dream.verdicts.correction import Correct, Mend
 from dream.verdicts.decide import Decide
 from dream.verdicts.ladder import Ladder
 from dream.verdicts.stage import Calibrate
@@ -146,9 +147,23 @@ def _verify(plan: _Plan) -> Stage:
     return stage
 
 
+def _mend(plan: _Plan) -> Stage | None:
+    verify, figures = map(plan.stages.get, ("verify", "figures"))
+    is_wanted = plan.settings.verifier.corrections and isinstance(figures, Figures | None)
+    if is_wanted and isinstance(verify, Verify) and verify.judge.is_free:
+        return Mend(verify, figures, plan.columns) if figures or verify.judge.marks_words else None
+    return None
+
+
 def _calibrate(plan: _Plan) -> Stage:
     scorer = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
     return Calibrate(scorer, plan.settings)
+
+
+def _correct(plan: _Plan) -> Stage | None:
+    mend, calibrate = map(plan.stages.get, ("mend", "calibrate"))
+    is_asked = isinstance(mend, Mend) and mend.verify is plan.stages["verify"]
+    return Correct(calibrate) if is_asked and isinstance(calibrate, Calibrate) else None
 
 
 def _decide(plan: _Plan) -> Stage:
@@ -180,7 +195,7 @@ def _later_rungs(plan: _Plan) -> None:
     """Each is planned with its own stages in the places of the first one's."""
     for rung in range(1, len(plan.settings.judge.rungs)):
         own = replace(plan, rung=rung, stages=dict(plan.stages))
-        for build in (_verify, _calibrate, _decide, _ladder):
+        for build in (_verify, _mend, _calibrate, _correct, _decide, _ladder):
             if stage := build(own):
                 own.stages[stage.name] = stage
                 stage.name += f"-{rung + 1}"
@@ -203,7 +218,9 @@ _STEPS = (
     _Step("parse", "parse", "roles", _parse),
     _Step("graph", "graph", "graph", _graph),
     _Step("verify", "verify", "logits", _verify),
+    _Step("mend", "verify", "correction", _mend),
     _Step("calibrate", "verify", "verdict", _calibrate),
+    _Step("correct", "verify", "correction", _correct),
     _Step("decide", "verify", "verdict", _decide),
     _Step("weigh", "verify", "conflict", _weigh),
     _Step("conflict", "verify", "conflict", _conflict),

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from dream.config import Settings
 from dream.formats.claim import Claim, Reject
 from dream.formats.passthrough import ExtraColumns
-from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, SUPPORTS
+from dream.labels import NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.pipeline.own_stages import OwnStage
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, REJECT, STAGE_COLUMNS, STRINGS, UNSUPPORTED
@@ -22,6 +22,7 @@ PUBLISHED = (
     "confidence",
     *PROBABILITY_COLUMNS,
     "unsupported",
+    "correction",
     "working",
     "evidence",
     "graph",
@@ -89,6 +90,7 @@ class VerdictRows:
             if "verdict" in table.column_names:
                 table = _with_final_marks(table)
                 table = with_paragraph_verdicts(table, self._settings) if self._is_split else table
+                table = _with_final_correction(table)
             yield table
 
     def published(self, table: pa.Table) -> pa.Table:
@@ -139,6 +141,14 @@ def _with_final_marks(table: pa.Table) -> pa.Table:
     passes = pc.is_in(table["verdict"], pa.array([SUPPORTS, NO_CLAIM]))
     marks = pc.if_else(passes, pa.scalar([], UNSUPPORTED), table["unsupported"])
     return table.drop_columns("unsupported").append_column("unsupported", marks)
+
+
+def _with_final_correction(table: pa.Table) -> pa.Table:
+    """Only a refuted claim has one."""
+    if "correction" not in table.column_names:
+        return table.append_column("correction", pa.nulls(len(table), pa.string()))
+    kept = pc.if_else(pc.equal(table["verdict"], REFUTES), table["correction"], None)
+    return table.drop_columns("correction").append_column("correction", kept)
 
 
 def _joined_lists(table: pa.Table, columns: list[str]) -> pa.Array:

@@ -4,6 +4,7 @@ retrieval:
   hop_candidates: 0
   conflict_sources: 0
 verifier:
+  corrections: false
   passage_words: 60
   sentences: 2
   score_margin: 0.5

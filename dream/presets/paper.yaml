@@ -21,6 +21,7 @@ verifier:
   score_margin: null
   max_tokens: 256
   figures: false
+  corrections: false
   titles: false
   word_head: false
   residual: false

@@ -12,7 +12,7 @@ from dream.tables import PROBABILITY_COLUMNS, Row
 from dream.text.cover import terms
 from dream.text.literals import Literal
 from dream.text.spans import overlaps
-from dream.verdicts.vetoes import copied_parts, missing_literals, overstatements
+from dream.verdicts.vetoes import OF_THE_ROW, copied_parts, missing_literals, overstatements
 
 # These were chosen by judgement. A rule can misread a text too.
 _SURE = 0.95
@@ -21,10 +21,6 @@ _SURELY_MENTIONED = 0.8
 # A topic of so few terms is mentioned by any sentence that has them all.
 _SHORT_TOPIC = 2
 PASSING_RULES = ("literal", "mention")
-_OF_THE_ROW = (
-    *("claim", "statement", "context", "question", "paragraph_part", "sequel"),
-    *("evidence", "given_evidence"),
-)
 
 
 class Decide(Stage):
@@ -43,7 +39,7 @@ class Decide(Stage):
         """`written` are the columns of the stages before it. Bare claims are FEVER's."""
         self.is_bare, self._vetoes = is_bare, sorted(n for n in written if n.endswith("_vetoes"))
         optional = [name for name in ("unsupported", "probe", "evidence_read") if name in written]
-        self.reads = (*tables.PROBABILITIES.names, *_OF_THE_ROW, *optional, *self._vetoes)
+        self.reads = (*tables.PROBABILITIES.names, *OF_THE_ROW, *optional, *self._vetoes)
 
     def identity(self) -> Mapping[str, Any]:
         return {"is_bare": self.is_bare}

@@ -16,7 +16,11 @@ from dream.stage import Stage
 from dream.tables import NO_EVIDENCE, NOT_JUDGED, Row
 
 _NOTHING_TO_JUDGE = {"statement": "", "probe": None}
-_SET_ASIDE = (*_NOTHING_TO_JUDGE, *tables.VERDICT.names, "unsupported", "decide_flags")
+_SET_ASIDE = (
+    *_NOTHING_TO_JUDGE,
+    *tables.VERDICT.names,
+    *("unsupported", "decide_flags", "correction"),
+)
 _NOT_ASKED = ("screen", NO_EVIDENCE)
 
 

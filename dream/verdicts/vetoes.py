@@ -12,6 +12,12 @@ from dream.text.cover import terms
 from dream.text.literals import Literal, code_words, is_held, literals
 from dream.text.spans import moved, words
 
+# The columns that these rules read, besides `evidence_read`.
+OF_THE_ROW = (
+    *("claim", "statement", "context", "question", "paragraph_part", "sequel"),
+    *("evidence", "given_evidence"),
+)
+
 _VERB = r"(?: (?:also|be|been|have|still|soon|\w+ly))* (?P<verb>[a-z]{3,})"
 _CERTAIN = re.compile(rf"\bwill{_VERB}")
 _HEDGED = re.compile(

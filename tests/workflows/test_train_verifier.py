@@ -174,7 +174,7 @@ def test_no_command_drops_what_another_left_in_a_folder(dream, world, fits):
 
     dream("backfill", dev, "--models", "fitted", "--out", "run", index=False)
     ran = {name for name, rows in computed(summary("run")).items() if rows}
-    assert ran == {"calibrate", "decide", "cite", "conflict"}
+    assert ran == {"calibrate", "correct", "decide", "cite", "conflict"}
 
 
 def marked_rows(count, *, is_noise=False):
