@@ -11,7 +11,7 @@ from dream.figures.changes import CHANGE, FALL
 from dream.figures.claim import OUTGOING, Claim, Finding, amount, are_alike, refuted, restated
 from dream.figures.facts import Fact
 from dream.figures.quantities import NEARLY, OVER, UNDER, Quantity
-from dream.figures.records import NEVER_SCALED
+from dream.figures.records import NEVER_SCALED, TOTAL
 from dream.figures.results import Result, candidates, is_meant, tries
 from dream.figures.times import check_date, check_weekday
 from dream.labels import NOT_ENOUGH_INFO, REFUTES
@@ -116,7 +116,7 @@ def _rounded(claim: Claim, said: Fact, named: list[Fact], facts: list[Fact]) -> 
     if (figure.is_loose and figure.is_bare) or figure.is_limit:
         return []
     near = [fact for fact in named if said.near & fact.about]
-    others = [*named, *sorted(facts, key=lambda fact: fact.line not in claim.chosen)]
+    others = [*named, *sorted(facts, key=lambda f: (f.near != TOTAL, f.line not in claim.chosen))]
     most = 2 if figure.unit.kind and len(facts) <= 2 else tries(said)
     tried = dict.fromkeys([*near, *list(dict.fromkeys(others))[:most]])
     return [f for f in tried if figure.rounds(amount(f).value) and not figure.differs(amount(f))]
@@ -149,7 +149,7 @@ def _users_own(claim: Claim, said: Fact, rivals: Sequence[Fact]) -> Finding | No
         return None
     told = " and ".join(f"{side.replace(UNDER, 'within')} {end.text}" for side, end in ends.items())
     own = f"{'your ' * bool(is_theirs)}{figure.text} {noun}".strip()
-    is_retold = 3 * len(limit.near & claim.words) >= 2 * len(limit.near) > 0
+    is_retold = 2 * len(limit.near & claim.words) >= len(limit.near) > 0
     is_wrong = is_retold and not holds and len(claim.words - limit.about) < 2
     working = f"{own} is {'not ' * (not holds)}{told}"
     return Finding(figure.span, working, [limit.line], REFUTES if is_wrong else None)
@@ -206,6 +206,13 @@ def _overstates(claim: Claim, said: Fact, fact: Fact) -> bool:
     return (is_turned or is_dropped) and said.near <= fact.about and not claim.says("between")
 
 
+def _is_rule(said: Fact, fact: Fact) -> bool:
+    """Whether the source's bound says what is allowed or included, and is no rough figure."""
+    claimed, own = (each.name[: each.figure.start - each.at] for each in (said, fact))
+    is_allowance = all(before.endswith(("within ", "up to ")) for before in (claimed, own))
+    return is_allowance or bool(_THRESHOLD.search(own))
+
+
 def _bounded(
     claim: Claim, said: Fact, rival: Fact | None, meant: Result | None, named: list[Fact]
 ) -> Finding:
@@ -220,7 +227,7 @@ def _bounded(
         first = meant.operands[0]
         if not first.is_date and (first.is_cell or meant.ways or not may_hold):
             return _worked(claim, figure, meant, REFUTES)
-    if rival and _THRESHOLD.search(rival.name[: rival.figure.start - rival.at]):
+    if rival and _is_rule(said, rival):
         # What holds of orders over $50 holds of those over $80, and not of those over $20.
         return Finding(figure.span) if amount(rival).allows(figure.value) else refuted(said, rival)
     if rival and is_met:

@@ -13,7 +13,8 @@ from dream.text.words import STOP_WORDS
 
 ABOUT, NEARLY, EXACTLY, OVER, UNDER = "about", "nearly", "exactly", "over", "under"
 _BOUNDS = {
-    "(?:no|not) (?:more|greater|higher|longer) than|at most|up to|within|a maximum of": UNDER,
+    "(?:no|not) (?:more|greater|higher|longer) than|at most|within|a maximum of": UNDER,
+    "(?<!add )(?<!adds )(?<!added )up to": UNDER,
     "(?:no|not) (?:less|fewer|lower) than|at least|a minimum of|between": OVER,
     r"(?:more|greater|higher|larger|bigger|longer|older|taller) than|over|above|exceed\w*|>": OVER,
     "(?:less|fewer|lower|smaller|shorter|younger) than|under|below|<": UNDER,

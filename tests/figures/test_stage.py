@@ -183,7 +183,7 @@ def test_a_false_claim_is_vetoed_at_the_words_at_fault(document, claim, words, v
         (FILING, "R&D was {12%|30%} of revenue in 2031.", "is 12% of Total revenue"),
         (FILING, "Gross margin was {40%|37.5%} in 2031.", "is 40% of Total revenue"),
         (FILING, "Capital expenditure was {$450,000|$300,000} in 2031.", "($450,000)"),
-        (FILING, "Hob revenue in 2029 to 2031 totalled {$15.1|$15.9} million.", "$15.1 million"),
+        (FILING, "Hob revenue in 2029 to 2031 adds up to {$15.1|$15.9} million.", "$15.1 million"),
         (
             FILING,
             "It did not grow, but gross profit was {$3.2|$3.9} million in 2031.",
@@ -212,6 +212,8 @@ def test_a_false_claim_is_vetoed_at_the_words_at_fault(document, claim, words, v
         (NEWS, "Sales rose {25%|20%}.", "rose by 25%, from $4 million to $5 million"),
         (NEWS, "Cloud made up {40%|31%} of sales.", "is 40% of $5 million"),
         (NEWS, "Vials can be kept at {5|15}°C.", "is over 2°C and within 8°C"),
+        (TOWN, "Members save up to {20%|30%} on lessons.", ""),
+        (FILING, "The firm took {$8.0|$8.3} million in 2031.", "8,000 thousand"),
         (TOWN, "Orders over {$80|$20} ship free.", ""),
         (TOWN, "The pool opened on June {14|31}, 2021.", "June 14, 2021"),
         (TRANSCRIPT, 'The {Chair|Clerk} said "the roof is leaking badly".', "Chair said this"),
