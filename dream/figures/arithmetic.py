@@ -43,7 +43,8 @@ def results(claim: Claim, said: Fact) -> list[Result]:
     for pair in permutations(dated[:_MOST_OPERANDS], 2):
         found += [*_percentages(claim, *pair), *_products(claim, figure.unit, *pair)]
     found += _of_rates(claim, said, dated)
-    is_money = figure.unit.kind == units.MONEY
+    has_cells = claim.source.is_puzzle or any(fact.is_cell for fact in facts)
+    is_money = has_cells and figure.unit.kind == units.MONEY
     suited = [r for r in found if figure.suits(r.unit) or (is_money and not r.unit.kind)]
     return ranked(claim, said, suited)
 

@@ -3,6 +3,7 @@
 The sentences that either rests on join the evidence, after those that were selected.
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -85,7 +86,8 @@ def _columns(row: Row, source: Source) -> dict[str, Any]:
     selected, last = set(chosen), {"score": evidence[-1]["score"], "hop": False, "neighbour": False}
     working, vetoes = {}, list[dict[str, Any]]()
     for at, stop, sentence in sentence_spans(row["statement"]):
-        claim = Claim(row["statement"][at:stop], source, selected, row["question"] or "")
+        spaced = re.sub(r"\s", " ", row["statement"][at:stop])
+        claim = Claim(spaced, source, selected, row["question"] or "")
         for finding in findings(claim):
             start, end = (at + offset for offset in finding.span)
             for line in finding.lines:

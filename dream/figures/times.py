@@ -38,9 +38,8 @@ def check_date(claim: Claim, said: Fact) -> Finding:
         working = restated(rivals[0], f"{side} {date.text}") * (side == relation[1].lower())
         return Finding(date.span, working, [rivals[0].line])
     if not giving:
-        if terms(date.text) <= claim.source.terms and not (
-            rivals and date.first[1] == date.last[1]
-        ):
+        is_denied = _is_in_a_month(said) and any(map(_is_in_a_month, rivals))
+        if terms(date.text) <= claim.source.terms and not is_denied:
             return Finding(date.span)
         return refuted(said, rivals[0]) if rivals else Finding(date.span, verdict=NOT_ENOUGH_INFO)
     if owner := claim.better_owner(said, giving, [fact for fact in rivals if not fact.is_cell]):
@@ -53,6 +52,10 @@ def check_date(claim: Claim, said: Fact) -> Finding:
     period = f"in {'the ' * bool(re.search('quarter|century|0.?s', date.text))}{date.text}"
     working = restated(best, own.spelt() * (not best.is_cell) if date.is_day else period)
     return Finding(date.span, working * (is_news and bool(best.near)), [best.line])
+
+
+def _is_in_a_month(fact: Fact) -> bool:
+    return isinstance(date := fact.figure, Date) and date.first[:2] == date.last[:2]
 
 
 def check_weekday(claim: Claim) -> Iterator[Finding]:

@@ -103,6 +103,7 @@ def working(row):
     ("document", "claim", "expected"),
     [
         (ACCOUNTS, "Sales were €7.5 billion in 2031.", "was €7,500 million (€7.5 billion)"),
+        (ACCOUNTS, "Sales were €7.5\xa0billion in 2031.", "(€7.5 billion)"),
         (ACCOUNTS, "Sales grew 25% in 2031.", "Sales rose by 25%, from €6,000 million in 2030"),
         (ACCOUNTS, "Online sales were 20% of sales in 2031.", "is 20% of Sales in 2031"),
         (ACCOUNTS, "Earnings per share were 45 cents in 2031.", "€0.45 (45 cents)"),
