@@ -94,6 +94,8 @@ class Judge(ABC):
     is_free = False
     # Whether it fills `wrong`. If not, the column `unsupported` is null.
     marks_words = True
+    # Whether it knows English alone. Its confidence on other languages is then lowered.
+    english_only = False
     wants_gpu = False
 
     @abstractmethod

@@ -90,6 +90,7 @@ ASSERTS_NOTHING = "no_claim"
 # How the `probe` of a claim that the sources leave something out begins.
 PROBE = "The text mentions"
 NO_EVIDENCE = "no_evidence"
+NOT_ENGLISH = "not_english"
 # Of a claim that found nothing in a document of which a part, such as a scanned page, was not read.
 PARTLY_READ = "partly_read"
 # The judge abstained.

@@ -24,6 +24,8 @@ class Calibration(Section):
     # The labelled claims, in words, and whether they were read with passages.
     fitted_on: str = ""
     for_passages: bool = False
+    # Whether most of them, and their evidence, were English.
+    for_english: bool = True
     # For each verdict: the weights of the judge's three log-probabilities, and a constant.
     weights: tuple[PerVerdict, PerVerdict, PerVerdict] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
     bias: PerVerdict = (0, 0, 0)

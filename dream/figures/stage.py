@@ -22,6 +22,7 @@ from dream.retrieval.given import GivenDocument, prepared
 from dream.stage import Stage
 from dream.tables import Row
 from dream.text.evidence import document_key
+from dream.text.language import is_foreign
 from dream.text.spans import moved
 
 _GIVEN = ("given_evidence", "given_passages")
@@ -48,7 +49,7 @@ class Figures(Stage):
         rows = table.select([name for name in self.reads if name not in _GIVEN]).to_pylist()
         found = [
             _columns(row, self._source(table, number, row))
-            if row["statement"] and row["evidence"]
+            if row["statement"] and row["evidence"] and not is_foreign(row)
             else {"evidence": row["evidence"], "working": [], "figures_vetoes": []}
             for number, row in enumerate(rows)
         ]

@@ -1,4 +1,4 @@
-"""Splits English prose into sentences, by rule and with no model."""
+"""Splits prose into sentences, by rule and with no model."""
 
 import itertools
 import re
@@ -14,6 +14,7 @@ _TITLES = frozenset(
     """
     Adm Amb Brig Capt Cdr Cmdr Col Cpl Det Dr Drs Fr Ft Gen Gov Hon Insp Lieut Lt Maj Messrs Mlle
     Mme Mr Mrs Ms Msgr Mt Pres Prof Pvt Rep Rev Rt Sen Sgt Sta Ste Supt cf e.g i.e P.S v viz vs
+    Nr Sra bzw vgl
     """.split()  # noqa: SIM905
 )
 # These end a sentence only before a word that typically opens one.
@@ -25,6 +26,9 @@ _ABBREVIATIONS = frozenset(
 )
 # Ordinary words, unless a number follows.
 _BEFORE_NUMBERS = frozenset(["art", "ed", "mar", "max", "min", "no", "para", "ref", "sec", "sep"])
+# German writes "am 3. Oktober" and "im 19. Jahrhundert".
+_BEFORE_ORDINAL = re.compile(r"(?i)(?:\b(?:[ai]m|vom|zu[mr]|bis|de[mnrs]|die|das)|[*†]) \d{1,3}$")
+_AFTER_ORDINAL = re.compile(r"Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember|Jahrhunderts?")
 _OPENERS = frozenset(
     """
     A According After All Also Although An And As At Because Before Both But By Despite During Each
@@ -46,7 +50,7 @@ _STOP = re.compile(
     r"""(?=["'“‘«(\[]{0,3}(\w+)(\.?))"""
     # Text taken from web pages often loses the space between two paragraphs.
     r"|\.(?<=[a-z0-9)\"]{2}\.)(?=([A-Z][a-z]+) ())"
-    r"|[。！？](?=()().)"
+    r"|[。！？।॥؟](?=()().)"
 )
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.-?)*[^\W\d_]")
 _LIST_MARKER = re.compile(r"(?:[-*+•‣◦▪–]|\(?\d{1,2}[.)]) ")
@@ -147,6 +151,10 @@ def _ends_sentence(paragraph: str, stop: re.Match[str]) -> bool:
         return opens or len(stop[0]) > 2 or not word[:1].isupper()
     if word in _TITLES:
         return False
+    if word.isdigit() and len(word) < 4:
+        before = paragraph[max(0, stop.start() - 9) : stop.start()]
+        if _BEFORE_ORDINAL.search(before) or _AFTER_ORDINAL.fullmatch(following):
+            return opens
     if word.lower().rpartition("-")[2] in _ABBREVIATIONS or _INITIALS.fullmatch(word):
         return opens
     return not (following[0].isdigit() and word.lower() in _BEFORE_NUMBERS)

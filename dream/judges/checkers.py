@@ -32,6 +32,7 @@ class HubJudge(Judge):
 
     def __init__(self, checkpoint: Checkpoint, config: Mapping[str, Any], settings: Rung):
         self.checkpoint, self.name = checkpoint, checkpoint.name
+        self.english_only = checkpoint.is_english_only
         self.max_tokens = settings.max_tokens or self.max_tokens
         given = settings.model_dump(include=set(Format._fields), exclude_none=True)
         self.format = known_format(self.family, self.name)._replace(**given)

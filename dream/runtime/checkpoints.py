@@ -36,6 +36,8 @@ _MODULES = "modules.json"
 _BESIDE_MODULES = ("sentence_*config.json", "config_sentence_transformers.json", "[0-9]_*/*")
 # What a tokenizer has besides its special tokens, when it is made from no vocabulary.
 _PLACEHOLDER_TOKENS = 2
+# The sizes of those of BERT, uncased and cased, T5, RoBERTa, ModernBERT and DeBERTa-v3.
+_ENGLISH_VOCABULARIES = (30522, 28996, 32128, 50265, 50368, 128100)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,12 @@ class Checkpoint:
     def record(self) -> dict[str, bool]:
         """What a manifest needs for `as_recorded`."""
         return {"token_types": True} if self.token_types else {}
+
+    @property
+    def is_english_only(self) -> bool:
+        """Told by its vocabulary, which stays with a model however it is trained and named."""
+        config = _read((self.folder or Location.of(self.path())) / "config.json")
+        return config.get("vocab_size") in _ENGLISH_VOCABULARIES
 
     def path(self) -> Path:
         """The model's folder on this machine, fetched if need be."""

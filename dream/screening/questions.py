@@ -9,6 +9,7 @@ from dream.formats.sentences import split_sentences
 from dream.screening.english import clause_count, parsed, text_of
 from dream.screening.pronouns import pronoun_subject
 from dream.text.cover import exact_terms, terms
+from dream.text.language import is_english
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
@@ -59,6 +60,8 @@ _TIME_OF_DAY = re.compile(r"(?i)\d{1,2}(?::\d\d| ?[ap]\.?m\b)|noon|midnight")
 _LABELLED = re.compile(r"[A-Za-z][\w ]*: ")
 _TAG = re.compile(r"(?i),? (?:right|correct|isn't it|is that (?:right|correct|so))$")
 _SHORT_WORDS = 12
+# In another language, an answer of so many words that takes up the question is a sentence.
+_WHOLE_WORDS = 5
 _QUESTION_CHARACTERS = 400
 
 
@@ -98,6 +101,9 @@ def completed(answer: str, question: str) -> str:
     polar, echo = _POLAR.match(answer), _ECHO.match(answer)
     if not question or not (polar or len(answer.split()) <= _SHORT_WORDS):
         return answer
+    if not is_english(f"{question} {answer}"):  # the parser would make nonsense of it
+        is_whole = len(answer.split()) >= _WHOLE_WORDS and terms(answer) & terms(question)
+        return answer if is_whole else f"{question}? {answer}"
     if not (words := _tagged(f"{question}?")[:-1]):
         return answer
     if polar or echo:

@@ -10,13 +10,12 @@ from dream.formats.sentences import split_sentences
 from dream.formats.spelling import visible_text
 from dream.screening.answers import statement_of
 from dream.screening.english import parsed
-from dream.screening.language import is_english
 from dream.screening.markup import without_markup
 from dream.screening.pronouns import pronoun_subject, resolved
 from dream.stage import Stage
-from dream.tables import ASSERTS_NOTHING, CODE, PROBE, STRINGS
+from dream.tables import ASSERTS_NOTHING, CODE, NOT_ENGLISH, PROBE, STRINGS
+from dream.text.language import is_english
 
-NOT_ENGLISH = "not_english"
 PRONOUN_SUBJECT = "pronoun_subject"
 SEVERAL_SENTENCES = "several_sentences"
 
@@ -34,7 +33,7 @@ class Screened(NamedTuple):
 
 class Screen(Stage):
     name = "screen"
-    version = 3
+    version = 4
     reads = ("claim", "context", "question", "paragraph_part")
     writes = pa.schema(
         [("statement", pa.string()), ("screen_flags", STRINGS), ("probe", pa.string())]
@@ -77,7 +76,7 @@ def screen(
             return Screened(without_markup(normalise(claim)), [], f"{PROBE} {unmentioned}.")
         if not statement or part == CODE:
             return Screened(statement, [] if statement else [ASSERTS_NOTHING])
-    if not is_english(statement):
+    if not (is_english(statement) and any(map(str.isalpha, statement))):
         flags.append(NOT_ENGLISH)
     if sum(len(each.split()) >= _FEWEST_WORDS for each in split_sentences(statement)) > 1:
         flags.append(SEVERAL_SENTENCES)

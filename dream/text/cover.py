@@ -15,7 +15,11 @@ from dream.text.words import STOP_WORDS, fold, root
 Terms = frozenset[str]
 
 # A number keeps its decimals and loses its thousands' commas. A lone capital is a name: "plan A".
-_TOKEN = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|(?<=\w )[A-HJ-Z]\b|[^\W\d_]{2,}")
+# Chinese and Japanese count by characters, and the vowel signs of India's scripts as letters.
+_TOKEN = re.compile(
+    r"\d+(?:,\d{3})*(?:\.\d+)?|(?<=\w )[A-HJ-Z]\b|[\u3040-\u9fff]"
+    r"|(?:[^\W\d_]|[\u0900-\u0963\u0980-\u0dff]){2,}"
+)
 # Indexes keep these, but they say no more of a subject than "will" does.
 _SILENT = STOP_WORDS | {"shall", "must"}
 _NUMBERS = {

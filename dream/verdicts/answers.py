@@ -15,7 +15,16 @@ from dream.config.verifier import RollUp
 from dream.evaluation.fever import MAX_EVIDENCE, SentenceId
 from dream.formats.fever import same_page_key
 from dream.labels import FAILING, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
-from dream.tables import ASSERTS_NOTHING, DOUBTFUL, NO_EVIDENCE, NOT_JUDGED, STRINGS, VETOED, Row
+from dream.tables import (
+    ASSERTS_NOTHING,
+    DOUBTFUL,
+    NO_EVIDENCE,
+    NOT_ENGLISH,
+    NOT_JUDGED,
+    STRINGS,
+    VETOED,
+    Row,
+)
 
 # What each sentence is told of its paragraph, with the prefix `parent_`.
 PARENT = pa.schema(
@@ -40,7 +49,8 @@ _WORST = {
 }
 _READ = ("parent_id", "verdict", "confidence", "p_supports", "flags", *_WORST.values())
 _UNCHECKED = (NOT_ENOUGH_INFO, 0.0)
-_UNREAD = {NO_EVIDENCE, NOT_JUDGED}
+# With one of these, `p_supports` is not what the rule for forgiving was fitted on.
+_UNWEIGHED = {NO_EVIDENCE, NOT_JUDGED, NOT_ENGLISH}
 _SURE = 1e-4
 
 
@@ -89,7 +99,7 @@ def judged(sentences: Sequence[Row], settings: Settings) -> Judged:
     pairs = [(s["verdict"], s["confidence"]) if s["verdict"] else _UNCHECKED for s in checked]
     verdict, confidence = decision = roll_up(pairs)
     worst = checked[pairs.index(decision)]
-    chances = [None if _UNREAD.intersection(s["flags"]) else s.get("p_supports") for s in checked]
+    chances = [None if _UNWEIGHED & set(s["flags"]) else s.get("p_supports") for s in checked]
     if settings.reader.passage_words and all(chance is not None for chance in chances):
         rule = settings.verifier.roll_up
         support = answer_support(np.array(chances), rule)

@@ -10,6 +10,7 @@ from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, Row
 from dream.text.cover import terms
+from dream.text.language import is_foreign
 from dream.text.literals import Literal
 from dream.text.spans import overlaps
 from dream.verdicts.vetoes import OF_THE_ROW, copied_parts, missing_literals, overstatements
@@ -25,7 +26,7 @@ PASSING_RULES = ("literal", "mention")
 
 class Decide(Stage):
     name = "decide"
-    version = 2
+    version = 3
     is_cheap = True
     writes = pa.schema(
         [
@@ -51,12 +52,18 @@ class Decide(Stage):
     def _changes(self, row: Row) -> dict[str, Any]:
         if row["verdict"] == NO_CLAIM or not row.get("evidence_read"):
             return {}
+        if not is_foreign(row):
+            return self._by_rules(row, is_english=True)
+        changes = self._by_rules(row, is_english=False)
+        return changes | {"decide_flags": [*changes.get("decide_flags", ()), tables.NOT_ENGLISH]}
+
+    def _by_rules(self, row: Row, is_english: bool) -> dict[str, Any]:
         if row.get("probe"):
-            return _of_a_denial(row)
+            return _of_a_denial(row) if is_english else _as_the_judge_finds(row)
         vetoes = [veto for name in self._vetoes for veto in row[name] or ()]
         if row["paragraph_part"] or not self.is_bare:
             copied = copied_parts(row)
-            vetoes += [*missing_literals(row, copied), *overstatements(row)]
+            vetoes += [*missing_literals(row, copied), *(overstatements(row) if is_english else ())]
             if copied and not vetoes and _is_only(copied, row):
                 return _ruled(SUPPORTS, "literal")
         return _vetoed(row, vetoes) if vetoes else {}
@@ -80,6 +87,12 @@ def _of_a_denial(row: Row) -> dict[str, Any]:
             "decide_flags": [tables.VETOED],
         }
     return _ruled(SUPPORTS, "mention", min(_SURE, 1 - row["p_supports"] / 2))
+
+
+def _as_the_judge_finds(row: Row) -> dict[str, Any]:
+    """A denial, where words cannot be compared: it is no surer than the judge of its opposite."""
+    chance = row["p_supports"]
+    return _ruled(REFUTES if chance > 0.5 else SUPPORTS, "mention", max(chance, 1 - chance))
 
 
 def _vetoed(row: Row, vetoes: list[Row]) -> dict[str, Any]:

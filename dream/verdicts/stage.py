@@ -15,14 +15,19 @@ from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO
 from dream.runtime.checkpoints import Checkpoint
 from dream.stage import Stage
 from dream.tables import Row
+from dream.text.language import is_foreign
 from dream.verdicts.calibration import best_score, probabilities, word_signs
 
 logger = logging.getLogger(__name__)
 
+# Of its confidence beyond a half, what a judge that knows only English keeps in other languages.
+# By `python -m benchmarks.fitting.languages`, for the default one.
+KEPT_ABROAD = 0.6
+
 
 class Calibrate(Stage):
     name = "calibrate"
-    version = 3
+    version = 4
     is_cheap = True
     reads: tuple[str, ...] = ("logits", "evidence", "evidence_read", "statement")
     writes = tables.PROBABILITIES
@@ -30,16 +35,20 @@ class Calibrate(Stage):
     def __init__(self, scorer: Stage, settings: Settings) -> None:
         """`scorer` wrote the logits. A calibration names it, or its judge, by `key`."""
         self.judge, self.key, own = scorer.name, scorer.fingerprint, None
+        english_only = isinstance(scorer, Verify) and scorer.judge.english_only
         if isinstance(scorer, Verify):
             self.judge, self.key = scorer.judge_name, scorer.judge.calibration_key
             own = scorer.judge.calibration(settings.reading)
         self.reads += ("working",) * ("working" in scorer.reads)
         self.calibration = calibration_for(self.key, own, settings)
         self.nothing_found_is_sure = settings.kind.nothing_found_is_sure
+        is_fitted_abroad = self.calibration and not self.calibration.for_english
+        self.kept_abroad = KEPT_ABROAD if english_only and not is_fitted_abroad else 1.0
 
     def identity(self) -> Mapping[str, Any]:
         numbers = self.calibration and self.calibration.model_dump()
-        return {"judge": self.judge, "calibration": numbers, "sure": self.nothing_found_is_sure}
+        own = {"sure": self.nothing_found_is_sure, "abroad": self.kept_abroad}
+        return {"judge": self.judge, "calibration": numbers, **own}
 
     def notes(self) -> Mapping[str, Any]:
         return {"calibrated_on": self.calibration and self.calibration.fitted_on}
@@ -65,8 +74,20 @@ class Calibrate(Stage):
             chances = [0, 0, 1] if is_empty and self.nothing_found_is_sure else [1 / 3] * 3
             judged_by = tables.NO_EVIDENCE if is_empty else tables.NOT_JUDGED
             verdict = NOT_ENOUGH_INFO
+        elif self.kept_abroad < 1 and max(chances) > 0.5 and is_foreign(row):
+            chances = _tempered(chances, self.kept_abroad)
         found = dict(zip(tables.PROBABILITY_COLUMNS, chances, strict=True))
         return found | {"verdict": verdict, "confidence": max(chances), "judged_by": judged_by}
+
+
+def _tempered(chances: list[float], kept: float) -> list[float]:
+    """The likeliest verdict stays so, and the others share what it loses as they share the rest."""
+    top = max(chances)
+    confidence = 0.5 + kept * (top - 0.5)
+    if top == 1:
+        return [confidence if p == top else (1 - confidence) / 2 for p in chances]
+    rest = sum(p for p in chances if p != top)
+    return [confidence if p == top else (1 - confidence) * p / rest for p in chances]
 
 
 def selector_name(settings: Settings) -> str:

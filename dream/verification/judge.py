@@ -28,6 +28,7 @@ class Dream(Judge):
         """Only the graph network cannot do without `graphs`."""
         self.model, self.settings = model, settings
         self.max_tokens, self.marks_words = settings.max_tokens, model.marks_words
+        self.english_only = model.encoder.is_english_only
         self.needs = ("graph",) if graphs or (model.graph and not self.marks_words) else ()
 
     def identity(self) -> Mapping[str, Any]:

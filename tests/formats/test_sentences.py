@@ -77,3 +77,8 @@ def test_spans_point_at_their_sentences(parts):
     spans = sentence_spans(text)
     assert [" ".join(text[start:end].split()) for start, end, _ in spans] == split_sentences(text)
     assert all(a.end <= b.start for a, b in itertools.pairwise(spans))
+
+
+def test_ordinals_and_stops_of_other_languages():
+    sentences = ["Es begann am 3. April im späten 19. Jahrhundert.", "यह एक नदी है।", "वह लंबी है।"]
+    assert split_sentences(" ".join(sentences)) == sentences

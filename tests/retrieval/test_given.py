@@ -90,4 +90,5 @@ def test_a_sentence_of_prose_is_what_its_offsets_hold(text):
 def test_terms_are_shared_by_inflections_and_spellings_of_numbers():
     assert terms("Three plans cost 1,000.50") == terms("3 plan costs 1000.5")
     assert terms("tray, use, journey, must") == terms("trays, used, journeys")
+    assert terms("नदी में पानी।") == {"नदी", "में", "पानी"}
     assert terms("the price of plan A") != terms("the price of plan B")

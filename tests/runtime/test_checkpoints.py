@@ -15,6 +15,7 @@ from transformers import AutoModelForSequenceClassification as Classifier
 
 from dream.errors import InputError
 from dream.runtime.checkpoints import Checkpoint, load_model, load_tokenizer, loading
+from dream.runtime.location import Location
 from tests.tiny_models import tiny_checkpoint
 
 COMMIT = "c" * 40
@@ -169,3 +170,9 @@ def test_a_models_own_code_is_neither_offered_nor_run(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="needs code of its own"), loading(path):
         AutoConfig.from_pretrained(path)
     assert not asked and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("size", "is_english"), [(128100, True), (251000, False), (31102, False)])
+def test_a_model_knows_the_languages_of_its_vocabulary(tmp_path, size, is_english):
+    (tmp_path / "config.json").write_text(json.dumps({"vocab_size": size}))
+    assert Checkpoint("any", "1", Location.of(tmp_path)).is_english_only == is_english

@@ -218,3 +218,15 @@ def test_fevers_own_claims_are_left_alone():
         [],
         None,
     )
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "statement"),
+    [
+        ("Was kostet der Tarif?", "49 Euro.", "Was kostet der Tarif? 49 Euro."),
+        ("¿Puedo llevar a mi perro?", "No.", "¿Puedo llevar a mi perro? No."),
+        ("Was kostet der Tarif?", "Der Tarif kostet 49 Euro.", "Der Tarif kostet 49 Euro."),
+    ],
+)
+def test_another_language_is_not_reworded(question, answer, statement):
+    assert read(answer, question).statement == statement

@@ -23,6 +23,8 @@ from dream.screening.stages import Screen, screen
         ("Der Eiffelturm steht in Paris.", ["not_english"]),
         ("Москва — столица России.", ["not_english"]),
         ("東京は日本の首都です。", ["not_english"]),
+        ("Er will das Haus verkaufen.", ["not_english"]),
+        ("No se permiten mascotas.", ["not_english"]),
         ("🙂 42", ["not_english"]),
         ("He was born in Ulm.", ["pronoun_subject"]),
         ("In May 1903, she won a prize.", ["pronoun_subject"]),

@@ -4,6 +4,7 @@ import pytest
 
 import dream
 from dream.text.cover import terms
+from dream.verdicts.stage import KEPT_ABROAD
 from tests.claim_rows import RuleJudge
 from tests.tiny_models import tiny_checkpoint
 
@@ -26,9 +27,9 @@ def by_words(case):
 def checker(tmp_path_factory):
     selector = tiny_checkpoint(tmp_path_factory.mktemp("selector"), labels=["score"])
 
-    def made(rule, figures=False):
+    def made(rule, figures=False, english_only=False):
         judge = RuleJudge(rule, 512)
-        judge.needs = ()
+        judge.needs, judge.english_only = (), english_only
         changes = {"selector.model": selector, "claims.split": "sentences", "graph.enabled": False}
         return dream.Checker(overrides=changes | {"verifier.figures": figures}, judge=judge)
 
@@ -162,3 +163,36 @@ def test_another_figure_refutes_unless_the_judge_finds_it_beside_the_point(
     ours = checker(lambda _: dream.Judgement(*judgement), figures=True)
     [row] = ours.check(["Parking costs $7."], against=HELP)
     assert (row["verdict"], row["judged_by"]) == (verdict, "figures")
+
+
+RENT = "Die Miete beträgt 1.250,50 Euro im Monat. Der Vermieter will das Haus verkaufen."
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("Die Miete beträgt 1.250,5 Euro.", RENT),
+        ("The rent is 1,250.50 euros a month.", RENT),
+        ("Die Miete beträgt 1.250,50 Euro.", "The rent is 1,250.50 euros a month."),
+    ],
+)
+@pytest.mark.parametrize("english_only", [True, False])
+def test_another_language_gets_no_english_rule_and_only_a_knowing_judges_confidence(
+    checker, claim, source, english_only
+):
+    ours = checker(lambda _: dream.Judgement(0.9, 0.06), True, english_only)
+    foreign, english = ours.check(
+        [{"claim": claim, "evidence": source}, {"claim": "Parking costs $4.", "evidence": HELP}]
+    )
+    assert (foreign["verdict"], foreign["flags"]) == ("SUPPORTS", ["not_english"])
+    assert foreign["confidence"] == pytest.approx(0.5 + 0.4 * (KEPT_ABROAD if english_only else 1))
+    assert foreign["p_refutes"] == pytest.approx(0.6 * (1 - foreign["confidence"]))
+    assert (english["confidence"], english["flags"]) == (pytest.approx(0.9), [])
+
+
+def test_doubt_about_another_language_is_not_forgiven_or_overruled(checker):
+    ours = checker(lambda case: dream.Judgement(0.99 * ("Miete" in case.claim)), english_only=True)
+    answers = ["Die Miete ist hoch. " * 20 + "Das Haus ist alt.", "The text does not mention rent."]
+    long, denial = ours.check_answers(answers, against=RENT)
+    assert long["verdict"] == "NOT ENOUGH INFO"
+    assert denial["confidence"] == pytest.approx(0.5 + KEPT_ABROAD / 2, abs=0.01)

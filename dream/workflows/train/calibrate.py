@@ -1,6 +1,7 @@
 """Fits a judge's calibration to labelled claims."""
 
 from collections.abc import Collection, Sequence
+from statistics import fmean
 from typing import Any
 
 import yaml
@@ -15,6 +16,7 @@ from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.runtime.location import Location
 from dream.store.run import CALIBRATION, RunFolder
 from dream.tables import NO_EVIDENCE, VETOED
+from dream.text.language import is_foreign
 from dream.verdicts.answers import Row, by_input_row
 from dream.verdicts.calibration import MIN_CLAIMS
 from dream.verdicts.decide import PASSING_RULES
@@ -72,6 +74,7 @@ def calibrate(
             new, before, after, own = choose(data, old, target)
             names = {"model": stage.key, "for_passages": bool(reading.reader.passage_words)}
             if new:
+                names["for_english"] = fmean(any(map(is_foreign, s)) for _, s in labelled) < 0.5
                 names["selector"] = selector_name(settings)
                 names["fitted_on"] = name or f"{len(usable):,} claims of {Location.of(claims).name}"
             fitted.append((new or old).model_copy(update=names))
