@@ -44,6 +44,7 @@ class _List(NamedTuple):
 
 
 def outline(text: str) -> Iterator[Line]:
+    text = re.sub("\r(?!\n)", "\n", text)
     heading = lead_in = style = None
     lists: list[_List] = []
     for start, end, sentence, group in _spans(text):

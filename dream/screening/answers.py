@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dream.formats.sentences import split_sentences
 from dream.screening.clauses import Said, said
-from dream.screening.english import clause_count, is_in, parsed
+from dream.screening.english import clause_count, is_in, is_negated, parsed
 from dream.screening.layout import pieces
 from dream.screening.markup import citations, without_citations, without_markup
 from dream.screening.pronouns import resolved
@@ -33,13 +33,16 @@ _AMOUNT = re.compile(r"[$€£%]")
 _BEFORE_LAST_CLAUSE = re.compile(r"(.+)(?:[,;]| and| but| so) ")
 
 
-def statement_of(claim: str, context: str, question: str | None, part: str | None) -> Said:
+def statement_of(
+    claim: str, context: str, question: str | None, part: str | None, sequel: str | None = None
+) -> Said:
     """Its claim is empty if it asserts nothing. `part` is None for a row that is whole."""
     own = [(claim, part, context.rpartition("\n")[2])] if part else [p[2:] for p in pieces(claim)]
     own = [piece for piece in own if piece[1] != LAYOUT]
     in_answer = bool(part) or len(own) > 1
     if question and own and (not part or not context):
-        own[0] = (_assent_as_yes(own[0][0], question, not in_answer), *own[0][1:])
+        later = " ".join([*(piece[0] for piece in own[1:]), sequel or ""])
+        own[0] = (_assent_as_yes(own[0][0], later, question, not in_answer), *own[0][1:])
     found: list[Said] = []
     earlier = context.rpartition("\n")[2] if part else ""
     for number, (text, kind, above) in enumerate(own):
@@ -59,13 +62,21 @@ def statement_of(claim: str, context: str, question: str | None, part: str | Non
     return Said("", next((each.unmentioned for each in found if each.unmentioned), None))
 
 
-def _assent_as_yes(opening: str, question: str, is_alone: bool) -> str:
-    """Before more, "Sure!" may only open the answer. "Absolutely!" says yes."""
+def _assent_as_yes(opening: str, later: str, question: str, is_alone: bool) -> str:
+    """Before more than courtesies, "Sure!" may only open the answer. "Absolutely!" says yes."""
     if not (found := _ASSENT.match(plain := without_markup(opening))):
         return opening
     rest, is_firm = plain[found.end() :], found["echo"] or not found["filler"]
-    is_yes = (is_alone and not rest) or (is_firm and asks_yes_or_no(question))
+    is_asked, more = asks_yes_or_no(question), without_markup(f"{rest} {later}")
+    if is_asked and not (_POINTS_AHEAD.search(more) or _says_something(more)):
+        return "Yes"
+    is_yes = (is_alone and not rest) or (is_firm and is_asked)
     return f"Yes,{rest}".rstrip(",") if is_yes else opening
+
+
+def _says_something(text: str) -> bool:
+    """A refusal does: "Sure! I can't tell, though" is no yes."""
+    return is_negated(parsed(text)) or any(said(each).claim for each in split_sentences(text))
 
 
 def _piece(text: str, kind: str, above: str, in_answer: bool) -> list[Said]:
@@ -125,13 +136,14 @@ def _beside_its_list(line: str) -> str:
 
 
 def _is_headline(words: Doc) -> bool:
-    """A statement that has no subject: "No refunds", "Free shipping", "Founded in 1999"."""
+    """A statement that lacks a part: "No refunds", "Pets welcome", "Founded in 1999"."""
     if len(words) < 2 or _POINTS_AHEAD.search(words.text):
         return False
     first = words[0]
     is_offer = first.pos_ == "ADJ" and is_in(first, "particulars") and first.text[-2:] != "ly"
     is_event = first.tag_ in ("VBN", "VBD") and words[1].lower_ in ("in", "by")
-    return first.lower_ == "no" or is_offer or is_event
+    is_rule = is_in(words[-1], "rulings") and words[-2].pos_ not in ("DET", "ADJ", "AUX")
+    return first.lower_ == "no" or is_offer or is_event or is_rule
 
 
 def _lead(line: str) -> str:

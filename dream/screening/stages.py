@@ -34,7 +34,7 @@ class Screened(NamedTuple):
 class Screen(Stage):
     name = "screen"
     version = 4
-    reads = ("claim", "context", "question", "paragraph_part")
+    reads = ("claim", "context", "question", "paragraph_part", "sequel")
     writes = pa.schema(
         [("statement", pa.string()), ("screen_flags", STRINGS), ("probe", pa.string())]
     )
@@ -60,6 +60,7 @@ def screen(
     context: str | None = None,
     question: str | None = None,
     part: str | None = None,
+    sequel: str | None = None,
     *,
     is_bare: bool = True,
 ) -> Screened:
@@ -70,7 +71,7 @@ def screen(
         is_json = claim.lstrip().startswith(("{", "["))
         lines = claim if is_json else "\n".join(map(_indented, claim.splitlines()))
         statement, unmentioned = statement_of(
-            lines, context, question and normalise(question), part
+            lines, context, question and normalise(question), part, sequel
         )
         if unmentioned:
             return Screened(without_markup(normalise(claim)), [], f"{PROBE} {unmentioned}.")

@@ -100,6 +100,9 @@ particulars: >-
   free unlimited lifetime guarantee guaranteed complimentary exclusive bonus qualify entitle tomorrow
   daily weekly monthly promptly instantly immediately automatically tonight yesterday monday tuesday wednesday thursday friday saturday sunday
 
+# A heading that ends in one of these lays down a rule: "Pets welcome".
+rulings: welcome allowed permitted prohibited forbidden banned guaranteed accepted waived
+
 # Fixed courtesies, whose words mean something else elsewhere. A ? stands for any one word, and
 # a | between those that may.
 formulas:

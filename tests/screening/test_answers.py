@@ -115,6 +115,9 @@ def test_a_claim_that_only_looks_like_chat_stays_whole(claim):
         ("Is parking free?", "Absolutely! Hope this helps.", "Parking is free."),
         ("Can I cancel?", "Of course, feel free.", "You can cancel."),
         ("Is parking free?", "Of course it is.", "Parking is free."),
+        ("Is parking free?", "Sure! Hope this helps.", "Parking is free."),
+        ("Is parking free?", "Sure! I can't tell, sorry.", ""),
+        ("Is parking free?", "## Pets welcome", "Pets welcome"),
         ("Is parking free?", "Sure! Parking costs $4.", "Parking costs $4."),
         ("Can you give me the fee?", "Of course! Parking costs $4.", "Parking costs $4."),
         ("Is parking free?", "**No**\n\nHope this helps.", "Parking is not free."),
@@ -230,3 +233,11 @@ def test_fevers_own_claims_are_left_alone():
 )
 def test_another_language_is_not_reworded(question, answer, statement):
     assert read(answer, question).statement == statement
+
+
+@pytest.mark.parametrize(
+    ("sequel", "statement"),
+    [("Hope this helps.", "Parking is free."), ("Here are the fees:", ""), ("It costs $4.", "")],
+)
+def test_sure_says_yes_where_only_courtesies_follow(sequel, statement):
+    assert screen("Sure!", None, "Is parking free?", "sentence", sequel).statement == statement

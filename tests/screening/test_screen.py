@@ -106,7 +106,9 @@ CELL = st.none() | st.text() | WORDS
 PART = st.sampled_from([None, "sentence", "item", "table row", "heading", "code"])
 
 
-@given(st.lists(st.tuples(st.text() | WORDS | st.just("He is."), CELL, CELL, PART), max_size=3))
+@given(
+    st.lists(st.tuples(st.text() | WORDS | st.just("He is."), CELL, CELL, PART, CELL), max_size=3)
+)
 def test_the_stage_gives_a_row_for_any_row(rows):
     stage = Screen(is_bare=False)
     schema = pa.schema([(name, pa.string()) for name in stage.reads])
