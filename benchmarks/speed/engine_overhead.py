@@ -4,7 +4,7 @@
 
 The loop and the one-core job run side by side, each on a core of its own, so that both meet the
 same machine. Start-up, publishing, the report and MLflow all count as the engine's overhead.
-Both jobs use Ray, however few the claims.
+With `--ray` the jobs start an embedded Ray, which by default they do without.
 """
 
 import argparse
@@ -40,7 +40,8 @@ def loop(claims, index, count):
 
 def compare(arguments, claims, out):
     first, second = sorted(os.sched_getaffinity(0))[:2]
-    options = ("--index", arguments.index, "--limit", arguments.claims, "--address", "local")
+    options = ("--index", arguments.index, "--limit", arguments.claims)
+    options += ("--address", "local") * arguments.ray
 
     def backfill(name, *cores):
         return measure(
@@ -73,6 +74,7 @@ def main():
     parser.add_argument("--claims", type=int, default=3600, help="from the start of dev.jsonl")
     parser.add_argument("--out", type=Path, help="a new folder that keeps the runs")
     parser.add_argument("--one-core", action="store_true", help="leave out the job on two cores")
+    parser.add_argument("--ray", action="store_true", help="on an embedded Ray")
     parser.add_argument("--loop", action="store_true", help="run the loop alone")
     arguments = parser.parse_args()
     claims = arguments.data / "fever-mini" / "dev.jsonl"

@@ -67,6 +67,11 @@ class Job(ABC):
     def size(self) -> int:
         """The bytes that it reads."""
 
+    @property
+    def cost(self) -> int:
+        """As many bytes of a plain corpus take about as long."""
+        return self.size
+
     @abstractmethod
     def write(self, path: Path) -> dict[str, Any] | None:
         """Make the shard's files in `path`, and give its counts if it has any."""
@@ -103,6 +108,10 @@ class ShardJob(Job):
     @property
     def size(self) -> int:
         return self.part.size
+
+    @property
+    def cost(self) -> int:
+        return self.part.cost
 
     def write(self, path: Path) -> dict[str, Any]:
         rows: list[tuple[int, int, int]] = []
@@ -185,6 +194,10 @@ class MergeJob(Job):
     @property
     def size(self) -> int:
         return sum(source.size for source in self.sources)
+
+    @property
+    def cost(self) -> int:
+        return self.size if self.rewrite else 0  # it only copies files
 
     def write(self, path: Path) -> None:
         with ExitStack() as stack:

@@ -56,9 +56,11 @@ _VERSION = 2
 _DENSE_VERSION = 1
 # Shards are rewritten into segments of about this size, in parallel. Few segments search fastest.
 _SEGMENT_BYTES = 1 << 30
+# So many shards stay as they are: rewriting adds a sixth to a build, a segment 0.1 ms to a claim.
+_FEW_SHARDS = 12
 # A merge holds the graph of its vectors in Java's heap, at 360 bytes each.
 _SEGMENT_CHUNKS = 1_000_000
-# Less than this is indexed in about the time that Ray takes to start.
+# Less than this is indexed in about the time that actors take to start.
 _SMALL_BYTES = 32_000_000
 # With less than this, and no vectors, Java's optimising compiler takes longer than it saves. Each
 # actor pays for it, and two break even at about this size.
@@ -262,17 +264,17 @@ class _Build:
             for file in files:
                 (shards[0].folder / file).copy_to(generations / name / file)
             return SealedFolder(generations / name, files)
-        groups = _groups(shards, sum(shard.size for shard in shards) / _SEGMENT_BYTES)
+        segments = max(2, sum(shard.size for shard in shards) / _SEGMENT_BYTES)
+        groups = _groups(shards, segments if len(shards) > _FEW_SHARDS else len(shards))
         groups += _groups(vectors, chunks / _SEGMENT_CHUNKS) if vectors else []
-        if len(groups) > 1:
-            jobs = [
-                MergeJob(self._marker([s.files for s in group]), group, rewrite=True)
-                for group in groups
-                if len(group) > 1
-            ]
-            merged = iter(self._complete(jobs, "Merging"))
-            shards = [next(merged).content if len(group) > 1 else group[0] for group in groups]
-        last = MergeJob(generations / f"{name}.json", tuple(shards), rewrite=len(groups) == 1)
+        jobs = [
+            MergeJob(self._marker([s.files for s in group]), group, rewrite=True)
+            for group in groups
+            if len(group) > 1
+        ]
+        merged = iter(self._complete(jobs, "Merging"))
+        shards = [next(merged).content if len(group) > 1 else group[0] for group in groups]
+        last = MergeJob(generations / f"{name}.json", tuple(shards), rewrite=False)
         return self._complete([last], "Joining")[0].content
 
     def _marker(self, *key: object) -> Location:
@@ -287,7 +289,7 @@ class _Build:
             reads = [job for job in work if isinstance(job, ShardJob)]
             embeds = [job for job in work if isinstance(job, EmbedJob)]
             self.parts_read.update(job.part.fingerprint for job in reads)
-            cost = sum(job.part.cost for job in reads) or sum(job.size for job in work)
+            cost = sum(job.cost for job in work)
             if foretell:
                 logger.info("%s", foretell(cost))
             is_small = cost * (_EMBEDDING_COST if embeds else 1) < _SMALL_BYTES

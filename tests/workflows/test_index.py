@@ -54,17 +54,18 @@ def stopping_after(count):
     return mapper
 
 
-def test_an_index_depends_on_its_documents_alone(build, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("few", "segments"), [(4, 4), (3, 2)])
+def test_an_index_depends_on_its_documents_alone(build, tmp_path, monkeypatch, few, segments):
     backwards = write_pages(tmp_path / "one.jsonl", dict(reversed(PAGES.items())))
     single = index_of(backwards, tmp_path / "single")
-    monkeypatch.setattr(workflow, "_SEGMENT_BYTES", 12_000)
+    monkeypatch.setattr(workflow, "_FEW_SHARDS", few)
     sharded = build()
     assert (sharded.generation.pages, sharded.generation.sentences, sharded.shards_built) == (
         13,
         16,
         4,
     )
-    assert len(list((sharded.index.path / "lucene").glob("*.si"))) > 1
+    assert len(list((sharded.index.path / "lucene").glob("*.si"))) == segments
     assert behaviour(sharded.index) == behaviour(single.index)
 
 

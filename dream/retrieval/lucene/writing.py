@@ -19,6 +19,8 @@ from dream.retrieval.lucene.bridge import (
 
 _BUFFER_MEGABYTES = 256.0
 _BATCH = 256
+# Or the bridge copies each array back after the call, in case Java has changed it.
+_ONE_WAY = {"pass_by_reference": False}
 
 
 @contextmanager
@@ -70,16 +72,15 @@ def write(folder: Path, entries: Iterator[Entry]) -> None:
     with _index_writer(folder) as writer:
         while batch := list(itertools.islice(entries, _BATCH)):
             texts = [text for entry in batch for text in (*entry[:5], _spelt(entry.kept))]
-            java_class("Batches").addPassages(writer, texts)
+            java_class("Batches").addPassages(writer, texts, **_ONE_WAY)
 
 
 def write_vectors(folder: Path, entries: Iterator[VectorEntry]) -> None:
     with _index_writer(folder) as writer:
         while batch := list(itertools.islice(entries, _BATCH)):
             texts = [text for entry in batch for text in (*entry[:2], _spelt(entry.kept))]
-            java_class("Batches").addChunks(
-                writer, texts, b"".join(entry.vector for entry in batch)
-            )
+            vectors = b"".join(entry.vector for entry in batch)
+            java_class("Batches").addChunks(writer, texts, vectors, **_ONE_WAY)
 
 
 def _spelt(kept: Kept) -> str:
