@@ -34,7 +34,7 @@ class Stage(ABC):
     version = 1
     # Whether the stage gains from a GPU.
     wants_gpu = False
-    # Whether it loads nothing and takes well under a millisecond a row, so that it needs no actors.
+    # Whether it loads nothing and takes well under a millisecond a row, so a GPU actor may run it.
     is_cheap = False
 
     @abstractmethod

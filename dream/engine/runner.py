@@ -15,7 +15,6 @@ from typing import IO, Any, NamedTuple
 import pyarrow as pa
 
 from dream.config.execution import EngineSettings
-from dream.engine.actor import Onward
 from dream.engine.dispatch import Usage
 from dream.engine.layout import plan_pools
 from dream.engine.load import describe, load_notes
@@ -43,8 +42,6 @@ logger = logging.getLogger(__name__)
 
 # By judgement: about where actors, which must start and each load the models, overtake one process.
 SMALL_JOB_ROWS = 256
-# The most rows that the driver looks up in earlier runs, to see whether any model has work left.
-_REUSED_HERE_ROWS = 20_000
 # What the summary calls the pool of such a job.
 _DRIVER = "driver"
 # Names the shard that the driver is at. If it is there at the start, the last driver died over it.
@@ -211,21 +208,11 @@ class Outcome:
             name := note.read_json()
         ) in self._pending:
             self._pending[name] = replace(self._pending[name], deaths=SUSPECT_DEATHS)
-        tasks, sizes = deque(self._pending.values()), dict(self._shards)
+        tasks = list(self._pending.values())
+        rows = sum(rows for name, rows in dict(self._shards).items() if name in self._pending)
         stages, settings, started = self._stages, self._settings, time.monotonic()
-
-        def rows_left() -> int:
-            return sum(sizes[task.shard.folder.name] for task in tasks)
-
         with ray_session(settings) as session:
-            if session.is_optional and SMALL_JOB_ROWS < rows_left() <= _REUSED_HERE_ROWS:
-                costly = [stage for stage in stages if not stage.is_cheap]
-                for answer in self._here(list(tasks), elsewhere=costly):
-                    if isinstance(answer, Onward):
-                        break
-                    tasks.popleft()
-                    yield answer
-            if session.is_optional and rows_left() <= SMALL_JOB_ROWS:
+            if session.is_optional and rows <= SMALL_JOB_ROWS:
                 yield from self._here(tasks)
                 seconds = time.monotonic() - started
                 self._usage = {_DRIVER: Usage(1, seconds, seconds)}
@@ -235,13 +222,12 @@ class Outcome:
             pools = plan_pools(stages, self._job, self._codes, self._gpus, settings)
             actors = self.actors.enter_context(closing(actors_of(pools, settings)))
             # Small shards come first, for an early estimate, and last, so that actors end together.
-            left = list(tasks)
-            yield from actors.results(left[::2] + left[1::2][::-1], ShardTask.after_death)
+            yield from actors.results(tasks[::2] + tasks[1::2][::-1], ShardTask.after_death)
             self._usage, self._map = actors.usage, actors.results
 
-    def _here(self, tasks: Sequence[ShardTask], elsewhere: Sequence[Stage] = ()) -> Iterator[Any]:
+    def _here(self, tasks: Sequence[ShardTask]) -> Iterator[Any]:
         runner = JobRunner(self._stages, self._settings, self._gpus > 0, is_driver=True)
-        worker = copy.deepcopy(ShardWorker(runner, self._job, self._codes, elsewhere))
+        worker = copy.deepcopy(ShardWorker(runner, self._job, self._codes))
         note, self._map = self._work / _COMPUTING, partial(map_here, worker)
 
         def noted(tasks: Sequence[ShardTask]) -> Iterator[ShardTask]:

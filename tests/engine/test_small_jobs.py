@@ -42,12 +42,9 @@ def no_ray(monkeypatch):
     monkeypatch.setattr(Session, "connect", connect)
 
 
-@pytest.fixture
-def no_processes(monkeypatch):
+def test_what_counts_is_the_rows_that_are_left(tmp_path, monkeypatch):
     monkeypatch.setattr(pool, "Processes", Mock(side_effect=ProcessesWantedError))
 
-
-def test_what_counts_is_the_rows_that_are_left(tmp_path, no_processes):
     def job(rows):
         claims = write_jsonl(tmp_path / "claims.jsonl", numbered_claims(range(rows)))
         return computed(toy_backfill(claims, tmp_path / "out"))["verify"]
@@ -56,17 +53,6 @@ def test_what_counts_is_the_rows_that_are_left(tmp_path, no_processes):
         job(runner.SMALL_JOB_ROWS + 1)
     assert job(runner.SMALL_JOB_ROWS) == runner.SMALL_JOB_ROWS
     assert job(runner.SMALL_JOB_ROWS + 1) == 1
-
-
-def test_reused_rows_and_cheap_stages_need_no_actors(tmp_path, monkeypatch, no_processes):
-    claims = write_jsonl(tmp_path / "claims.jsonl", numbered_claims(range(40)))
-    toy_backfill(claims, tmp_path / "first")
-    monkeypatch.setattr(runner, "SMALL_JOB_ROWS", 1)
-    with pytest.raises(ProcessesWantedError):
-        toy_backfill(claims, tmp_path / "costly", reuse=[tmp_path / "first"], verifier=1)
-    monkeypatch.setattr(ToyVerify, "is_cheap", True)
-    summary = toy_backfill(claims, tmp_path / "cheap", reuse=[tmp_path / "first"], verifier=1)
-    assert computed(summary) == {"select": 0, "graph": 0, "verify": 40}
 
 
 @pytest.mark.parametrize(
