@@ -20,18 +20,22 @@ class OnACard(Told):
 
 @pytest.mark.parametrize(
     ("has_index", "expected"),
-    [(False, ["select", "verify"]), (True, ["select", "rescore"])],
+    [(False, ["select", "verify"]), (True, ["select", "rescore", "stances"])],
 )
 def test_one_visit_serves_every_judge(tiny, tmp_path, monkeypatch, has_index, expected):
     """With no parse, nothing for CPUs lies between FEVER's `rescore` and `verify`."""
-    rows = [{"claim": f"Oslo {word} denies.", "source": SOURCE} for word in ("sure", "leans")]
+    rows = [{"claim": f"Savages {word} denies.", "source": SOURCE} for word in ("sure", "leans")]
     changes = {"graph.enabled": False, "claims.evidence_column": None if has_index else "source"}
+    changes["report.stances"] = 2
     index, visits = tiny["index"] if has_index else None, []
 
     def run(name):
         job = {"config": tiny["config"], "overrides": changes, "index": index}
         summary = dream.backfill(rows, out=tmp_path / name, judge=["dream", OnACard(2)], **job)
-        return verdicts(tmp_path / name), [s["rows_computed"] for s in summary["stages"].values()]
+        stances = [file.read_text() for file in (tmp_path / name).glob("work/stances/*")]
+        assert bool(stances) == has_index
+        computed = [stage["rows_computed"] for stage in summary["stages"].values()]
+        return verdicts(tmp_path / name), computed, stances
 
     def actors_of(pools, _):
         workers = {pool.name: pool.worker for pool in pools}
@@ -39,11 +43,12 @@ def test_one_visit_serves_every_judge(tiny, tmp_path, monkeypatch, has_index, ex
         def result(task):
             answer = Onward("cpu", task)
             while isinstance(answer, Onward):
-                visits.extend([answer.item.step.stage] if answer.pool == "gpu" else [])
+                if answer.pool == "gpu":
+                    visits.append(answer.item.step.stage if hasattr(task, "step") else "stances")
                 answer = workers[answer.pool](answer.item)
             return answer
 
-        return Mock(results=lambda tasks, _: map(result, tasks), usage={"cpu": runner.Usage()})
+        return Mock(results=lambda tasks, *_: map(result, tasks), usage={"cpu": runner.Usage()})
 
     on_cpus = run("cpus")
     monkeypatch.setattr("dream.engine.session.Session.is_optional", False)
