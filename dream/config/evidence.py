@@ -55,7 +55,7 @@ class SelectorSettings(Section):
     """A cross-encoder, or an encoder to train into one: a hub name, a folder or an s3:// URI."""
     stand_in: bool = True
     """Whether FEVER's claims are scored by the small model that ships for the default `model`, at
-    a tenth of the cost. Other claims and models have none."""
+    an eighth of the cost. Other claims and models have none."""
     sentences: PositiveInt = 5
     """Evidence sentences kept for a claim. A passage has its neighbours besides, and more for a
     long claim."""
