@@ -72,6 +72,7 @@ class Verify(Stage):
     def notes(self) -> Mapping[str, Any]:
         judge = self.judge
         notes = {"judge": self.judge_name, "is_free": judge.is_free, "trained_parts": []}
+        notes["marks_words"] = judge.marks_words
         if users_code.is_theirs(judge):
             notes |= {"class": type(judge).__qualname__, "parameters": dict(judge.identity())}
         return {**notes, **judge.notes()}

@@ -33,6 +33,10 @@ def model_labelled(run: RunFolder, settings: Settings) -> tuple[str, list[Claim]
         )
     rows = (row for table in run.verdict_tables(list(_COLUMNS)) for row in table.to_pylist())
     said = {row["id"]: row for row in rows if row["judged_by"] in teachers}
+    # On a ladder, the rows of a judge that marks no words keep the learner's own marks.
+    marking = {s.get("judge") for s in summary["stages"].values() if s.get("marks_words", True)}
+    for row in said.values():
+        row["unsupported"] = row.get("unsupported") if row["judged_by"] in marking else None
     claims = [
         _labelled(claim, said[str(claim.id)])
         for claim in claims_of(run, settings).rows
