@@ -149,10 +149,10 @@ def _verify(plan: _Plan) -> Stage:
 
 def _mend(plan: _Plan) -> Stage | None:
     verify, figures = map(plan.stages.get, ("verify", "figures"))
-    is_wanted = plan.settings.verifier.corrections and isinstance(figures, Figures | None)
-    if is_wanted and isinstance(verify, Verify) and verify.judge.is_free:
-        return Mend(verify, figures, plan.columns) if figures or verify.judge.marks_words else None
-    return None
+    if not (isinstance(verify, Verify) and isinstance(figures, Figures | None)):
+        return None
+    is_wanted = plan.settings.verifier.corrections and (figures or verify.judge.marks_words)
+    return Mend(verify, figures, plan.columns) if is_wanted and verify.judge.is_free else None
 
 
 def _calibrate(plan: _Plan) -> Stage:
