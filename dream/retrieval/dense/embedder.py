@@ -120,8 +120,10 @@ class Embedder:
 
 
 def _states(encoder: UnpaddedClassifier, **inputs: Tensor) -> dict[str, Tensor]:
-    states = encoder(inputs, with_states=True)[1]
-    return {"last_hidden_state": nn.utils.rnn.pad_sequence(states, batch_first=True)}
+    states, tokens = encoder.embedded(inputs)
+    for last in encoder.states(states, tokens, tokens, whole=0):
+        states = last
+    return {"last_hidden_state": tokens.padded(states)}
 
 
 @functools.cache
