@@ -45,7 +45,8 @@ class _List(NamedTuple):
 
 def outline(text: str) -> Iterator[Line]:
     text = re.sub("\r(?!\n)", "\n", text)
-    heading = lead_in = style = None
+    heading = lead_in = None
+    style: str | None = None
     lists: list[_List] = []
     for start, end, sentence, group in _spans(text):
         if group is not None:
