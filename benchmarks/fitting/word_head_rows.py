@@ -32,7 +32,6 @@ SAMPLES = {
     "vitaminc": 600,
     "infotabs": 230,
     "tabfact": 120,
-    "defacto": 300,
 }
 # Their corpus, their claims, and the most of each label.
 SEARCHED = {

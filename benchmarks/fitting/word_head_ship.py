@@ -32,7 +32,7 @@ def main() -> None:
     runner = Runner(arguments.out, [f"verifier.model={folder}"], index=arguments.index)
     fever = for_fever(runner, list(map(json.loads, arguments.claims.read_text().splitlines())))
     (arguments.to / GRAPH).mkdir(parents=True, exist_ok=True)
-    for name in ("config.json", "model.safetensors"):
+    for name in ("config.json", "model.safetensors", "adapter.safetensors"):
         shutil.copyfile(model.graph.path() / name, arguments.to / GRAPH / name)
     source = model.calibrations[ANY].fitted_on.replace(
         "rows.jsonl", "the word head's training sets"

@@ -127,7 +127,7 @@ class Machine:
 
 
 def new_learner(checkpoint, start=None):
-    return WordLearner(Encoder.load(checkpoint, 256), start, lean=True)
+    return WordLearner(Encoder.load(checkpoint, 256), start)
 
 
 def new_tagger(tiny):

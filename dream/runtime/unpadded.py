@@ -67,7 +67,7 @@ class UnpaddedClassifier:
     def __call__(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, list[Tensor]]:
         """The logits, for inputs that are padded on the right and still on the CPU."""
         states, tokens = self.embedded(inputs)
-        for last in self.states(states, tokens, tokens.firsts(), len(self._layers) - 1):
+        for last in self.states(states, tokens, tokens.firsts()):
             states = last
         return self.logits(states, tokens), []
 
@@ -80,16 +80,17 @@ class UnpaddedClassifier:
         return tokens.unpadded(self._model.base_model.embeddings(**there)), tokens
 
     def states(
-        self, states: Tensor, tokens: Tokens, chosen: Tokens, whole: int, start: int = 0
+        self, states: Tensor, tokens: Tokens, chosen: Tokens, start: int = 0
     ) -> Iterator[Tensor]:
         """Those after `start` layers, as given, and then those after each further layer.
 
-        Past the first `whole` layers, only the `chosen` tokens change. They still see all.
+        The last layer changes only the `chosen` tokens, since no later one reads the others.
         """
         yield states
         distances = None if self._is_fixed else self._distances(max(tokens.counts))
-        for depth, layer in enumerate(self._layers[start:], start):
-            yield (states := layer(states, tokens if depth < whole else chosen, tokens, distances))
+        for layer in self._layers[start:-1]:
+            yield (states := layer(states, tokens, tokens, distances))
+        yield self._layers[-1](states, chosen, tokens, distances)
 
     def logits(self, states: Tensor, tokens: Tokens) -> Tensor:
         firsts = states[tokens.firsts().rows, None]  # (texts, 1, hidden)

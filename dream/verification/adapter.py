@@ -10,6 +10,8 @@ from dream.runtime.checkpoints import loading
 
 _FILE = "adapter.safetensors"
 _RANK = 16
+# Of the product of its two matrices. So it moves more slowly than the head, at the same rate.
+_SCALE = 0.5
 
 
 def lower_layers(layers: int) -> int:
@@ -24,8 +26,8 @@ def attach(classifier: Any, start: Path | None) -> None:
     layers = classifier.base_model.encoder.layer
     top = set(layers[lower_layers(len(layers)) :].modules())
     names = [n for n, m in classifier.named_modules() if m in top and type(m) is torch.nn.Linear]
-    # With alpha equal to the rank, the change is the plain product of the two matrices.
-    inject_adapter_in_model(LoraConfig(r=_RANK, lora_alpha=_RANK, target_modules=names), classifier)
+    config = LoraConfig(r=_RANK, lora_alpha=int(_RANK * _SCALE), target_modules=names)
+    inject_adapter_in_model(config, classifier)
     if stored := _stored(start):
         set_peft_model_state_dict(classifier, stored)
 
@@ -44,7 +46,8 @@ def merge(classifier: Any, folder: Path) -> None:
     with loading(folder):
         for name in {key.partition(".lora_")[0] for key in stored}:
             down, up = (stored[f"{name}.lora_{side}.weight"] for side in "AB")
-            classifier.get_submodule(name).float().weight.addmm_(up.float(), down.float())
+            weight = classifier.get_submodule(name).float().weight
+            weight.addmm_(up.float(), down.float(), alpha=_SCALE)
 
 
 def _stored(folder: Path | None) -> dict[str, torch.Tensor]:

@@ -151,7 +151,7 @@ class Encoder(nn.Module):
 
     def encode(self, batch: Sequence[Pieces]) -> list[Encoded]:
         """For the graph network."""
-        logits, states = self.read(batch, [self.layers], whole=self.layers)
+        logits, states = self.read(batch, [self.layers], finishes_evidence=True)
         sides = []
         for graphs in ([p.claim_graph() for p in batch], [p.evidence_graph() for p in batch]):
             pooled = means([graph.membership for graph in graphs], states[:, :, 0])
@@ -166,22 +166,22 @@ class Encoder(nn.Module):
         self,
         batch: Sequence[Pieces],
         depths: Sequence[int],
-        whole: int | None = None,
         lower: dict[int, torch.Tensor] | None = None,
+        finishes_evidence: bool = False,
     ) -> Read:
         """The logits, and the states after each of `depths` layers.
 
-        The evidence's states may stay as they are after the first `whole` layers: by default all
-        but the last, which no other token feels. `lower` holds (tokens, hidden) by depth, up to
-        `lower_layers`, which are then not computed again.
+        `lower` holds (tokens, hidden) by depth, up to `lower_layers`, which are then not computed
+        again. Unless it `finishes_evidence`, the last layer may leave those tokens as they are.
         """
         device = self.classifier.device
         tokens = Tokens.whole(list(map(len, batch)), device)
         if unpadded := self._unpadded():
             kept = dict(lower or {0: unpadded.embedded(self._inputs(batch))[0]})
             start, chosen = max(kept), Tokens([p.is_not_evidence for p in batch], device)
-            whole = self.layers - 1 if whole is None else whole
-            layers = unpadded.states(kept[start], tokens, chosen, whole, start)
+            layers = unpadded.states(
+                kept[start], tokens, tokens if finishes_evidence else chosen, start
+            )
             wanted = {*depths, self.layers}
             kept |= {depth: own for depth, own in enumerate(layers, start) if depth in wanted}
             logits = unpadded.logits(kept[self.layers], tokens)

@@ -83,7 +83,7 @@ class Dream(Judge):
     def _words(self, batch: list[Pieces]) -> Sequence[torch.Tensor]:
         from dream.verification.word_batch import WordBatch, tap_depths
 
-        read = self.encoder.read(batch, tap_depths(self.encoder.layers), self._head.whole)
+        read = self.encoder.read(batch, tap_depths(self.encoder.layers))
         return self._head.predict(WordBatch.of(batch, read))
 
     def _by_words(self, pieces: Pieces, *arrays: np.ndarray) -> Judgement:

@@ -36,16 +36,11 @@ class WordOutput(NamedTuple):
 
 
 class WordHead(StoredModule):
-    def __init__(
-        self, hidden_size: int, size: int = 64, threshold: float = 0.3, whole: int | None = None
-    ) -> None:
-        """A word is marked if its chance of blame reaches `threshold`.
-
-        If so many `whole` layers read the passage, those above them work on the claim alone.
-        """
+    def __init__(self, hidden_size: int, size: int = 64, threshold: float = 0.3) -> None:
+        """A word is marked if its chance of blame reaches `threshold`."""
         super().__init__()
         self.shape = {"hidden_size": hidden_size, "size": size, "threshold": threshold}
-        self.shape["whole"], self.threshold, self.whole = whole, threshold, whole
+        self.threshold = threshold
         self.register_buffer("mean", torch.zeros(len(TAPS), hidden_size))
         self.register_buffer("deviation", torch.ones(len(TAPS), hidden_size))
         self.from_states = nn.Linear(len(TAPS) * hidden_size, size)

@@ -23,9 +23,7 @@ Lower = Mapping[str, Any]
 
 def lower_states(encoder: Encoder, head: WordHead | None, batch: list[Pieces]) -> list[dict]:
     depths, taps = _stored_depths(encoder), tap_depths(encoder.layers)
-    logits, states = encoder.read(
-        batch, depths + taps, head.whole if head else encoder.lower_layers
-    )
+    logits, states = encoder.read(batch, depths + taps)
     found = [
         {"logits": own.tolist(), "states": half(tokens[: len(pieces), : len(depths)])}
         for pieces, own, tokens in zip(batch, logits, states, strict=True)
@@ -39,13 +37,12 @@ def lower_states(encoder: Encoder, head: WordHead | None, batch: list[Pieces]) -
 
 
 class WordLearner(nn.Module):
-    def __init__(self, encoder: Encoder, start: Path | None, lean: bool) -> None:
+    def __init__(self, encoder: Encoder, start: Path | None) -> None:
         super().__init__()
         self.encoder = encoder.requires_grad_(False)
         self._adapts = encoder.lower_layers < encoder.layers
-        whole = encoder.lower_layers if lean and self._adapts else None
         size = encoder.classifier.config.hidden_size
-        self.head = WordHead.load(start) if start else WordHead(size, whole=whole)
+        self.head = WordHead.load(start) if start else WordHead(size)
         if self._adapts:
             adapter.attach(encoder.classifier, start)
 
@@ -69,7 +66,7 @@ class WordLearner(nn.Module):
         states = to_device(flat, device).float().view(sum(map(len, batch)), len(depths), -1)
         lower = dict(zip(depths, states.unbind(1), strict=True))
         if self._adapts:
-            return WordBatch.of(batch, encoder.read(batch, taps, self.head.whole, lower))
+            return WordBatch.of(batch, encoder.read(batch, taps, lower))
         logits = to_device(np.array([own["logits"] for own in stored], np.float32), device)
         tokens = Tokens.whole(list(map(len, batch)), device)
         tapped = torch.stack([lower[depth] for depth in taps], dim=1)

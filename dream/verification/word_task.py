@@ -84,15 +84,14 @@ class WordTask(Task):
     keeps_outcomes = True
 
     def __init__(
-        self, stage: EncodeWords, train: Examples, validation: Examples, has_marks: bool, lean: bool
+        self, stage: EncodeWords, train: Examples, validation: Examples, has_marks: bool
     ) -> None:
-        """`stage` encoded the examples. A new head that is `lean` reads in less time, as the top
-        layers then work on the claim alone; it needs thousands of examples to make up for that."""
+        """`stage` encoded the examples."""
         self.stage, self.train, self.validation = stage, train, validation
-        self.has_marks, self.lean = has_marks, lean
+        self.has_marks = has_marks
 
     def identity(self) -> Mapping[str, Any]:
-        return {**self.stage.identity(), "lean": self.lean}
+        return self.stage.identity()
 
     def locations(self) -> list[Location]:
         return self.stage.locations()
@@ -105,7 +104,7 @@ class WordTask(Task):
             Encoder.load(self.stage.encoder, self.stage.settings.max_tokens),
             self.stage.start,
         )
-        model = WordLearner(encoder, start.path() if start else None, self.lean)
+        model = WordLearner(encoder, start.path() if start else None)
         if not start:
             sample = self.train.table(0).slice(0, _SAMPLE).to_pylist()
             model.standardise(_pieces(model, sample), [row["encoded"] for row in sample])

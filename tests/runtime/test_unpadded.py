@@ -44,8 +44,8 @@ def test_with_float_layers_it_equals_the_library(tmp_path, family, one_by_one, l
     ours = UnpaddedClassifier(model, 256, linear)
     embedded, tokens = ours.embedded(inputs)
     some = Tokens([np.arange(count) % 3 == 0 for count in tokens.counts], tokens.device)
-    *_, whole = ours.states(embedded, tokens, some, whole=2)
-    _, below, partial = ours.states(embedded, tokens, some, whole=1)
+    *_, whole = ours.states(embedded, tokens, tokens)
+    _, below, partial = ours.states(embedded, tokens, some)
     for found, wanted in (
         (ours(inputs)[0], expected.logits),
         (whole, last),

@@ -17,14 +17,14 @@ from tests.tiny_models import FAMILIES
 CASES = [passage_of(row) for row in ROWS]
 
 
-def taught(checkpoint, folder, lean, start=None):
+def taught(checkpoint, folder, start=None):
     """A learner's logits after some steps, with its head and adapter saved in `folder`."""
     torch.manual_seed(0)
     encoder = Encoder.load(checkpoint, 256)
     pieces = encoder.pieces(CASES)
     with torch.no_grad():
         stored = lower_states(encoder, None, pieces)
-    model = WordLearner(encoder, start, lean)
+    model = WordLearner(encoder, start)
     optimizer = torch.optim.Adam([w for w in model.parameters() if w.requires_grad], 0.01)
     for _ in range(0 if start else 3):
         optimizer.zero_grad()
@@ -46,12 +46,11 @@ def logits_of(judge):
     return torch.tensor([judgement.logits for judgement in judge(CASES)])
 
 
-@pytest.mark.parametrize("lean", [False, True])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_merged_or_taken_up_again_it_gives_what_it_learnt(checkpoints, family, lean, tmp_path):
+def test_merged_or_taken_up_again_it_gives_what_it_learnt(checkpoints, family, tmp_path):
     checkpoint = Checkpoint.resolve(checkpoints[family])
-    learnt = taught(checkpoint, first := tmp_path / "first", lean)
-    again = taught(checkpoint, tmp_path / "again", lean, start=first)
+    learnt = taught(checkpoint, first := tmp_path / "first")
+    again = taught(checkpoint, tmp_path / "again", start=first)
     for found in (logits_of(judge_of(checkpoint, first)), again):
         torch.testing.assert_close(found, learnt, atol=0.01, rtol=0)
     if family != "xlnet":  # which has a head alone
@@ -61,7 +60,7 @@ def test_merged_or_taken_up_again_it_gives_what_it_learnt(checkpoints, family, l
 
 def test_a_damaged_adapter_is_refused(checkpoints, tmp_path):
     checkpoint = Checkpoint.resolve(checkpoints["deberta"])
-    taught(checkpoint, tmp_path / "head", lean=True)
+    taught(checkpoint, tmp_path / "head")
     (tmp_path / "head" / "adapter.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="cannot be loaded"):
         judge_of(checkpoint, tmp_path / "head")
@@ -87,7 +86,7 @@ class Card(TorchDispatchMode):
 
 def test_a_card_is_waited_for_once_however_many_batches(checkpoints, tmp_path, monkeypatch):
     checkpoint = Checkpoint.resolve(checkpoints["deberta"])
-    taught(checkpoint, tmp_path / "head", lean=True)
+    taught(checkpoint, tmp_path / "head")
     one_by_one = logits_of(judge := judge_of(checkpoint, tmp_path / "head"))
     with monkeypatch.context() as patch:
         patch.setattr(attention, "_ONE_BY_ONE", set())

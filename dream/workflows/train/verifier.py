@@ -171,7 +171,7 @@ def _second_task(
         has_marks = any(example["wrong"] for example in sides[0])
         stage = EncodeWords(model.encoder, model.graph, settings.verifier)
         learnt, held_out = with_word_states(sides, stage, work, settings)
-        return WordTask(stage, learnt, held_out, has_marks, lean=settings.train.new_head)
+        return WordTask(stage, learnt, held_out, has_marks)
     learnt, held_out = with_states(sides, model.encoder, work, settings)
     return GraphTask(model.graph, settings.verifier, learnt, held_out, settings.train.graph.balance)
 
