@@ -79,7 +79,7 @@ def contract_rows(rows: Sequence[Row], each: int) -> Iterator[Row]:
         clauses[row["group"]] |= dict.fromkeys(filter(str.strip, row["document"].splitlines()))
         kinds[row["claim"], row["label"]].append(row)
     for (statement, label), own in kinds.items():
-        [(key, (same, opposite))] = [pair for pair in _WORDINGS.items() if pair[0] in statement]
+        [(same, opposite)] = [own for key, own in _WORDINGS.items() if key in statement]
         for row in chance.sample(own, min(each, len(own))):
             claim = chance.choice(
                 chance.choice([[statement], [statement], same, opposite, opposite])
@@ -89,7 +89,6 @@ def contract_rows(rows: Sequence[Row], each: int) -> Iterator[Row]:
                 "claim": claim,
                 "label": _TURNED.get(label, label) if claim in opposite else label,
                 "document": _among_rivals(claim, gold, list(clauses[row["group"]]), chance),
-                "statement_key": key,
             }
 
 

@@ -1,6 +1,6 @@
 """Writes the labelled rows that the shipped word head is trained on, each with its document.
 
-    python -m benchmarks.fitting.word_head_rows DATA --out OUT
+    python -m benchmarks.fitting.word_head_rows DATA --out OUT [--without SET...]
 
 It leaves OUT/rows.jsonl, and indexes of fever-mini and SciFact beside it. The same command resumes.
 """
@@ -47,6 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--without", nargs="+", default=[], help="sets to try a design on")
     arguments = parser.parse_args()
     rows = []
     for name, each in SAMPLES.items():
@@ -63,6 +64,7 @@ def main() -> None:
     rows += [row | {"set": "contract-clauses"} for row in contract_rows(clauses, CLAUSES)]
     for name in SEARCHED:
         rows += searched(name, arguments.data, arguments.out)
+    rows = [row for row in rows if row.get("made_from", row["set"]) not in arguments.without]
     lines = (json.dumps(row | {"id": f"{row['set']}/{row['id']}"}) + "\n" for row in rows)
     Location.of(arguments.out / "rows.jsonl").write_bytes("".join(lines).encode())
 
