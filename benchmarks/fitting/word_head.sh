@@ -8,7 +8,7 @@ if (($# < 2)); then
   sed -n '4s/^# */usage: /p' "$0" >&2
   exit 2
 fi
-data=$1 out=$2 target=${3:-dream/models/deberta-v3-base}
+data=$1 out=$2 target=${3:-dream/models/deberta-v3-base-2}
 shift "$(($# < 3 ? 2 : 3))"
 
 mkdir -p "$out"

@@ -18,7 +18,7 @@ from dream.runtime.batching import map_in_batches, pad, token_budget
 from dream.runtime.checkpoints import Checkpoint
 from dream.verification.encoder import Encoder
 from dream.verification.judge import Dream
-from dream.verification.model_folder import with_shipped_head
+from dream.verification.model_folder import VerifierModel
 
 CPU = torch.device("cpu")
 
@@ -67,7 +67,7 @@ def main() -> None:
     encoder = Encoder.load(checkpoint, settings.max_tokens).for_inference(CPU, int8=True)
     logits = measure("+ 8-bit layers", encoder)
     print(f"mean change in a logit: {(logits - expected).abs().mean():.1e}")
-    if model := with_shipped_head(checkpoint):
+    if (model := VerifierModel.of(VerifierSettings(model=arguments.model))).marks_words:
         (judge := Dream(model, settings)).setup()
         measure("+ the shipped adapter and word head", lambda batch: judge._words(batch)[0])
 

@@ -1,6 +1,6 @@
 """What earlier releases stored, as today's code reads it. Nothing else knows of them.
 
-There were two, and both wrote format 1. The first had no word head, and read lone sentences.
+The first two both wrote format 1. The first had no word head, and read lone sentences.
 """
 
 from collections.abc import Mapping
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
-_BEFORE_STAND_IN = {"selector.stand_in": False}
+# What stored models had, before these settings were there to say so.
+_FIRST_MODELS = {"selector.stand_in": False, "verifier.head_version": 1}
 _CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibration"
 _REMOVED = {"verifier.roll_up.most_refutation"}
 # Format 1 gave this key to every calibration.
@@ -54,7 +55,7 @@ def settings(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def models_settings(manifest: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a run's `models` folder."""
-    stored = _BEFORE_STAND_IN | manifest["settings"]
+    stored = _FIRST_MODELS | manifest["settings"]
     return settings(_FIRST_RELEASE | stored if manifest["format"] == 1 else stored)
 
 
@@ -83,7 +84,10 @@ def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
     if (counts := stored.get("verdict_counts")) and NO_CLAIM not in counts:
         empty = min(stored.get("flag_counts", {}).get(_ASSERTS_NOTHING, 0), counts[SUPPORTS])
         found["verdict_counts"] = counts | {SUPPORTS: counts[SUPPORTS] - empty, NO_CLAIM: empty}
-    if not tree or "judge" in tree:
+    if not tree or "head_version" in tree["verifier"]:
+        return found
+    found["settings"] = tree = {**tree, "verifier": {"head_version": 1, **tree["verifier"]}}
+    if "judge" in tree:
         return found
     verifier = _nested(settings(_FIRST_RELEASE | flatten({"verifier": tree["verifier"]})))
     found["settings"] = {**tree, **verifier, "judge": {"use": "dream"}}

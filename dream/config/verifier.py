@@ -94,6 +94,8 @@ class VerifierSettings(Section):
     word_head: bool = True
     """Whether an encoder gets the word head that ships for it, and whether marked words train a
     new one. If not, what is trained is the paper's graph network."""
+    head_version: PositiveInt = 2
+    """The newest shipped head to use. Stored models and calibrations keep the one that they had."""
     residual: bool = True
     """Train the graph network to correct the encoder's logits. The paper's replaces them."""
     node_size: PositiveInt = 100

@@ -2,7 +2,8 @@
 
 manifest.json   kind, format, `trained` parts, `encoder`, `calibrations`
 encoder/        a Hugging Face checkpoint, unless `encoder` names one on the hub
-graph/          the network over its states, if one was trained: a word head or the paper's
+graph/          the network over its states, if one was trained: the paper's, or a word head
+                with the encoder's adapter
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, read_manifest
 
 KIND = "verifier"
-FORMAT = 2
+FORMAT = 3
 ENCODER = "encoder"
 GRAPH = "graph"
 WORDS = "words"
@@ -31,7 +32,7 @@ WORDS = "words"
 ANY = "any"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-# A folder for each encoder that has a word head in the package.
+# A folder for each word head in the package, whose name ends in its version.
 SHIPPED = _PACKAGE / "models"
 
 
@@ -56,9 +57,13 @@ class VerifierModel:
             return model
         encoder = model.encoder
         is_bare_name = settings.model == encoder.name and not encoder.folder
-        shipped = with_shipped_head(_at_shipped_revision(encoder) if is_bare_name else encoder)
-        why = f"none was trained on {encoder.name}@{encoder.revision[:12]}"
-        return shipped or replace(model, left_out=why)
+        encoder = _at_shipped_revision(encoder) if is_bare_name else encoder
+        if not (heads := with_shipped_heads(encoder, settings.head_version)):
+            why = f"none was trained on {encoder.name}@{encoder.revision[:12]}"
+            return replace(model, left_out=why)
+        named = settings.calibration
+        fitted_for = {each.model for each in (named, *named.others)} if named else set()
+        return next((head for head in heads if head.name in fitted_for), heads[0])
 
     @classmethod
     def resolve(cls, reference: str) -> VerifierModel:
@@ -82,9 +87,8 @@ class VerifierModel:
 
     def calibration(self, reading: str) -> Calibration | None:
         """Its own, or the one that ships for its bare encoder."""
-        bare = (Location.of(file).read_json() for file in SHIPPED.glob("*/bare.json"))
-        shipped = (_calibrations(stored).get(reading) for stored in bare)
-        found = (*map(self.calibrations.get, (reading, ANY)), *shipped)
+        bare = _calibrations(Location.of(SHIPPED / "bare.json").read_json())
+        found = (*map(self.calibrations.get, (reading, ANY)), bare.get(reading))
         return next((each for each in found if each and each.model == self.name), None)
 
     def calibrated(self, calibrations: Mapping[str, Calibration]) -> VerifierModel:
@@ -135,15 +139,17 @@ class _Shipped(Checkpoint):
         return []
 
 
-def with_shipped_head(encoder: Checkpoint) -> VerifierModel | None:
-    """`encoder` with the package's word head for this very revision, if there is one."""
+def with_shipped_heads(encoder: Checkpoint, version: int) -> list[VerifierModel]:
+    """`encoder` with each head up to `version` that suits this very revision, the newest first."""
+    found = []
     for own, manifest in _shipped_manifests():
-        if manifest["encoder"] == f"{encoder.name}@{encoder.revision}":
+        is_its_own = manifest["encoder"] == f"{encoder.name}@{encoder.revision}"
+        if is_its_own and int(own.name.rpartition("-")[2]) <= version:
             folder = Location.of(own / GRAPH)
             name = folder.path.relative_to(_PACKAGE.parent).as_posix()
             model = VerifierModel(encoder, _Shipped(name, folder_digest(folder), folder), (WORDS,))
-            return model.calibrated(_calibrations(manifest["calibrations"]))
-    return None
+            found.append(model.calibrated(_calibrations(manifest["calibrations"])))
+    return found
 
 
 def _at_shipped_revision(encoder: Checkpoint) -> Checkpoint:
@@ -159,7 +165,7 @@ def _at_shipped_revision(encoder: Checkpoint) -> Checkpoint:
 
 
 def _shipped_manifests() -> list[tuple[Path, dict[str, Any]]]:
-    files = sorted(SHIPPED.glob(f"*/{MANIFEST}"))
+    files = sorted(SHIPPED.glob(f"*/{MANIFEST}"), reverse=True)
     return [(file.parent, Location.of(file).read_json()) for file in files]
 
 

@@ -10,10 +10,12 @@ from dream.config.verifier import VerifierSettings
 from dream.errors import InputError
 from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
+from dream.store.models import read_models, write_models
 from dream.verification import model_folder
 from dream.verification.judge import Dream
 from dream.verification.model_folder import VerifierModel
 from dream.verification.word_head import WordHead
+from dream.workflows.models import resolve_settings
 from tests.claim_rows import ROWS, claim_row, passage_of
 from tests.tiny_models import FAMILIES
 
@@ -56,7 +58,8 @@ def test_a_preset_s_encoder_has_a_calibrated_head(preset, hidden_size):
     name = load_settings(preset).verifier.model
     card = (model_folder.SHIPPED / "README.md").read_text()
     revisions = re.findall(r"\b[0-9a-f]{40}\b", card)
-    [model] = filter(None, (model_folder.with_shipped_head(Checkpoint(name, r)) for r in revisions))
+    found = [model_folder.with_shipped_heads(Checkpoint(name, r), 2) for r in set(revisions)]
+    [(model, *_)] = filter(None, found)
     assert WordHead.load(model.graph.path()).shape["hidden_size"] == hidden_size
     assert {model.calibration(way).model for way in READINGS} == {model.name}
 
@@ -77,8 +80,23 @@ def test_the_head_is_for_its_own_encoder_and_no_calibration_turns_it_off(checkpo
     assert all(model.bare().calibration(way).model == model.encoder.name for way in READINGS)
     trained, reason = chosen({"verifier.model": checkpoints["deberta"]})
     assert not trained and checkpoints["deberta"] in reason
-    assert not model_folder.with_shipped_head(Checkpoint(model.encoder.name, "0" * 40))
+    assert not model_folder.with_shipped_heads(Checkpoint(model.encoder.name, "0" * 40), 2)
     assert model.graph.locations() == [] and model.graph.path().is_dir()
+
+
+def test_what_was_stored_or_fitted_with_the_first_head_keeps_it(tmp_path):
+    def head(**arguments):
+        return VerifierModel.of(resolve_settings(None, **arguments).verifier).name
+
+    first = "272c971a4b15726ba60fd8bd76719549"
+    assert head() != first == head(overrides={"verifier.calibration.model": first})
+    folder = Location.of(tmp_path)
+    write_models(folder, load_settings())
+    assert head(overrides=read_models(folder)) == head()
+    stored = (folder / "manifest.json").read_json()
+    del stored["settings"]["verifier.head_version"]
+    (folder / "manifest.json").write_json(stored)
+    assert head(overrides=read_models(folder)) == first
 
 
 def test_a_new_commit_on_the_hub_does_not_cost_the_head(tmp_path, monkeypatch):
