@@ -21,6 +21,7 @@ from dream.cli.printing import print_table
 from dream.config import load_settings
 from dream.runtime.checkpoints import Checkpoint
 from dream.selection.scoring import model_text
+from dream.selection.stand_in import BACKBONE, stands_in
 from dream.workflows.review.evaluate import evaluate
 
 PLAIN = Path(__file__).with_name("plain_script.py")
@@ -123,7 +124,10 @@ def multiply_adds(run, preset):
             read = [model_text(row["evidence"][position]) for position in row["evidence_read"]]
             verified.update([(" ".join(read), row["statement"])] if read else [])
     total = 0
-    for model, pairs in ((settings.selector, selected), (settings.verifier, verified)):
+    selector = settings.selector
+    if stands_in(selector):
+        selector = selector.model_copy(update={"model": BACKBONE})
+    for model, pairs in ((selector, selected), (settings.verifier, verified)):
         folder = Checkpoint.resolve(model.model).path()
         tokenizer = AutoTokenizer.from_pretrained(folder)
         ids = tokenizer(list(pairs), truncation=True, max_length=model.max_tokens)["input_ids"]

@@ -64,12 +64,12 @@ class UnpaddedClassifier:
             layer = layers.pop(0).float() if is_widened else layers.pop(0)
             self._layers.append(_Layer(layer, model.config.num_attention_heads, linear, distances))
 
-    def __call__(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, list[Tensor]]:
+    def __call__(self, inputs: Mapping[str, Tensor]) -> Tensor:
         """The logits, for inputs that are padded on the right and still on the CPU."""
         states, tokens = self.embedded(inputs)
         for last in self.states(states, tokens, tokens.firsts()):
             states = last
-        return self.logits(states, tokens), []
+        return self.logits(states, tokens)
 
     def embedded(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tokens]:
         """(tokens, hidden)"""

@@ -117,7 +117,7 @@ class CrossEncoder:
         """The scores stay on the device, so that the next batch is padded while it works."""
         inputs = pad(self.tokenizer, rows, self.device)
         if self._unpadded:
-            return _log_odds(self._unpadded(inputs)[0], self.model.config)
+            return _log_odds(self._unpadded(inputs), self.model.config)
         return relevance(self.model, inputs)
 
 

@@ -146,7 +146,7 @@ class Encoder(nn.Module):
     def forward(self, batch: Sequence[Pieces]) -> torch.Tensor:
         """(batch, 3), in the order of LABELS."""
         if unpadded := self._unpadded():
-            return self._ordered(unpadded(self._inputs(batch))[0])
+            return self._ordered(unpadded(self._inputs(batch)))
         return self._ordered(self.classifier(**self._inputs(batch, self.classifier.device)).logits)
 
     def encode(self, batch: Sequence[Pieces]) -> list[Encoded]:

@@ -47,7 +47,7 @@ def test_with_float_layers_it_equals_the_library(tmp_path, family, one_by_one, l
     *_, whole = ours.states(embedded, tokens, tokens)
     _, below, partial = ours.states(embedded, tokens, some)
     for found, wanted in (
-        (ours(inputs)[0], expected.logits),
+        (ours(inputs), expected.logits),
         (whole, last),
         (partial, below.index_copy(0, some.rows, last[some.rows])),
     ):
@@ -60,8 +60,8 @@ def test_with_float_layers_it_equals_the_library(tmp_path, family, one_by_one, l
 def test_in_8_bits_a_text_does_not_feel_its_neighbours(tmp_path, family):
     model, tokenize = load(tmp_path, family)
     ours = UnpaddedClassifier(model, 256)
-    alone = torch.cat([ours(tokenize([text]))[0] for text in TEXTS])
-    torch.testing.assert_close(ours(tokenize(TEXTS))[0], alone, atol=1e-5, rtol=0)
+    alone = torch.cat([ours(tokenize([text])) for text in TEXTS])
+    torch.testing.assert_close(ours(tokenize(TEXTS)), alone, atol=1e-5, rtol=0)
 
 
 @on_x86
