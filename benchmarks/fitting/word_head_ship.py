@@ -72,7 +72,7 @@ def for_fever(runner: Runner, rows: list[dict]) -> Calibration:
         for row, result in zip(rows, results, strict=True)
         if result["sentences"][0]["evidence_read"]
     ]
-    fitted, _, after = choose(Labelled.of(labelled, runner.settings), Calibration(), Target())
+    fitted, _, after, _ = choose(Labelled.of(labelled, runner.settings), Calibration(), Target())
     print(f"Cross-validated accuracy on {len(labelled):,} claims: {after['label_accuracy']:.1%}")
     names = {
         "selector": selector_name(runner.settings),
