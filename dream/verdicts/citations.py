@@ -23,7 +23,8 @@ from dream.verdicts.stage import Calibrate
 _CANDIDATES = 5
 # As a single text numbers the passages that it holds.
 _LABEL = re.compile(
-    r"(?im)^\[(\d{1,3})\]|\b(?:passage|document|source|context|chunk|excerpt) #?(\d{1,3})[\]:]"
+    r"(?i)(?<![^\r\n])\[(\d{1,3})\]"
+    r"|\b(?:passage|document|source|context|chunk|excerpt) #?(\d{1,3})[\]:]"
 )
 
 
@@ -31,6 +32,7 @@ class Cite(Stage):
     """The judge that decided is asked again only if it read more than was cited, and is free."""
 
     name = "cite"
+    version = 2
     writes = pa.schema([("citations", tables.CITATIONS), ("cite_flags", tables.STRINGS)])
     reads = (
         *("claim", "statement", "evidence", "given_evidence", "given_passages"),

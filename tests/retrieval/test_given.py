@@ -32,6 +32,15 @@ def test_a_sentence_stands_under_its_heading_or_the_words_that_open_its_list():
     assert (last["heading"], text[last["start"] : last["end"]]) == ("passage 2", "It rains.")
 
 
+def test_line_ends_change_nothing():
+    text = "## Plans\n| Plan | Price |\n|---|---|\n| B | $49 |\n\nNot covered:\n- Theft.\n- Fire."
+    unix, windows, mac = (
+        [(s["heading"], s["text"]) for s in sentences(text.replace("\n", end))]
+        for end in ("\n", "\r\n", "\r")
+    )
+    assert unix == windows == mac and ("Plans", "Plan: B; Price: $49.") in unix
+
+
 def test_an_item_stands_under_the_lists_that_it_is_in_and_no_other():
     text = (
         "1. The tenant and any of his kin shall not\n(a) keep:\n(i) dogs;\n(ii) cats;\n"

@@ -128,10 +128,11 @@ def test_a_citation_must_support_its_sentence(checker, answer, cited):
     assert ("wrong_citation" in whole["flags"]) == (not all(supports for *_, supports in cited))
 
 
-def test_a_single_text_may_number_its_passages(checker):
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_a_single_text_may_number_its_passages(checker, end):
     rows = checker(by_words).check(
         ["Pro costs $20 [2]. Basic costs $8 [2]."],
-        against="[1] Basic costs $8.\n\n[2] Pro costs $20.",
+        against=f"[1] Basic costs $8.{end}{end}[2] Pro costs $20.",
     )
     assert [row["citations"][0]["supports"] for row in rows] == [True, False]
 
