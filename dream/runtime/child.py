@@ -29,10 +29,11 @@ class Child:
     def __init__(self, environment: Mapping[str, str] = {}, grace_seconds: float = 0) -> None:
         self._line, theirs = Pipe()
         path = os.pathsep.join(map(os.path.abspath, sys.path))
-        with theirs:  # multiprocessing would run the user's script again
+        # Not multiprocessing, which runs the user's script again. Unbuffered, as it ends by a kill.
+        with theirs:
             code = f"import {__name__} as m; m.serve({theirs.fileno()}, {os.getpid()})"
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", code],
+                [sys.executable, "-P", "-u", "-c", code],
                 pass_fds=[theirs.fileno()],
                 env={**os.environ, **environment, "PYTHONPATH": path},
             )

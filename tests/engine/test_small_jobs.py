@@ -135,10 +135,12 @@ def test_rows_computed_on_one_device_are_not_reused_on_another(tmp_path, monkeyp
     assert computed(summary)["select"] == 0
 
 
-def test_other_work_says_itself_whether_it_is_small():
-    job = (lambda _: os.getpid(), [1], EngineSettings())
+def test_other_work_says_itself_whether_it_is_small(capfd, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    job = (lambda _: print("It ran.") or os.getpid(), [1], EngineSettings())
     assert list(map_on_actors(*job, is_small=True)) == [os.getpid()]
     assert list(map_on_actors(*job)) != [os.getpid()]
+    assert capfd.readouterr().out.count("It ran.") == 2
 
 
 def test_gpus_are_shared_out_by_ray(monkeypatch):
