@@ -76,6 +76,7 @@ def fit_calibration(
     signs: np.ndarray | None = None,
     balance: bool = False,
     weights: np.ndarray | None = None,
+    is_foreign: Sequence[bool] | np.ndarray = (),
     **names: str | None,
 ) -> Calibration:
     """`names` are the calibration's `model`, `selector` and `fitted_on`.
@@ -124,6 +125,7 @@ def fit_calibration(
             "word_weights": fitted[:, 5:].tolist(),
             "score_center": center,
             "score_scale": scale,
+            "for_english": bool(2 * sum(is_foreign) <= len(is_foreign)),
         }
     )
 

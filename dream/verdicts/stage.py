@@ -35,15 +35,15 @@ class Calibrate(Stage):
     def __init__(self, scorer: Stage, settings: Settings) -> None:
         """`scorer` wrote the logits. A calibration names it, or its judge, by `key`."""
         self.judge, self.key, own = scorer.name, scorer.fingerprint, None
-        english_only = isinstance(scorer, Verify) and scorer.judge.english_only
+        self.english_only = isinstance(scorer, Verify) and scorer.judge.english_only
         if isinstance(scorer, Verify):
             self.judge, self.key = scorer.judge_name, scorer.judge.calibration_key
             own = scorer.judge.calibration(settings.reading)
         self.reads += ("working",) * ("working" in scorer.reads)
-        self.calibration = calibration_for(self.key, own, settings)
+        self.calibration = calibration_for(self.key, own, settings, self.judge)
         self.nothing_found_is_sure = settings.kind.nothing_found_is_sure
         is_fitted_abroad = self.calibration and not self.calibration.for_english
-        self.kept_abroad = KEPT_ABROAD if english_only and not is_fitted_abroad else 1.0
+        self.kept_abroad = KEPT_ABROAD if self.english_only and not is_fitted_abroad else 1.0
 
     def identity(self) -> Mapping[str, Any]:
         numbers = self.calibration and self.calibration.model_dump()
@@ -74,15 +74,16 @@ class Calibrate(Stage):
             chances = [0, 0, 1] if is_empty and self.nothing_found_is_sure else [1 / 3] * 3
             judged_by = tables.NO_EVIDENCE if is_empty else tables.NOT_JUDGED
             verdict = NOT_ENOUGH_INFO
-        elif self.kept_abroad < 1 and max(chances) > 0.5 and is_foreign(row):
-            chances = _tempered(chances, self.kept_abroad)
+        elif self.kept_abroad < 1 and is_foreign(row):
+            chances = tempered(chances, self.kept_abroad)
         found = dict(zip(tables.PROBABILITY_COLUMNS, chances, strict=True))
         return found | {"verdict": verdict, "confidence": max(chances), "judged_by": judged_by}
 
 
-def _tempered(chances: list[float], kept: float) -> list[float]:
+def tempered(chances: list[float], kept: float) -> list[float]:
     """The likeliest verdict stays so, and the others share what it loses as they share the rest."""
-    top = max(chances)
+    if (top := max(chances)) <= 0.5:
+        return chances
     confidence = 0.5 + kept * (top - 0.5)
     if top == 1:
         return [confidence if p == top else (1 - confidence) / 2 for p in chances]
@@ -94,7 +95,9 @@ def selector_name(settings: Settings) -> str:
     return Checkpoint.resolve(settings.selector.model).portable_name
 
 
-def calibration_for(key: str, own: Calibration | None, settings: Settings) -> Calibration | None:
+def calibration_for(
+    key: str, own: Calibration | None, settings: Settings, judge: str
+) -> Calibration | None:
     """The one in the settings, if it was fitted for this judge and reading; else its own."""
     named, reads_passages = settings.verifier.calibration, bool(settings.reader.passage_words)
     if named:
@@ -102,7 +105,9 @@ def calibration_for(key: str, own: Calibration | None, settings: Settings) -> Ca
         named = next((each for each in (alone, *named.others) if each.model == key), alone)
     if named and (named.model, named.for_passages) != (key, reads_passages):
         other = "another judge" if named.model != key else "another kind of claims or passages"
-        logger.warning("verifier.calibration was fitted for %s, so it is not applied", other)
+        logger.warning(
+            "verifier.calibration was fitted for %s, so it is not applied to %s", other, judge
+        )
         named = None
     chosen = named or own
     if chosen and any(chosen.score_weights) and chosen.selector != selector_name(settings):

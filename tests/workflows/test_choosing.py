@@ -3,10 +3,11 @@ import pytest
 
 from dream.config import load_settings
 from dream.config.verifier import Calibration
+from dream.verdicts.stage import KEPT_ABROAD
 from dream.workflows.train.choosing import Labelled, Target, choose
 
 
-def labelled(good, bad, split="none", shift=0.0):
+def labelled(good, bad, split="none", shift=0.0, statement="A claim"):
     """Logits that lean the right way, with much overlap."""
     noise = np.random.default_rng(0)
     rows = [
@@ -14,7 +15,9 @@ def labelled(good, bad, split="none", shift=0.0):
         for label, lean, count in (("SUPPORTS", 0.7, good), ("UNSUPPORTED", -0.7, bad))
         for _ in range(count)
     ]
-    return Labelled.of(rows, load_settings(None, {"claims": {"kind": "other", "split": split}}))
+    rows = [(label, [each | {"statement": statement} for each in own]) for label, own in rows]
+    settings = load_settings(None, {"claims": {"kind": "other", "split": split}})
+    return Labelled.of(rows, settings, english_only=True)
 
 
 def sentence(support):
@@ -49,3 +52,15 @@ def test_a_recall_or_a_false_alarm_rate_can_be_asked_for(split):
         for target in (Target(recall=0.9), Target(false_alarms=0.05))
     )
     assert keen["caught"] == pytest.approx(0.9) and calm["false_alarms"] == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("split", ["none", "sentences"])
+def test_another_language_is_tempered_until_its_confidence_has_been_fitted(split):
+    german = "Die Miete beträgt mehr als tausend Euro im Monat."
+    home, abroad = (labelled(40, 40, split, 2, statement) for statement in ("A claim", german))
+    most = 0.5 + KEPT_ABROAD / 2
+    assert abroad.chances(Calibration()).max() < most < home.chances(Calibration()).max()
+    assert choose(home, Calibration(), Target()).calibration.for_english
+    new = choose(abroad, Calibration(), Target()).calibration
+    # Whole answers move only the threshold.
+    assert new.for_english == (split == "sentences") == (abroad.chances(new).max() < most)

@@ -213,6 +213,14 @@ def test_marked_words_train_a_head_whose_marks_are_published(dream, head, fits):
     assert Path("run.csv").read_text().count('claims ""river""') == 3
 
 
+def test_a_verifier_that_learnt_another_language_is_calibrated_for_it(dream):
+    german = "Die Stadt liegt nicht weit von der Küste entfernt."
+    write_jsonl(Path("de.jsonl"), [row | {"source": german} for row in marked_rows(104)])
+    quick = ("--set=train.encoder.enabled=false", "--set=train.graph.learning_rate=0.03")
+    dream("train", "verifier", "--train", "de.jsonl", "--out", "de", *quick, index=False)
+    assert '"for_english": false' in Path("de/models/verifier/manifest.json").read_text()
+
+
 def test_poor_labels_leave_a_working_verifier_as_it_is(dream, head, fits):
     write_jsonl(Path("poor.jsonl"), marked_rows(104, is_noise=True))
     again = ("train", "verifier", "--train", "poor.jsonl", "--models", head, "--out", "again")

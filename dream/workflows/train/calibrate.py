@@ -1,7 +1,6 @@
 """Fits a judge's calibration to labelled claims."""
 
 from collections.abc import Collection, Sequence
-from statistics import fmean
 from typing import Any
 
 import yaml
@@ -16,7 +15,6 @@ from dream.pipeline.steps import build_stages, evidence_source, with_kind
 from dream.runtime.location import Location
 from dream.store.run import CALIBRATION, RunFolder
 from dream.tables import NO_EVIDENCE, VETOED
-from dream.text.language import is_foreign
 from dream.verdicts.answers import Row, by_input_row
 from dream.verdicts.calibration import MIN_CLAIMS
 from dream.verdicts.decide import PASSING_RULES
@@ -67,14 +65,14 @@ def calibrate(
         reading = with_kind(settings, index)
         fitted, results, chances = [], [], []
         for stage in stages:
-            data = Labelled.of([(gold, _as_read(stage.judge, s)) for gold, s in labelled], reading)
+            as_read = [(gold, _as_read(stage.judge, sentences)) for gold, sentences in labelled]
+            data = Labelled.of(as_read, reading, stage.english_only)
             usable = data.labels[data.answered].tolist()
             _require_enough(usable, claims, f" and evidence that {stage.judge} judged", target)
             old = stage.calibration or Calibration()
             new, before, after, own = choose(data, old, target)
             names = {"model": stage.key, "for_passages": bool(reading.reader.passage_words)}
             if new:
-                names["for_english"] = fmean(any(map(is_foreign, s)) for _, s in labelled) < 0.5
                 names["selector"] = selector_name(settings)
                 names["fitted_on"] = name or f"{len(usable):,} claims of {Location.of(claims).name}"
             fitted.append((new or old).model_copy(update=names))

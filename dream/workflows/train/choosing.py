@@ -14,9 +14,11 @@ from dream.evaluation.calibration import confidence_summary
 from dream.evaluation.labels import label_scores
 from dream.labels import FAILING, LABELS, NO_CLAIM, SUPPORTS, agrees
 from dream.tables import ASSERTS_NOTHING, VETOED
+from dream.text.language import is_foreign
 from dream.verdicts.answers import Row, judged
 from dream.verdicts.calibration import best_score, fit_calibration, probabilities, word_signs
 from dream.verdicts.ladder import is_in_doubt
+from dream.verdicts.stage import KEPT_ABROAD, tempered
 
 # These were chosen by judgement.
 _FOLDS = 5
@@ -26,6 +28,7 @@ _SHIFTS = sorted(np.arange(-4, 4.1, 0.25).tolist(), key=abs)
 _WIDEST_SHIFT = 32.0
 _HALVINGS = 16
 _THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
+_OF_A_SENTENCE = ("is_read", "is_foreign", "scores", "logits", "signs")
 _OF_A_CLIMB = ("balanced_accuracy", "label_accuracy", "caught", "false_alarms")
 
 Verdict = tuple[str, float]
@@ -43,26 +46,36 @@ class Labelled:
     """Input rows with a label, and what one judge said of their sentences."""
 
     settings: Settings
+    # Whether that is all that the judge knows.
+    english_only: bool
     labels: np.ndarray
     # For each sentence: its row, from 0 and in order, its flags, and whether the judge read it.
     owners: np.ndarray
     flags: list[list[str]]
     is_read: np.ndarray
+    is_foreign: np.ndarray
     scores: np.ndarray
     # (sentences, 3) each
     logits: np.ndarray
     signs: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[str, Sequence[Row]]], settings: Settings) -> "Labelled":
+    def of(
+        cls,
+        rows: Sequence[tuple[str, Sequence[Row]]],
+        settings: Settings,
+        english_only: bool = False,
+    ) -> "Labelled":
         sentences = [sentence for _, group in rows for sentence in group]
         signs = [word_signs(s) if settings.reader.passage_words else [0, 0, 0] for s in sentences]
         return cls(
             settings,
+            english_only,
             np.array([label for label, _ in rows]),
             np.repeat(np.arange(len(rows)), [len(group) for _, group in rows]),
             [sentence["flags"] for sentence in sentences],
             np.array([sentence["evidence_read"] != [] for sentence in sentences], bool),
+            np.array(list(map(is_foreign, sentences)), bool),
             np.array([best_score(sentence["evidence"]) for sentence in sentences]),
             np.array([sentence["logits"] for sentence in sentences]),
             np.array(signs, float),
@@ -84,13 +97,14 @@ class Labelled:
             labels=self.labels[rows],
             owners=(np.cumsum(rows) - 1)[self.owners[kept]],
             flags=[flags for flags, is_kept in zip(self.flags, kept, strict=True) if is_kept],
-            **{
-                name: getattr(self, name)[kept] for name in ("is_read", "scores", "logits", "signs")
-            },
+            **{name: getattr(self, name)[kept] for name in _OF_A_SENTENCE},
         )
 
     def chances(self, calibration: Calibration) -> np.ndarray:
-        return probabilities(self.logits, self.scores, calibration, self.signs)
+        found = probabilities(self.logits, self.scores, calibration, self.signs)
+        for row in np.flatnonzero(self.is_foreign & self.english_only & calibration.for_english):
+            found[row] = tempered(found[row].tolist(), KEPT_ABROAD)
+        return found
 
     def verdicts(self, chances: np.ndarray) -> list[Verdict]:
         chances = np.where([[VETOED in flags] for flags in self.flags], (0, 0, 1), chances)
@@ -186,8 +200,14 @@ def climbs(data: Labelled, rungs: Sequence[np.ndarray]) -> list[dict[str, Any]]:
 
 def _fitted(data: Labelled, balance: bool) -> Calibration:
     data = data.only(data.is_read)
-    labels = data.labels.tolist()
-    return fit_calibration(data.logits, data.scores, labels, signs=data.signs, balance=balance)
+    return fit_calibration(
+        data.logits,
+        data.scores,
+        data.labels.tolist(),
+        signs=data.signs,
+        balance=balance,
+        is_foreign=data.is_foreign,
+    )
 
 
 def _shifted(calibration: Calibration, shift: float) -> Calibration:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,15 +18,17 @@ from dream.runtime.checkpoints import Checkpoint
 from dream.runtime.location import Location
 from dream.store.manifest import MANIFEST, claim_folder
 from dream.store.run import RunFolder
-from dream.training.examples import Examples
+from dream.text.language import is_foreign
+from dream.training.examples import Example, Examples
 from dream.training.gain import FEWEST
 from dream.training.job import OUTCOMES, TrainingResult
 from dream.training.split import validation_count
 from dream.training.task import Task
 from dream.verdicts.calibration import MIN_CLAIMS, class_weights, fit_calibration
 from dream.verdicts.stage import calibration_for, selector_name
+from dream.verification.judge import Dream
 from dream.verification.model_folder import ANY, ENCODER, FORMAT, GRAPH, KIND, WORDS, VerifierModel
-from dream.verification.tasks import EncoderTask, GraphTask
+from dream.verification.tasks import EncoderTask, GraphTask, stored_case
 from dream.verification.word_task import EncodeWords, WordTask
 from dream.workflows.train.examples import (
     DREAM_EXAMPLES,
@@ -94,7 +96,7 @@ def train_verifier(
     start, settings = _start(settings), with_kind(settings, index)
     if start.encoder.folder in (out, out / ENCODER):
         raise InputError(f"{out} is the model to start from; name another folder for the new one")
-    proven = calibration_for(start.name, start.calibration(settings.reading), settings)
+    proven = calibration_for(start.name, start.calibration(settings.reading), settings, Dream.name)
     if not (out / MANIFEST).exists():
         out.remove()  # a run's copy of a plain checkpoint
     claim_folder(out, KIND, FORMAT)
@@ -137,7 +139,8 @@ def train_verifier(
     helped = [part for part, result in results.items() if result["helped"]]
     if helped:
         last = helped[-1]
-        model = _calibrated(start, model, proven, last, outcomes[last], plan.source, settings)
+        found = outcomes[last].read_json()
+        model = _calibrated(start, model, proven, last, found, sides[1], plan.source, settings)
     elif proven:
         model = model.calibrated({**start.calibrations, settings.reading: proven})
     _write(model, out)
@@ -181,14 +184,15 @@ def _calibrated(
     model: VerifierModel,
     before: Calibration | None,
     last: str,
-    file: Location,
+    outcomes: Sequence[Mapping[str, Any]],
+    held_out: Examples,
     claims: str,
     settings: Settings,
 ) -> VerifierModel:
-    """Fitted on the outcomes in the `file` of the `last` step that changed the model."""
+    """Fitted on the `outcomes` of the `last` step that changed the model."""
     if not settings.train.calibrate:
         return model.calibrated({})
-    own, outcomes = before if start.marks_words else None, file.read_json()
+    own = before if start.marks_words else None
     if len(outcomes) >= MIN_CLAIMS:
         labels, balance = (
             [outcome["label"] for outcome in outcomes],
@@ -199,6 +203,7 @@ def _calibrated(
             np.array([outcome["score"] for outcome in outcomes], dtype=float),
             [outcome.get("gold", outcome["label"]) for outcome in outcomes],
             weights=class_weights(labels) if balance else None,
+            is_foreign=list(map(_is_foreign, held_out)),
             selector=selector_name(settings),
             fitted_on=f"{len(outcomes):,} claims held out from {claims}",
         )
@@ -207,6 +212,12 @@ def _calibrated(
     # A word head keeps its calibrations for the other ways to read.
     kept = start.calibrations if model.marks_words else {}
     return model.calibrated({ANY: own, **kept, settings.reading: own} if own else kept)
+
+
+def _is_foreign(example: Example) -> bool:
+    case = stored_case(example["passage"])
+    evidence = [{"text": case.passage[start:end]} for start, end in case.sentences]
+    return is_foreign({"statement": case.claim, "evidence": evidence})
 
 
 def _write(model: VerifierModel, out: Location) -> None:
