@@ -16,6 +16,7 @@ from dream.errors import InputError
 from dream.evaluation.shares import has_verdicts, row_counts, share_of
 from dream.formats.claim import Claim, Reject
 from dream.pipeline.intake import ClaimRows
+from dream.pipeline.splitting import Part
 from dream.runtime.progress import Progress
 from dream.store.plan import Plan, pipeline_fingerprint, shard_named
 from dream.store.run import PREDICTIONS, RunFolder, seconds_per_claim
@@ -45,10 +46,7 @@ def sampled(claims: ClaimRows, size: int) -> tuple[ClaimRows, Size]:
 
     def tickets(progress: Progress) -> Iterator[tuple[float, int, list[Claim | Reject]]]:
         nonlocal rows
-        wholes = groupby(
-            claims.rows, lambda row: (row.file, row.row, getattr(row, "parent_id", None) or row.id)
-        )
-        for rows, (_, parts) in enumerate(wholes, 1):
+        for rows, (_, parts) in enumerate(groupby(claims.rows, _whole), 1):
             yield lottery.random(), rows, (sentences := list(parts))
             progress.advance(len(sentences))
 
@@ -56,6 +54,11 @@ def sampled(claims: ClaimRows, size: int) -> tuple[ClaimRows, Size]:
         drawn = sorted(heapq.nsmallest(size, tickets(progress)), key=lambda ticket: ticket[1])
     chosen = [claim for _, _, sentences in drawn for claim in sentences]
     return replace(claims, rows=chosen), Size(rows, progress.done)
+
+
+def _whole(row: Claim | Reject) -> tuple[Any, ...]:
+    """What the sentences of one row share."""
+    return row.file, row.row, row.parent_id if isinstance(row, Part) else row.id
 
 
 def as_in_a_large_job(settings: Settings, sample: ClaimRows) -> Settings:

@@ -85,7 +85,7 @@ def test_a_sample_speaks_for_the_whole_input_and_is_reused(command):
 
 
 def test_a_sample_takes_whole_answers_and_counts_rejects(command):
-    rows = [{"claim": f"It is {n}. It is big." if n % 4 else ""} for n in range(40)]
+    rows = [{"id": n, "claim": "" if n % 4 == 1 else f"It is {n}. It is big."} for n in range(40)]
     write_jsonl("answers.jsonl", rows)
     command("backfill answers.jsonl --split --out run --sample 30")
     found = summary("run")
