@@ -34,10 +34,11 @@ from benchmarks.accuracy.grounded_sets import (
 from dream.runtime.hashing import fingerprint
 
 ANSWERS = "ragtruth-answers"
-SETS = (*TWO_WAY_SETS, ANSWERS, "contracts", "vitaminc", "wice-words")
+SETS = (*TWO_WAY_SETS, ANSWERS, "contracts", "vitaminc", "wice-words", "healthver", "defacto")
+SETS += ("equate", "findver", "tabfact", "infotabs")
 GIVEN = ("id", "claim", "document", "question", "context")
 KEPT = ("claim", "verdict", "confidence", "p_supports", "unsupported", "evidence", "evidence_read")
-MARKED_SETS = ("ragtruth", "wice-words")
+MARKED_SETS = ("ragtruth", "wice-words", "defacto")
 
 
 def main() -> None:
@@ -66,6 +67,20 @@ def main() -> None:
             + f"  {mean(result['seconds'] for result in results):.2f} s a row",
             flush=True,
         )
+        if "SUPPORTS" in found:
+            two_way = ["supported" if r["label"] == "SUPPORTS" else "unsupported" for r in rows]
+            print(f"{'':<17} supported or not: {balanced(two_way, results):.1%}")
+        if name == "contracts":
+            known = {row["claim"] for row in read_set(arguments.data.parent / "train", name)}
+            new = [
+                (a["label"], b)
+                for a, b in zip(rows, results, strict=True)
+                if a["claim"] not in known
+            ]
+            if new:
+                print(
+                    f"{'':<17} {len(new)} rows of unseen statements: {balanced(*zip(*new, strict=True)):.1%}"
+                )
         if name in TWO_WAY_SETS:
             errors = summary_error(rows, results), two_way_error(rows, results)
             print("{:<17} calibration error {:.3f}, of p_supports {:.3f}".format("", *errors))
@@ -75,6 +90,10 @@ def main() -> None:
             print(f"{'':<17} word F1:", ", ".join(f"{n} {v:.1%}" for n, v in found.items()))
     if scores.keys() >= set(TWO_WAY_SETS):
         print(f"Mean of {', '.join(TWO_WAY_SETS)}: {mean(map(scores.get, TWO_WAY_SETS)):.1%}")
+
+
+def balanced(labels, results) -> float:
+    return mean(recalls(labels, [result["verdict"] for result in results]).values())
 
 
 def timed(check, rows: list[Row]) -> list[Row]:

@@ -34,7 +34,8 @@ def word_counts(rows: Sequence[Row], results: Sequence[Row], marker: Marker) -> 
     counts = []
     for row, result in zip(rows, results, strict=True):
         spans, shift = marker(result), row["claim"].index(result["claim"])
-        wrong = [[start - shift, end - shift] for start, end in row["wrong"]]
+        marked = row.get("wrong") or row.get("wrong_derived") or []
+        wrong = [[start - shift, end - shift] for start, end in marked]
         pairs = [(overlaps(w[:2], wrong), overlaps(w[:2], spans)) for w in words(result["claim"])]
         counts.append(np.array([(a and b, a, b) for a, b in pairs]).reshape(-1, 3).sum(axis=0))
     return np.array(counts)
