@@ -72,15 +72,10 @@ def main() -> None:
             print(f"{'':<17} supported or not: {balanced(two_way, results):.1%}")
         if name == "contracts":
             known = {row["claim"] for row in read_set(arguments.data.parent / "train", name)}
-            new = [
-                (a["label"], b)
-                for a, b in zip(rows, results, strict=True)
-                if a["claim"] not in known
-            ]
-            if new:
-                print(
-                    f"{'':<17} {len(new)} rows of unseen statements: {balanced(*zip(*new, strict=True)):.1%}"
-                )
+            pairs = zip(rows, results, strict=True)
+            if new := [(row["label"], own) for row, own in pairs if row["claim"] not in known]:
+                score = balanced(*zip(*new, strict=True))
+                print(f"{'':<17} {len(new)} rows of unseen statements: {score:.1%}")
         if name in TWO_WAY_SETS:
             errors = summary_error(rows, results), two_way_error(rows, results)
             print("{:<17} calibration error {:.3f}, of p_supports {:.3f}".format("", *errors))

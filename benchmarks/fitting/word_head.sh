@@ -13,9 +13,13 @@ shift "$(($# < 3 ? 2 : 3))"
 
 mkdir -p "$out"
 [[ -e $out/rows.jsonl ]] || python -m benchmarks.fitting.word_head_rows "$data" --out "$out"
-dream train verifier --train "$out/rows.jsonl" --evidence-column document --out "$out/trained" \
-  --set train.encoder.enabled=false --set train.new_head=true --set train.validation_share=0.08 \
-  --set 'train.graph={epochs: 1, batch_size: 16, learning_rate: 1.0e-3, evaluations: 1}' "$@"
+train=(dream train verifier --train "$out/rows.jsonl" --evidence-column document
+  --set train.validation_share=0.08 --set train.graph.learning_rate=1e-3)
+"${train[@]}" --out "$out/adapted" --set train.new_head=true \
+  --set 'train.graph={epochs: 1, batch_size: 16, evaluations: 1}' "$@"
+# The head starts from nothing, and needs more passes than the adapter. Alone, they cost little.
+"${train[@]}" --out "$out/trained" --models "$out/adapted" --set train.encoder.enabled=false \
+  --set train.graph.evaluations=3 "$@"
 python -m benchmarks.fitting.calibration_claims --data "$data" >"$out/calibration.jsonl"
 python -m benchmarks.fitting.word_head_ship "$out/trained" "$out/calibration.jsonl" \
   --index "$out/fever-index" --out "$out/kept" --to "$target"

@@ -24,9 +24,16 @@ _STOPS = tuple(".!?。।")
 
 def is_foreign(row: Mapping[str, Any]) -> bool:
     """Whether its statement or its evidence is not English. Titles and tables may be all names."""
-    texts = (sentence["text"] for sentence in row["evidence"] or ())
+    statement, texts = row["statement"] or "", [each["text"] for each in row["evidence"] or ()]
     prose = [text for text in texts if text.endswith(_STOPS) and not row_cells(text)]
-    return not (is_english(row["statement"] or "") and is_english(" ".join(prose)))
+    if not is_english(" ".join(prose)):
+        return True
+    if is_english(statement):
+        return False
+    # Words that English prose or a table has too, such as a dish's name, are borrowed.
+    shared = set(_WORD.findall(" ".join(texts).lower()))
+    own = _WORD.sub(lambda word: "" if word[0].lower() in shared else word[0], statement)
+    return not is_english(own)
 
 
 @functools.lru_cache(1 << 12)

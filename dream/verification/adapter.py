@@ -39,6 +39,11 @@ def save(classifier: Any, folder: Path) -> None:
     save_file({name: each.half() for name, each in weights.items()}, folder / _FILE)
 
 
+def copy(source: Path, folder: Path) -> None:
+    if stored := _stored(source):
+        save_file(stored, folder / _FILE)
+
+
 @torch.no_grad()
 def merge(classifier: Any, folder: Path) -> None:
     """Add the adapter in `folder`, if it has one, to the weights. Those become float32."""

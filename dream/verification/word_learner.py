@@ -21,8 +21,10 @@ from dream.verification.word_head import WordHead, WordOutput
 Lower = Mapping[str, Any]
 
 
-def lower_states(encoder: Encoder, head: WordHead | None, batch: list[Pieces]) -> list[dict]:
-    depths, taps = _stored_depths(encoder), tap_depths(encoder.layers)
+def lower_states(
+    encoder: Encoder, head: WordHead | None, batch: list[Pieces], adapts: bool = True
+) -> list[dict]:
+    depths, taps = _stored_depths(encoder, adapts), tap_depths(encoder.layers)
     logits, states = encoder.read(batch, depths + taps)
     found = [
         {"logits": own.tolist(), "states": half(tokens[: len(pieces), : len(depths)])}
@@ -37,10 +39,11 @@ def lower_states(encoder: Encoder, head: WordHead | None, batch: list[Pieces]) -
 
 
 class WordLearner(nn.Module):
-    def __init__(self, encoder: Encoder, start: Path | None) -> None:
+    def __init__(self, encoder: Encoder, start: Path | None, adapts: bool = True) -> None:
+        """Unless it `adapts`, only the head learns, and the adapter of `start` stays as it is."""
         super().__init__()
         self.encoder = encoder.requires_grad_(False)
-        self._adapts = encoder.lower_layers < encoder.layers
+        self._start, self._adapts = start, adapts and encoder.lower_layers < encoder.layers
         size = encoder.classifier.config.hidden_size
         self.head = WordHead.load(start) if start else WordHead(size)
         if self._adapts:
@@ -58,10 +61,12 @@ class WordLearner(nn.Module):
         self.head.save(folder)
         if self._adapts:
             adapter.save(self.encoder.classifier, folder)
+        elif self._start:
+            adapter.copy(self._start, folder)
 
     def _words(self, batch: Sequence[Pieces], stored: Sequence[Lower]) -> WordBatch:
         encoder, device = self.encoder, self.encoder.classifier.device
-        depths, taps = _stored_depths(encoder), tap_depths(encoder.layers)
+        depths, taps = _stored_depths(encoder, self._adapts), tap_depths(encoder.layers)
         flat = np.concatenate([np.frombuffer(own["states"], np.float16) for own in stored])
         states = to_device(flat, device).float().view(sum(map(len, batch)), len(depths), -1)
         lower = dict(zip(depths, states.unbind(1), strict=True))
@@ -73,6 +78,6 @@ class WordLearner(nn.Module):
         return WordBatch.of(batch, Read(logits, tokens.padded(tapped)))
 
 
-def _stored_depths(encoder: Encoder) -> list[int]:
-    top = encoder.lower_layers
+def _stored_depths(encoder: Encoder, adapts: bool) -> list[int]:
+    top = encoder.lower_layers if adapts else encoder.layers
     return sorted({min(depth, top) for depth in tap_depths(encoder.layers)})

@@ -6,6 +6,7 @@ The layers below the adapter never change, so their states are computed once and
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -49,12 +50,20 @@ class EncodeWords(Encode):
     version = 2
     writes = pa.schema([("encoded", LOWER)])
 
-    def __init__(self, encoder: Checkpoint, start: Checkpoint | None, settings: VerifierSettings):
+    def __init__(
+        self,
+        encoder: Checkpoint,
+        start: Checkpoint | None,
+        settings: VerifierSettings,
+        adapts: bool,
+    ) -> None:
+        """If the task `adapts` the top layers, it needs the states below them."""
         super().__init__(encoder, settings)
-        self.start = start
+        self.start, self.adapts = start, adapts
 
     def identity(self) -> Mapping[str, Any]:
-        return {**super().identity(), "start": self.start and self.start.revision}
+        start = self.start and self.start.revision
+        return {**super().identity(), "start": start, "adapts": self.adapts}
 
     def locations(self) -> list[Location]:
         return [*super().locations(), *(self.start.locations() if self.start else ())]
@@ -70,8 +79,8 @@ class EncodeWords(Encode):
     def _stored(self, cases: Sequence[Case]) -> list[dict[str, Any]]:
         from dream.verification.word_learner import lower_states
 
-        found = self._loaded.map(lambda batch: lower_states(self._loaded, self._head, batch), cases)
-        return [stored for _, stored in found]
+        lower = partial(lower_states, self._loaded, self._head, adapts=self.adapts)
+        return [stored for _, stored in self._loaded.map(lower, cases)]
 
 
 class WordTask(Task):
@@ -100,11 +109,9 @@ class WordTask(Task):
         from dream.verification.encoder import Encoder
         from dream.verification.word_learner import WordLearner
 
-        encoder, start = (
-            Encoder.load(self.stage.encoder, self.stage.settings.max_tokens),
-            self.stage.start,
-        )
-        model = WordLearner(encoder, start.path() if start else None)
+        stage, start = self.stage, self.stage.start
+        encoder = Encoder.load(stage.encoder, stage.settings.max_tokens)
+        model = WordLearner(encoder, start.path() if start else None, stage.adapts)
         if not start:
             sample = self.train.table(0).slice(0, _SAMPLE).to_pylist()
             model.standardise(_pieces(model, sample), [row["encoded"] for row in sample])

@@ -17,14 +17,14 @@ from tests.tiny_models import FAMILIES
 CASES = [passage_of(row) for row in ROWS]
 
 
-def taught(checkpoint, folder, start=None):
+def taught(checkpoint, folder, start=None, adapts=True):
     """A learner's logits after some steps, with its head and adapter saved in `folder`."""
     torch.manual_seed(0)
     encoder = Encoder.load(checkpoint, 256)
     pieces = encoder.pieces(CASES)
     with torch.no_grad():
-        stored = lower_states(encoder, None, pieces)
-    model = WordLearner(encoder, start)
+        stored = lower_states(encoder, None, pieces, adapts)
+    model = WordLearner(encoder, start, adapts)
     optimizer = torch.optim.Adam([w for w in model.parameters() if w.requires_grad], 0.01)
     for _ in range(0 if start else 3):
         optimizer.zero_grad()
@@ -56,6 +56,13 @@ def test_merged_or_taken_up_again_it_gives_what_it_learnt(checkpoints, family, t
     if family != "xlnet":  # which has a head alone
         (first / "adapter.safetensors").unlink()
         assert (logits_of(judge_of(checkpoint, first)) - learnt).abs().max() > 0.1
+
+
+def test_a_head_that_learns_alone_keeps_its_adapter(checkpoints, tmp_path):
+    checkpoint = Checkpoint.resolve(checkpoints["deberta"])
+    taught(checkpoint, first := tmp_path / "first")
+    taught(checkpoint, second := tmp_path / "second", start=first, adapts=False)
+    assert torch.equal(*(logits_of(judge_of(checkpoint, each)) for each in (first, second)))
 
 
 def test_a_damaged_adapter_is_refused(checkpoints, tmp_path):

@@ -60,10 +60,9 @@ def plan_verifier(source: str | RunFolder, settings: Settings) -> Plan:
     has_marks = any(claim.wrong for claim in claims)
     fewest = {ENCODER: MIN_CLAIMS * is_proven} if settings.train.encoder.enabled else {}
     if settings.train.graph.enabled and settings.verifier.graph_network:
-        if start.marks_words:  # its adapter learns in the encoder's place
-            fewest = {_HEAD: FEWEST * is_proven}
-        elif has_marks and settings.verifier.word_head and not start.graph:
-            fewest[_HEAD] = 0
+        if start.marks_words or (has_marks and settings.verifier.word_head and not start.graph):
+            fewest = {} if _works(start) else fewest  # an adapter learns in the encoder's place
+            fewest[_HEAD] = FEWEST * (is_proven and start.marks_words)
         elif settings.graph.enabled:
             fewest[_NETWORK] = MIN_CLAIMS * is_proven
         else:
@@ -132,7 +131,7 @@ def train_verifier(
             elif not _works(start):  # it was given a head
                 model = dataclasses.replace(model, encoder=_part(folder))
         if (is_for_words := _HEAD in plan.due) or _NETWORK in plan.due:
-            folder = step(GRAPH, _second_task(model, sides, is_for_words, work, settings))
+            folder = step(GRAPH, _second_task(model, sides, plan, work, settings))
             if results[GRAPH]["helped"]:
                 trained = tuple(dict.fromkeys((*model.trained, WORDS if is_for_words else GRAPH)))
                 model = VerifierModel(model.encoder, _part(folder), trained)
@@ -166,13 +165,14 @@ def _part(folder: Location) -> Checkpoint:
 def _second_task(
     model: VerifierModel,
     sides: Sequence[Examples],
-    is_for_words: bool,
+    plan: Plan,
     work: Location,
     settings: Settings,
 ) -> Task:
-    if is_for_words:
+    if _HEAD in plan.due:
+        adapts = settings.train.encoder.enabled and ENCODER not in plan.due
         has_marks = any(example["wrong"] for example in sides[0])
-        stage = EncodeWords(model.encoder, model.graph, settings.verifier)
+        stage = EncodeWords(model.encoder, model.graph, settings.verifier, adapts)
         learnt, held_out = with_word_states(sides, stage, work, settings)
         return WordTask(stage, learnt, held_out, has_marks)
     learnt, held_out = with_states(sides, model.encoder, work, settings)
