@@ -40,7 +40,7 @@ class TrainSettings(Section):
     selector: LoopSettings = LoopSettings(batch_size=8, freeze_embeddings=True)
     """The sentence selector."""
     encoder: LoopSettings = LoopSettings(balance=True, freeze_embeddings=True)
-    """The verifier's encoder. Under a word head, an adapter learns in its place, by `train.graph`."""
+    """The verifier's encoder. Under a word head, an adapter learns instead, by `train.graph`."""
     graph: LoopSettings = LoopSettings(
         epochs=3, batch_size=32, learning_rate=3e-4, balance=True, evaluations=6
     )
