@@ -26,8 +26,10 @@ _ABBREVIATIONS = frozenset(
 )
 # Ordinary words, unless a number follows.
 _BEFORE_NUMBERS = frozenset(["art", "ed", "mar", "max", "min", "no", "para", "ref", "sec", "sep"])
-# German writes "am 3. Oktober" and "im 19. Jahrhundert".
-_BEFORE_ORDINAL = re.compile(r"(?i)(?:\b(?:[ai]m|vom|zu[mr]|bis|de[mnrs]|die|das)|[*†]) \d{1,3}$")
+# German writes "am 3. Oktober" and "im 19. Jahrhundert". English has "I am 12."
+_BEFORE_ORDINAL = re.compile(
+    r"(?i)(?:(?<!\bi )\b(?:[ai]m|vom|zu[mr]|bis|de[mnrs]|die|das)|[*†]) \d{1,3}$"
+)
 _AFTER_ORDINAL = re.compile(r"Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember|Jahrhunderts?")
 _OPENERS = frozenset(
     """
@@ -152,7 +154,7 @@ def _ends_sentence(paragraph: str, stop: re.Match[str]) -> bool:
     if word in _TITLES:
         return False
     if word.isdigit() and len(word) < 4:
-        before = paragraph[max(0, stop.start() - 9) : stop.start()]
+        before = paragraph[max(0, stop.start() - 12) : stop.start()]
         if _BEFORE_ORDINAL.search(before) or _AFTER_ORDINAL.fullmatch(following):
             return opens
     if word.lower().rpartition("-")[2] in _ABBREVIATIONS or _INITIALS.fullmatch(word):

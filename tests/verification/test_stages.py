@@ -114,7 +114,7 @@ def test_without_its_graph_network_a_model_is_its_encoder(stages, trained_folder
 
 @pytest.mark.parametrize(
     ("manifest", "message"),
-    [({"format": 3}, "upgrade"), ({"format": 1}, "unfinished")],
+    [({"format": 4}, "upgrade"), ({"format": 1}, "unfinished")],
 )
 def test_a_newer_or_unfinished_folder_is_refused(stages, trained_folder, manifest, message):
     (trained_folder / "manifest.json").write_json({"kind": "verifier", **manifest})

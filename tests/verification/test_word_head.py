@@ -88,7 +88,7 @@ def test_what_was_stored_or_fitted_with_the_first_head_keeps_it(tmp_path):
     def head(**arguments):
         return VerifierModel.of(resolve_settings(None, **arguments).verifier).name
 
-    first = "272c971a4b15726ba60fd8bd76719549"
+    first = "9e837d60beeb36e15dd3b0e36fb84c8c"
     assert head() != first == head(overrides={"verifier.calibration.model": first})
     folder = Location.of(tmp_path)
     write_models(folder, load_settings())
