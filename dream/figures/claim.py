@@ -81,7 +81,7 @@ class Claim:
         return words
 
     def says(self, pattern: str) -> re.Match[str] | None:
-        return re.search(rf"(?i)\b(?:{pattern})\b", self.text)
+        return _word_in(pattern, self.text)
 
     def asks(self, cue: str, said: Fact | None = None) -> bool:
         """Whether it, or the clause of `said`, has such a word, other than in a bound."""
@@ -196,8 +196,12 @@ class Claim:
 
 
 @lru_cache(1 << 10)
+def _word_in(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(rf"(?i)\b(?:{pattern})\b", text)
+
+
 def _has(pattern: str, text: str) -> bool:
-    return bool(re.search(rf"(?i)\b(?:{pattern})\b", text))
+    return bool(_word_in(pattern, text))
 
 
 def _fit(said: Fact, fact: Fact) -> Terms:

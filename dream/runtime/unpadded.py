@@ -1,8 +1,9 @@
 """Runs a BERT, RoBERTa or DeBERTa classifier over texts laid end to end, with no padding.
 
-Linear layers see all the tokens at once, and a layer may update only some of them.
+Linear layers see all the tokens at once, and the last layer may update only some of them.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -67,9 +68,7 @@ class UnpaddedClassifier:
     def __call__(self, inputs: Mapping[str, Tensor]) -> Tensor:
         """The logits, for inputs that are padded on the right and still on the CPU."""
         states, tokens = self.embedded(inputs)
-        for last in self.states(states, tokens, tokens.firsts()):
-            states = last
-        return self.logits(states, tokens)
+        return self.logits(self.last_states(states, tokens, tokens.firsts()), tokens)
 
     def embedded(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tokens]:
         """(tokens, hidden)"""
@@ -91,6 +90,9 @@ class UnpaddedClassifier:
         for layer in self._layers[start:-1]:
             yield (states := layer(states, tokens, tokens, distances))
         yield self._layers[-1](states, chosen, tokens, distances)
+
+    def last_states(self, states: Tensor, tokens: Tokens, chosen: Tokens) -> Tensor:
+        return deque(self.states(states, tokens, chosen), maxlen=1)[0]
 
     def logits(self, states: Tensor, tokens: Tokens) -> Tensor:
         firsts = states[tokens.firsts().rows, None]  # (texts, 1, hidden)

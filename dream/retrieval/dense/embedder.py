@@ -121,9 +121,7 @@ class Embedder:
 
 def _states(encoder: UnpaddedClassifier, **inputs: Tensor) -> dict[str, Tensor]:
     states, tokens = encoder.embedded(inputs)
-    for last in encoder.states(states, tokens, tokens):
-        states = last
-    return {"last_hidden_state": tokens.padded(states)}
+    return {"last_hidden_state": tokens.padded(encoder.last_states(states, tokens, tokens))}
 
 
 @functools.cache
