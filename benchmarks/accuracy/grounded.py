@@ -24,6 +24,7 @@ from benchmarks.accuracy.grounded_scores import (
     word_counts,
 )
 from benchmarks.accuracy.grounded_sets import (
+    GIVEN,
     TWO_WAY_SETS,
     Row,
     balanced_sample,
@@ -36,7 +37,6 @@ from dream.runtime.hashing import fingerprint
 ANSWERS = "ragtruth-answers"
 SETS = (*TWO_WAY_SETS, ANSWERS, "contracts", "vitaminc", "wice-words", "healthver", "defacto")
 SETS += ("equate", "findver", "tabfact", "infotabs")
-GIVEN = ("id", "claim", "document", "question", "context")
 KEPT = ("claim", "verdict", "confidence", "p_supports", "unsupported", "evidence", "evidence_read")
 MARKED_SETS = ("ragtruth", "wice-words", "defacto")
 

@@ -11,6 +11,8 @@ from typing import Any
 
 Row = dict[str, Any]
 
+# What the product may see of a row.
+GIVEN = ("id", "claim", "document", "question", "context")
 TWO_WAY_SETS = ("ragtruth", "wice", "lfqa", "factcheck-gpt")
 
 

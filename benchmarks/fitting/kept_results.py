@@ -6,7 +6,7 @@ So another calibration or roll-up runs no large model. No rule has a say here.
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.accuracy.grounded_sets import Row, resumed
+from benchmarks.accuracy.grounded_sets import GIVEN, Row, resumed
 from dream.config import load_settings
 from dream.pipeline.in_process import InProcess
 from dream.pipeline.intake import ClaimRows
@@ -15,7 +15,6 @@ from dream.runtime.hashing import fingerprint
 from dream.runtime.location import Location
 from dream.verdicts import answers
 
-_GIVEN = ("id", "claim", "document", "question", "context")
 _KEPT = ("claim", "start", "end", "statement", "evidence", "flags", "logits", "evidence_read")
 
 
@@ -43,7 +42,7 @@ class Runner:
         return resumed(self._folder / f"{name}.jsonl", rows, self._judge, 60)
 
     def _judge(self, rows: Sequence[Row]) -> list[Row]:
-        given = [{key: row.get(key) for key in _GIVEN} for row in rows]
+        given = [{key: row.get(key) for key in GIVEN} for row in rows]
         claims = ClaimRows.in_memory(given, self.settings)
         found = self._runner.check(claims, self.settings).to_pylist()
         assert not (rejects := [row["reject"] for row in found if row["reject"]]), rejects

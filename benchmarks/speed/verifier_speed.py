@@ -7,7 +7,6 @@ import argparse
 import itertools
 import json
 import time
-from functools import partial
 from pathlib import Path
 
 import torch
@@ -28,7 +27,6 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", default=VerifierSettings().model)
     parser.add_argument("--claims", type=int, default=40)
-    parser.add_argument("--onnx", type=Path, help="the folder of `competent_script export`")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     settings = VerifierSettings()
@@ -58,10 +56,6 @@ def main() -> None:
         return encoder.classifier(**inputs).logits[:, encoder.label_order]
 
     expected = measure("transformers, batched by length", library)
-    if arguments.onnx:
-        for runtime in ("onnx", "onnx-int8"):
-            logits = measure(runtime, partial(in_onnx, session(arguments.onnx, runtime), encoder))
-            print(f"mean change in a logit: {(logits - expected).abs().mean():.1e}")
     logits = measure("ours in float32", encoder.for_inference(CPU))
     print(f"largest change in a logit: {(logits - expected).abs().max():.1e}")
     encoder = Encoder.load(checkpoint, settings.max_tokens).for_inference(CPU, int8=True)
@@ -70,21 +64,6 @@ def main() -> None:
     if (model := VerifierModel.of(VerifierSettings(model=arguments.model))).marks_words:
         (judge := Dream(model, settings)).setup()
         measure("+ the shipped adapter and word head", lambda batch: judge._words(batch)[0])
-
-
-def session(models: Path, runtime: str):
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(models / f"verifier.{runtime}", options)
-
-
-def in_onnx(session, encoder: Encoder, batch) -> torch.Tensor:
-    rows = [{"input_ids": each.ids, "token_type_ids": each.type_ids} for each in batch]
-    inputs = pad(encoder.tokenizer, rows, CPU)
-    [logits] = session.run(None, {i.name: inputs[i.name].numpy() for i in session.get_inputs()})
-    return torch.from_numpy(logits)[:, encoder.label_order]
 
 
 if __name__ == "__main__":
