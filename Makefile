@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 # WITH_UV=1 installs several times faster, but uv does not read pip's settings.
 PIP := $(if $(WITH_UV),VIRTUAL_ENV=.venv $(BIN)/uv pip,$(BIN)/pip)
+# As pip does. Where Python may not write bytecode, each worker would compile all that it imports.
+export UV_COMPILE_BYTECODE ?= 1
 # Lints and formats the report's scripts and styles.
 BIOME_VERSION := 2.4.10
 BIOME := .venv/biome-$(BIOME_VERSION)/bin/biome
