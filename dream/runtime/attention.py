@@ -80,36 +80,25 @@ def attend(
     dropout: float,
 ) -> Tensor:
     """(askers, heads, head size), and (tokens, heads, head size) twice -> as the queries"""
-    is_whole = askers is tokens
-    if queries.device.type not in _ONE_BY_ONE:
-        q, k, v = (
-            each.transpose(1, 2)
-            for each in (askers.padded(queries), tokens.padded(keys), tokens.padded(values))
-        )
-        # Padding is hidden as a key only: a wholly masked row may give NaN in a 16-bit kernel.
-        mask = ~tokens.is_padding[:, None, None]
+
+    def context(q: Tensor, k: Tensor, v: Tensor, places: Tensor, hidden: Tensor | None) -> Tensor:
+        """(texts, tokens, heads, head size) each, and the keys that are `hidden`."""
+        q, k, v = (each.transpose(1, 2) for each in (q, k, v))
+        mask = None if hidden is None else ~hidden
         if positions:
-            places = None if is_whole else askers.padded(askers.places)
-            bias = torch.add(*_position_scores(q, k, positions, places))
-            # Half the lowest value, so that adding a score to it cannot overflow.
-            mask = bias.masked_fill_(~mask, torch.finfo(bias.dtype).min / 2).contiguous()
-        context = functional.scaled_dot_product_attention(q, k, v, mask, dropout, scale=scale)
-        return askers.unpadded(context.transpose(1, 2))
-    contexts = []
-    for q, k, v, own in zip(
-        queries.transpose(0, 1).split(askers.counts, dim=1),
-        keys.transpose(0, 1).split(tokens.counts, dim=1),
-        values.transpose(0, 1).split(tokens.counts, dim=1),
-        askers.places.split(askers.counts),
-        strict=True,
-    ):
-        scores = torch.bmm(q, k.mT.contiguous()).mul_(scale)
-        if positions:
-            first, second = _position_scores(q, k, positions, None if is_whole else own)
-            scores.add_(first).add_(second)
-        weights = functional.dropout(scores.softmax(dim=-1), dropout)
-        contexts.append(torch.bmm(weights, v).transpose(0, 1))
-    return torch.cat(contexts)
+            mask = _position_scores(q, k, positions, None if askers is tokens else places)
+            if hidden is not None:  # half the lowest value, so that adding a score cannot overflow
+                mask.masked_fill_(hidden, torch.finfo(mask.dtype).min / 2)
+        attended = functional.scaled_dot_product_attention(q, k, v, mask, dropout, scale=scale)
+        return attended.transpose(1, 2)
+
+    sides = ((askers, queries), (tokens, keys), (tokens, values), (askers, askers.places))
+    if queries.device.type in _ONE_BY_ONE:
+        texts = zip(*(each[None].split(side.counts, dim=1) for side, each in sides), strict=True)
+        return torch.cat([context(q, k, v, places, None)[0] for q, k, v, places in texts])
+    q, k, v, places = (side.padded(each) for side, each in sides)
+    # Padding is hidden as a key only: a wholly masked row may give NaN in a 16-bit kernel.
+    return askers.unpadded(context(q, k, v, places, tokens.is_padding[:, None, None]))
 
 
 def embedded_distances(encoder: Any, tokens: int) -> Tensor:
@@ -130,17 +119,17 @@ def project_positions(attention: Any, distances: Tensor, heads: int, scale: floa
 
 def _position_scores(
     queries: Tensor, keys: Tensor, positions: Positions, places: Tensor | None
-) -> tuple[Tensor, Tensor]:
-    """Two terms of (..., heads, queries, keys). Queries that are not all tokens have `places`."""
+) -> Tensor:
+    """(..., heads, queries, keys). Queries that are not all tokens have `places`."""
     length = keys.shape[-2]
     first = _by_distance(queries, positions[0], length)
     second = _by_pair(_by_distance(keys, positions[1], length)).mT
     if places is None:
-        return _by_pair(first), second
+        return (_by_pair(first) + second).contiguous()
     places = places[..., None, :, None]
     distances = torch.arange(length - 1, 2 * length - 1, device=places.device) - places
     shape = (*queries.shape[:-1], length)
-    return first.gather(-1, distances.expand(shape)), second.gather(-2, places.expand(shape))
+    return first.gather(-1, distances.expand(shape)) + second.gather(-2, places.expand(shape))
 
 
 def _by_distance(content: Tensor, positions: Tensor, length: int) -> Tensor:
