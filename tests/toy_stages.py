@@ -91,3 +91,17 @@ def toy_backfill(claims, out, *, overrides=(), reuse=(), **stage_options):
     with open_run(str(out), settings, reads=[rows.source], checks=True) as run:
         check_into(run, rows, toy_stages(**stage_options), earlier)
     return run.folder.summary()
+
+
+class TakesAll(Stage):
+    """A selector with no model, and with scores on a scale of its own."""
+
+    name, reads = "select", ("candidates",)
+    writes = pa.schema([("evidence", tables.EVIDENCE)])
+
+    def identity(self):
+        return {}
+
+    def __call__(self, table):
+        found = [[s | {"score": 1000.0} for s in own] for own in table["candidates"].to_pylist()]
+        return pa.table([found], schema=self.writes)

@@ -31,7 +31,8 @@ def is_in_doubt(confidence: Any, below: float) -> Any:
 
 class Ladder(Stage):
     name = "ladder"
-    is_cheap = True
+    # Or a GPU actor would go on to the next judge, before its stored answers are looked up.
+    is_cheap = False
 
     def __init__(self, judge: str, written: Mapping[str, pa.Field], below: float | None) -> None:
         """`written` are the columns so far. `below` is None after the last judge."""

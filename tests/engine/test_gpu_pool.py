@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 import ray
 
+import dream
 from dream.config.execution import EngineSettings
 from dream.engine.dispatch import Dispatcher, Usage
 from dream.engine.load import describe, load_notes
@@ -22,6 +23,8 @@ from dream.errors import DreamError
 from dream.runtime.devices import best_device
 from dream.runtime.location import Location
 from dream.stage import Stage
+from tests.pipeline.test_ladder import PLAIN, SOURCE, Told, asked
+from tests.toy_stages import TakesAll
 
 SETTINGS = EngineSettings(cpus=1, actors_per_gpu=2, shard_size=4, max_reject_share=1)
 CLAIMS = [pa.table({"claim": [*"abcdefghij", "RAISE", "a"]})]
@@ -97,6 +100,23 @@ def test_a_shard_crosses_only_where_it_must_and_a_lost_gpu_actor_costs_nothing(
     assert pools["gpu"]["stages"] == models
     assert pools["cpu"]["stages"] == ["retrieve", "parse", "decide", "last"]
     assert all(0 < pool["busy_share"] <= 1 for pool in pools.values())
+
+
+class OnTheGpu(Told):
+    wants_gpu = True
+
+
+def test_a_later_judge_on_the_gpu_is_not_asked_again_when_only_the_first_changes(tmp_path):
+    claims, log = ["Oslo leans leans denies.", "Oslo sure leans denies."], tmp_path / "asked"
+    for first, read in ((1, claims[:1]), (2, claims)):
+        summary = dream.backfill(
+            [{"claim": claim, "source": SOURCE} for claim in claims],
+            out=tmp_path / "run",
+            overrides=PLAIN | {"engine": SETTINGS.model_dump()},
+            stages=[TakesAll()],
+            judge=[OnTheGpu(first), OnTheGpu(3, log)],
+        )
+        assert "verify-2" in summary["pools"]["gpu"]["stages"] and asked(log) == read
 
 
 def test_mapped_work_that_wants_a_gpu_gets_one():
