@@ -1,6 +1,7 @@
 """The text that a judge reads for a claim, and the way back from its answer to the row."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from dream.config.verifier import VerifierSettings
 from dream.judge import NO_GRAPH, Case, Graph, Judgement, Mark, Span
 from dream.labels import NEVER
 from dream.tables import Row
+from dream.text.cover import sentence_terms, terms
 from dream.text.evidence import with_title
 from dream.text.spans import moved
 
@@ -38,21 +40,32 @@ class Reading(NamedTuple):
     marks: list[dict[str, Any]]
 
 
-def sentences_to_read(evidence: Sequence[Row], settings: VerifierSettings) -> list[int]:
-    """Positions in `evidence`, best first."""
+def sentences_to_read(claim: str, evidence: Sequence[Row], settings: VerifierSettings) -> list[int]:
+    """Positions in `evidence`, best first. Within a margin, each adds a word of the `claim`."""
     usable = [position for position, sentence in enumerate(evidence) if sentence["text"].strip()]
-    if usable and settings.score_margin is not None:
-        floor = max(evidence[position]["score"] for position in usable) - settings.score_margin
-        usable = [position for position in usable if evidence[position]["score"] >= floor]
-    return usable[: settings.sentences]
+    if not usable or settings.score_margin is None:
+        return usable[: settings.sentences]
+    floor = max(evidence[position]["score"] for position in usable) - settings.score_margin
+    chosen, left = list[int](), terms(claim)
+    for position in usable:
+        own = sentence_terms(evidence[position])
+        if evidence[position]["score"] >= floor and (not chosen or own & left):
+            chosen.append(position)
+            left -= own
+    return chosen[: settings.sentences]
 
 
 def lone_sentences(row: Row, settings: VerifierSettings) -> list[Excerpt]:
-    """The best few, each after its title, as FEVER's claims are read."""
-    evidence, positions = row["evidence"], sentences_to_read(row["evidence"], settings)
+    """The best few, as FEVER's claims are read: each after its title, unless it says that too."""
+    positions = sentences_to_read(row["statement"], row["evidence"], settings)
     if row.get("graph") and settings.graph_order:
         positions = [position for position in row["graph"]["order"] if position in positions]
-    return [Excerpt(p, (0, len(evidence[p]["text"])), evidence[p]["title"]) for p in positions]
+    excerpts = []
+    for position in positions:
+        text, title = row["evidence"][position]["text"], row["evidence"][position]["title"]
+        is_said = title and re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text, re.IGNORECASE)
+        excerpts.append(Excerpt(position, (0, len(text)), None if is_said else title))
+    return excerpts
 
 
 def working_on(row: Row, part: Span, pages: Container[str]) -> list[str]:

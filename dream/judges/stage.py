@@ -1,6 +1,7 @@
 """The `verify` stage: it builds each claim's passage, and has a judge score it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -30,7 +31,7 @@ Columns = dict[str, Any]
 
 class Verify(Stage):
     name = "verify"
-    version = 7
+    version = 8
     writes = tables.JUDGEMENT
     _is_loaded = False
 
@@ -107,21 +108,22 @@ class Verify(Stage):
         found: dict[int, Columns] = {}
         readings: dict[int, Any] = dict.fromkeys(range(len(rows)))
         while readings:
-            windows: dict[int, Window] = {}
-            for number, reading in readings.items():
+            windows: dict[int, list[Window]] = {}
+            for number, own in readings.items():
                 try:
-                    windows[number] = readers[number].send(reading)
+                    windows[number] = readers[number].send(own)
                 except StopIteration as finished:
                     found[number] = _columns(rows[number], finished.value)
-            readings = {}
-            for number, answer in zip(windows, self._ask(list(windows.values())), strict=True):
-                if answer is None:
+            answers, readings = iter(self._ask(list(chain(*windows.values())))), {}
+            for number, asked in windows.items():
+                own = list(islice(answers, len(asked)))
+                if errors := [answer for answer in own if isinstance(answer, Exception)]:
+                    reason = f"the judge {self.judge_name} failed: {errors[0]}"
+                    found[number] = {REJECT: reason, "error": errors[0]}
+                elif None in own:
                     found[number] = _unread(tables.NOT_JUDGED)
-                elif isinstance(answer, Reading):
-                    readings[number] = answer
                 else:
-                    reason = f"the judge {self.judge_name} failed: {answer}"
-                    found[number] = {REJECT: reason, "error": answer}
+                    readings[number] = own
         return [found[number] for number in range(len(rows))]
 
     def _ask(self, windows: Sequence[Window]) -> list[Reading | Exception | None]:

@@ -36,6 +36,8 @@ _CLOSE_SCORE = 2.0
 # A claim of several parts may well rest on several passages.
 _JOINED = re.compile(r"[,;]| (?:and|but|or|while|than) ")
 
+Rounds = Generator[list[Window], list[Reading], Reading | None]
+
 
 class _Piece(NamedTuple):
     """A sentence of the evidence, or as much of it as fits a window."""
@@ -45,6 +47,28 @@ class _Piece(NamedTuple):
     text: str
     terms: Terms
     tokens: int
+
+
+class _Part(NamedTuple):
+    """Characters of the statement, with their windows and what the judge made of those."""
+
+    span: Span
+    unread: list[list[_Piece]]
+    readings: list[Reading]
+
+    @property
+    def deciding(self) -> Reading:
+        return min(self.readings, key=lambda reading: _chance(reading, NOT_ENOUGH_INFO))
+
+    def due(self, row: Row) -> Iterator[list[_Piece]]:
+        """Takes out the next windows that may change its verdict."""
+        claim = terms(row["statement"][slice(*self.span)])
+        while self.unread:
+            lead = (window := self.unread.pop(0))[0]
+            is_open = not self.readings or _verdict(self.deciding) == NOT_ENOUGH_INFO
+            matters = lead.terms & claim or PROVISO.search(lead.text)
+            if is_open or (matters and _is_rest_of_clause(lead, row)):
+                yield window
 
 
 def first_window(row: Row, settings: VerifierSettings, max_tokens: int) -> Window | None:
@@ -58,37 +82,40 @@ def first_window(row: Row, settings: VerifierSettings, max_tokens: int) -> Windo
     return Window(row, whole, excerpts, settings.titles) if excerpts else None
 
 
-def read(
-    row: Row, settings: VerifierSettings, judge: Judge
-) -> Generator[Window, Reading, Reading | None]:
-    """Yields each window that it wants judged. Returns None for a row with nothing to read."""
+def read(row: Row, settings: VerifierSettings, judge: Judge) -> Rounds:
+    """Yields a window for each open part at a time. Returns None for a row with nothing to read."""
     if not settings.passage_words:
         window = first_window(row, settings, judge.max_tokens)
-        return (yield window) if window else None
+        return (yield [window])[0] if window else None
     statement = row["statement"]
     words = settings.passage_words if judge.is_free else judge.max_tokens
     for share in _SHRINKING if judge.is_free else _SHRINKING[:1]:
         room = int(judge.max_tokens * share)
         longest = max(1, int(room * _CLAIM_SHARE))
-        parts = list(_cut(statement, (0, len(statement)), longest, one_by_one=judge.is_free))
-        seen, deciding, is_cut, is_partial = [], [], False, len(parts) > _MOST_PARTS
-        for part in parts[:_MOST_PARTS]:
-            judged: list[Reading] = []
-            claim = terms(statement[slice(*part)])
-            for pieces in _windows(row, part, room, settings.score_margin, words):
-                if judged and not _may_change(min(judged, key=_doubt), pieces, claim, row):
-                    continue
-                if len(judged) == (_MOST_WINDOWS if judge.is_free else 1):
-                    is_partial = is_partial or _is_rest_of_clause(pieces[0], row)
-                    continue
-                judged.append((yield Window(row, part, _in_order(row, pieces), settings.titles)))
-            if not judged:
-                return None
-            deciding.append(min(judged, key=_doubt))
-            seen += [p for each in (deciding[-1], *judged) for p in each.evidence_read]
-            is_cut = is_cut or any(each.truncated for each in judged)
-        if not is_cut:
+        spans = list(_cut(statement, (0, len(statement)), longest, one_by_one=judge.is_free))
+        parts = [
+            _Part(span, _windows(row, span, room, settings.score_margin, words), [])
+            for span in spans[:_MOST_PARTS]
+        ]
+        if not all(part.unread for part in parts):
+            return None
+        for _ in range(_MOST_WINDOWS if judge.is_free else 1):
+            if due := [(part, pieces) for part in parts if (pieces := next(part.due(row), None))]:
+                readings = yield [
+                    Window(row, part.span, _in_order(row, pieces), settings.titles)
+                    for part, pieces in due
+                ]
+                for (part, _), reading in zip(due, readings, strict=True):
+                    part.readings.append(reading)
+        if not (is_cut := any(each.truncated for part in parts for each in part.readings)):
             break
+    is_partial = len(spans) > _MOST_PARTS or any(
+        _is_rest_of_clause(pieces[0], row) for part in parts for pieces in part.due(row)
+    )
+    deciding = [part.deciding for part in parts]
+    seen = (
+        p for part in parts for each in (part.deciding, *part.readings) for p in each.evidence_read
+    )
     worst = min(deciding, key=lambda reading: _chance(reading, SUPPORTS))
     failing = [each for each in deciding if each is worst or _verdict(each) != SUPPORTS]
     return worst._replace(
@@ -104,17 +131,6 @@ def _verdict(reading: Reading) -> str:
 
 def _chance(reading: Reading, label: str) -> float:
     return reading.logits[LABELS.index(label)] - np.logaddexp.reduce(reading.logits)
-
-
-def _doubt(reading: Reading) -> float:
-    return _chance(reading, NOT_ENOUGH_INFO)
-
-
-def _may_change(so_far: Reading, window: Sequence[_Piece], claim: Terms, row: Row) -> bool:
-    if _verdict(so_far) == NOT_ENOUGH_INFO:
-        return True
-    lead = window[0]
-    return _is_rest_of_clause(lead, row) and bool(lead.terms & claim or PROVISO.search(lead.text))
 
 
 def _is_rest_of_clause(piece: _Piece, row: Row) -> bool:

@@ -50,6 +50,19 @@ def test_a_long_claim_is_as_good_as_its_worst_part():
     assert judgement.logits[0] == 0 and not judgement.truncated
 
 
+def test_the_parts_of_a_long_claim_go_to_the_judge_together():
+    batches = []
+
+    class Counting(RuleJudge):
+        def __call__(self, cases):
+            batches.append(len(cases))
+            return super().__call__(cases)
+
+    judge = Counting(lambda case: Judgement(0.9))
+    Verify(judge, SETTINGS)(table_of([claim_row("It has boats. " * 20, ["It has boats."])] * 2))
+    assert batches == [40]
+
+
 def test_a_judge_that_charges_reads_as_many_sentences_at_once_as_fit():
     claim = "It has boats. " * 20
     assert len(read(claim, ["It has boats."])[1]) == 20

@@ -14,7 +14,7 @@ from dream.runtime.location import Location
 from dream.verdicts.stage import selector_name
 from dream.verification.graph_network import GraphNetwork
 from dream.verification.model_folder import VerifierModel
-from tests.claim_rows import ROWS, claim_row, judging_stages, table_of
+from tests.claim_rows import ROWS, RuleJudge, claim_row, judging_stages, table_of
 
 
 @pytest.fixture
@@ -88,8 +88,22 @@ def test_no_evidence_is_not_enough_info(stages, sentences):
     ],
 )
 def test_it_reads_the_best_sentences_in_the_graphs_order(stages, changes, read):
-    row = claim_row("A claim", list("abcde"), scores=[9, 8, 7, 6, -5], order=[0, 4, 2, 3, 1])
+    row = claim_row("1 2 3 4 5", list("12345"), scores=[9, 8, 7, 6, -5], order=[0, 4, 2, 3, 1])
     assert verdicts(stages(**changes), [row])[0]["evidence_read"] == read
+
+
+def test_a_lone_sentence_must_add_a_word_and_a_title_is_not_said_twice(settings):
+    sentences = ["Oslo is a city.", "It is an old city.", "Osloers call it the capital."]
+    row, judge = (
+        claim_row("Oslo is a capital city.", sentences, title="Oslo"),
+        RuleJudge(lambda _: None),
+    )
+    for margin in (2, None):
+        judging_stages(settings(score_margin=margin), judge)[0](table_of([row]))
+    assert [case.passage for case in judge.cases] == [
+        "Oslo is a city. Oslo: Osloers call it the capital.",
+        "Oslo is a city. Oslo: It is an old city. Oslo: Osloers call it the capital.",
+    ]
 
 
 def test_long_text_is_cut_and_flagged(stages):

@@ -45,7 +45,10 @@ def mixed_evidence(
     def key(sentence: Mapping[str, Any]) -> tuple[str, int]:
         return same_page_key(sentence["page"]), sentence["line"]
 
-    read = [retrieved[position] for position in sentences_to_read(retrieved, settings)]
+    def read_of(evidence: list[Sentence]) -> list[Sentence]:
+        return [evidence[p] for p in sentences_to_read(statement, evidence, settings)]
+
+    read = read_of(retrieved)
     seen = set(map(key, read))
     for wanted in sorted(({*map(key, gold)} for gold in gold_sets), key=lambda s: len(s - seen)):
         if wanted <= seen:
@@ -60,6 +63,8 @@ def mixed_evidence(
         places, score = random.Random(statement), retrieved[0]["score"] if retrieved else 0.0
         for sentence in missing:
             mixed.insert(places.randint(0, len(mixed)), {**sentence, "score": score, "hop": False})
+        if not wanted <= set(map(key, read_of(mixed))):  # another sentence has all its words
+            mixed = [s | {"score": score} for s in mixed if key(s) in wanted]
         taken = set(map(key, mixed))
         rest = [sentence for sentence in retrieved if key(sentence) not in taken]
         return (mixed + rest)[: max(len(retrieved), len(mixed))]
@@ -68,6 +73,7 @@ def mixed_evidence(
 
 class MixGold(Stage):
     name = "mix_gold"
+    version = 2
     reads = ("statement", "evidence", WANTED)
     writes = pa.schema([("evidence", tables.EVIDENCE)])
 
