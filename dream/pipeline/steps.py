@@ -157,7 +157,8 @@ def _mend(plan: _Plan) -> Stage | None:
 
 def _calibrate(plan: _Plan) -> Stage:
     scorer = next(stage for stage in plan.stages.values() if "logits" in stage.writes.names)
-    return Calibrate(scorer, plan.settings)
+    selectors = (stage for stage in plan.stages.values() if "evidence" in stage.writes.names)
+    return Calibrate(scorer, plan.settings, all(isinstance(s, Select | Rescore) for s in selectors))
 
 
 def _correct(plan: _Plan) -> Stage | None:

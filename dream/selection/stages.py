@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -24,6 +25,7 @@ from dream.selection.scoring import (
 )
 from dream.selection.stand_in import BACKBONE, LAYERS, stands_in
 from dream.stage import Stage
+from dream.text.cover import word_count
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +80,7 @@ class _SelectorStage(Stage):
 
 class Select(_SelectorStage):
     name = "select"
-    version = 4
+    version = 5
     reads = ("statement", "candidates")
 
     def __init__(
@@ -93,18 +95,22 @@ class Select(_SelectorStage):
             [
                 (statement, model_text(found))
                 for statement, candidates in rows
+                if not self._is_read_whole(candidates)
                 for found in _leads(candidates)
             ]
         )
-        evidence = [
-            self._evidence(
-                statement,
-                [self._scored(statement, found, next(relevance)) for found in _leads(candidates)],
-                [found | {"hop": False} for found in candidates if found["neighbour"]],
-            )
-            for statement, candidates in rows
-        ]
+        evidence = []
+        for statement, candidates in rows:
+            own = repeat(0.0) if self._is_read_whole(candidates) else relevance
+            scored = [self._scored(statement, found, next(own)) for found in _leads(candidates)]
+            neighbours = [found | {"hop": False} for found in candidates if found["neighbour"]]
+            evidence.append(self._evidence(statement, scored, neighbours))
         return pa.table([evidence], schema=self.writes)
+
+    def _is_read_whole(self, candidates: list[Sentence]) -> bool:
+        """A short text that came with the claim leaves a model nothing to choose."""
+        words = sum(word_count(model_text(found)) for found in candidates)
+        return words <= (self.passage_words or 0) and all(map(tables.is_given, candidates))
 
     def _scored(self, statement: str, sentence: Sentence, relevance: float) -> Sentence:
         bonus = lexical_bonus(statement, sentence) if self.settings.lexical else 0.0

@@ -32,13 +32,17 @@ class Calibrate(Stage):
     reads: tuple[str, ...] = ("logits", "evidence", "evidence_read", "statement")
     writes = tables.PROBABILITIES
 
-    def __init__(self, scorer: Stage, settings: Settings) -> None:
-        """`scorer` wrote the logits. A calibration names it, or its judge, by `key`."""
+    def __init__(self, scorer: Stage, settings: Settings, knows_scores: bool = True) -> None:
+        """`scorer` wrote the logits. A calibration names it, or its judge, by `key`.
+
+        Only `dream calibrate` can tell the scale of scores that a user's stage gave the evidence.
+        """
         self.judge, self.key, own = scorer.name, scorer.fingerprint, None
         self.english_only = isinstance(scorer, Verify) and scorer.judge.english_only
         if isinstance(scorer, Verify):
             self.judge, self.key = scorer.judge_name, scorer.judge.calibration_key
             own = scorer.judge.calibration(settings.reading)
+            own = own if knows_scores or not own else _without_scores(own)
         self.reads += ("working",) * ("working" in scorer.reads)
         self.calibration = calibration_for(self.key, own, settings, self.judge)
         self.nothing_found_is_sure = settings.kind.nothing_found_is_sure
@@ -111,5 +115,9 @@ def calibration_for(
         named = None
     chosen = named or own
     if chosen and any(chosen.score_weights) and chosen.selector != selector_name(settings):
-        return chosen.model_copy(update={"score_weights": (0.0, 0.0, 0.0)})
+        return _without_scores(chosen)
     return chosen
+
+
+def _without_scores(calibration: Calibration) -> Calibration:
+    return calibration.model_copy(update={"score_weights": (0.0, 0.0, 0.0)})

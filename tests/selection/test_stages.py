@@ -7,6 +7,7 @@ from dream.pipeline.steps import build_stages
 from dream.selection.stages import Select
 from tests.small_index import PAGES, index_of, through, write_pages
 from tests.tiny_models import NLI_LABELS, tiny_checkpoint
+from tests.toy_stages import TakesAll
 
 CLAIM = "The river is in the city."
 
@@ -67,3 +68,26 @@ def test_the_hop_adds_a_sentence_that_the_claim_alone_cannot_reach(tmp_path):
     assert len(hops) == len(found["evidence"])
     assert hops["Lil_Wayne", 0] and not hops["A_Milli", 0]
     assert empty["evidence"] == []
+
+
+def test_no_model_scores_a_given_text_that_fits_the_passage(tmp_path):
+    model = tiny_checkpoint(tmp_path, labels=("score",))
+    stage = Select(load_settings(None, [f"selector.model={model}"]).selector, "evidence", 8)
+    short, long = (
+        ["A film.", "The river is wide."],
+        ["A film.", "The river is wide, old and slow."],
+    )
+    given = [[s | {"start": 0} for s in own] for own in candidates(short, long).to_pylist()]
+    column = pa.array([*given, *candidates(short).to_pylist()], tables.CANDIDATES)
+    whole, *_ = through([stage], *[CLAIM] * 3, candidates=column)
+    assert [sentence["text"] for sentence in whole["evidence"]] == short[::-1]
+    assert stage.counters() == {"pairs": 4}
+
+
+def test_the_shipped_calibration_does_not_weigh_the_scores_of_a_users_selector():
+    settings = load_settings(None, {"claims": {"kind": "fever", "evidence_column": "source"}})
+    ours, theirs = (
+        next(s for s in build_stages(settings, None, own=own) if s.name == "calibrate").calibration
+        for own in ([], [TakesAll()])
+    )
+    assert any(ours.score_weights) and not any(theirs.score_weights) and ours.bias == theirs.bias
