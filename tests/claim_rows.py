@@ -32,7 +32,7 @@ def claim_row(statement, sentences, *, scores=None, order=None, title="Page"):
 
 
 def window_of(row):
-    everything = lone_sentences(row, VerifierSettings(sentences=9, score_margin=None))
+    everything = lone_sentences(row, VerifierSettings(sentences=9, score_margin=None, brief=False))
     return Window(row, (0, len(row["statement"])), everything, titles=True)
 
 

@@ -21,14 +21,17 @@ def read_set(folder: Path, name: str) -> list[Row]:
         return [json.loads(line) for line in stream]
 
 
-def balanced_sample(rows: Iterable[Row], each: int) -> list[Row]:
-    """`each` rows of every label. A larger sample holds the smaller ones."""
+def balanced_sample(rows: Iterable[Row], each: int, after: int = 0) -> list[Row]:
+    """`each` rows of every label, and a larger sample holds the smaller ones.
+
+    They follow the sample of size `after`, and come round to its rows only if no others are left.
+    """
     by_label = defaultdict(list)
     for row in rows:
         by_label[row["label"]].append(row)
     for group in by_label.values():
         random.Random(0).shuffle(group)
-    return [row for group in by_label.values() for row in group[:each]]
+    return [row for own in by_label.values() for row in (own[after:] + own[:after])[:each]]
 
 
 def recalls(labels: Sequence[str], verdicts: Sequence[str]) -> dict[str, float]:

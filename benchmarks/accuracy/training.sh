@@ -28,7 +28,8 @@ table-2)
   # With the default margin most claims get one sentence, whose order cannot matter.
   dream ablate --train "$mini/train.jsonl" --dev "$mini/dev-1200.jsonl" --index "$index" \
     --out "$out" --seeds 3 --set verifier.model=cross-encoder/nli-deberta-v3-xsmall \
-    --set verifier.score_margin=4 --set train.selector.enabled=false --set train.max_claims=6000 \
+    --set verifier.score_margin=4 --set verifier.brief=false \
+    --set train.selector.enabled=false --set train.max_claims=6000 \
     --set train.encoder.learning_rate=5e-5 --set train.encoder.evaluations=2 "$@"
   ;;
 *)

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchmarks.accuracy.grounded_sets import Row
+from dream.config.verifier import VerifierSettings
 from dream.text.cover import terms, word_count
 
-_PASSAGE_WORDS = 110
+_PASSAGE_WORDS = VerifierSettings().passage_words
 _TURNED = {"SUPPORTS": "REFUTES", "REFUTES": "SUPPORTS"}
 # By words that only one statement has: what says the same, and what says the opposite.
 _WORDINGS = {
@@ -72,9 +73,9 @@ _WORDINGS = {
 }
 
 
-def contract_rows(rows: Sequence[Row], each: int) -> Iterator[Row]:
+def contract_rows(rows: Sequence[Row], each: int, seed: int) -> Iterator[Row]:
     """Up to `each` rows of every statement and label that the set has."""
-    chance, clauses, kinds = random.Random(0), defaultdict(dict), defaultdict(list)
+    chance, clauses, kinds = random.Random(seed), defaultdict(dict), defaultdict(list)
     for row in rows:
         clauses[row["group"]] |= dict.fromkeys(filter(str.strip, row["document"].splitlines()))
         kinds[row["claim"], row["label"]].append(row)

@@ -1,4 +1,4 @@
-"""Fits the bare encoder's calibration for `passages` in bare.json, and `verifier.roll_up`.
+"""Fits the bare encoder's calibration for `passages` in bare.json, and the default's roll-up.
 
     python -m benchmarks.fitting.grounded_fit DATA/grounded/train --out OUT
 
@@ -25,7 +25,8 @@ from dream.verdicts.calibration import fit_calibration, word_signs
 BARE = ["verifier.word_head=false"]
 # Rows of each label.
 SAMPLES = {"ragtruth": 90, "factcheck-gpt": 110, "synthetic": 50, "vitaminc": 80}
-ANSWERS = 35
+# Answers of each label: for the calibration, and for the roll-up.
+ANSWERS = (35, 110)
 MEAN_WEIGHTS = (0, 0.25, 0.5)
 LENIENCIES = (0, 0.1, 0.2, 0.3, 0.4, 0.5)
 
@@ -35,7 +36,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
-    whole, splitter = answers(arguments.data), Runner(arguments.out, BARE, split=True)
+    whole, splitter = answers(arguments.data, ANSWERS[0]), Runner(arguments.out, BARE, split=True)
     results = splitter.results("answers", whole)
     sets = {
         "ragtruth": [
@@ -57,6 +58,9 @@ def main() -> None:
     for name, rows in sets.items():
         groups = splitter.calibrated([{"sentences": rows}])
         report(name, rows, [sentence["verdict"] for sentence in groups[0]])
+
+    whole, splitter = answers(arguments.data, ANSWERS[1]), Runner(arguments.out, split=True)
+    results = splitter.results("answers", whole)
 
     def score(rule: dict[str, float]) -> float:
         splitter.settings = with_overrides(splitter.settings, {"verifier.roll_up": rule})
@@ -93,7 +97,7 @@ def report(name: str, rows: list[Row], verdicts: list[str]) -> float:
     return mean(found.values())
 
 
-def answers(folder: Path) -> list[Row]:
+def answers(folder: Path, each: int) -> list[Row]:
     """RAGTruth's sentences put together again, a paragraph each."""
     grouped = defaultdict(list)
     for row in read_set(folder, "ragtruth"):
@@ -103,7 +107,7 @@ def answers(folder: Path) -> list[Row]:
         text = "\n\n".join(row["claim"] for row in rows)
         label = "supported" if all(r["label"] == "supported" for r in rows) else "unsupported"
         whole.append(rows[0] | {"id": name, "claim": text, "label": label})
-    return balanced_sample(whole, ANSWERS)
+    return balanced_sample(whole, each)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Calibrates a trained word head for FEVER's claims, and copies it into the package.
+"""Calibrates a trained word head for any subject and for FEVER, and copies it into the package.
 
-    python -m benchmarks.fitting.word_head_ship RUN CLAIMS --index INDEX --out OUT
+    python -m benchmarks.fitting.word_head_ship DATA RUN CLAIMS --index INDEX --out OUT
         --to dream/models/NAME
 
 RUN is that of `dream train verifier`. CLAIMS are FEVER's, and the encoder must not have met them.
@@ -9,26 +9,40 @@ RUN is that of `dream train verifier`. CLAIMS are FEVER's, and the encoder must 
 import argparse
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.accuracy.grounded_sets import balanced_sample, read_set
 from benchmarks.fitting.kept_results import Runner
+from benchmarks.fitting.word_head_rows import SAMPLES
 from dream.config.verifier import Calibration
-from dream.labels import SUPPORTS
+from dream.labels import SUPPORTS, read_gold_label
 from dream.runtime.location import Location
-from dream.training.job import OUTCOMES
-from dream.verdicts.calibration import class_weights, fit_calibration
+from dream.verdicts.calibration import fit_calibration
 from dream.verdicts.stage import selector_name
 from dream.verification.model_folder import ANY, GRAPH, VerifierModel
 from dream.workflows.train.choosing import Labelled, Target, choose
 
+# The most rows of each label. They follow those that were taught, as far as a set has more.
+CALIBRATING = {
+    "defacto": 200,
+    "contracts": 100,
+    "ragtruth": 130,
+    "factcheck-gpt": 130,
+    "synthetic": 100,
+    "multi-sentence": 70,
+    "vitaminc": 90,
+    "infotabs": 70,
+}
 # Sets that were left out of training wanted log-odds of this share of what its own sets wanted.
 UNSEEN_SHARPNESS = 0.8
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("run", type=Path)
     parser.add_argument("claims", type=Path)
     parser.add_argument("--index", required=True)
@@ -37,8 +51,10 @@ def main() -> None:
     arguments = parser.parse_args()
     folder = str(arguments.run / "models" / "verifier")
     model = VerifierModel.resolve(folder)
-    calibrations = {ANY: for_any_subject((model.graph.folder / OUTCOMES).read_json())}
-    runner = Runner(arguments.out, [f"verifier.model={folder}"], index=arguments.index)
+    using = [f"verifier.model={folder}", "verifier.corrections=false"]
+    runner = Runner(arguments.out, [*using, "graph.enabled=false"])
+    calibrations = {ANY: for_any_subject(runner, arguments.data)}
+    runner = Runner(arguments.out, using, index=arguments.index)
     claims = list(map(json.loads, arguments.claims.read_text().splitlines()))
     calibrations["fever"] = for_fever(runner, claims)
     (arguments.to / GRAPH).mkdir(parents=True, exist_ok=True)
@@ -47,15 +63,25 @@ def main() -> None:
     model.calibrated(calibrations).write_manifest(Location.of(arguments.to))
 
 
-def for_any_subject(outcomes: list[dict]) -> Calibration:
-    """Supported claims weigh as much as the others, and it is less sure than these rows allow."""
-    gold = [outcome["gold"] for outcome in outcomes]
+def for_any_subject(runner: Runner, data: Path) -> Calibration:
+    """Sets weigh alike, and half of each is supported. It is less sure than these rows allow."""
+    logits, gold, weights = [], [], []
+    for name, each in CALIBRATING.items():
+        rows = read_set(data / "grounded" / "train", name)
+        rows = balanced_sample(rows, each, after=sum(SAMPLES.get(name, ())))
+        found = (result["sentences"][0] for result in runner.results(name, rows))
+        read = [(row, own) for row, own in zip(rows, found, strict=True) if own["evidence_read"]]
+        counts = Counter(labels := [read_gold_label(row["label"]) for row, _ in read])
+        shares = dict.fromkeys(counts, 1 / (len(counts) - 1)) | {SUPPORTS: 1}
+        logits += [own["logits"] for _, own in read]
+        gold += labels
+        weights += [shares[label] / counts[label] for label in labels]
     fitted = fit_calibration(
-        np.array([outcome["logits"] for outcome in outcomes]),
+        np.array(logits),
         np.full(len(gold), np.nan),
         gold,
-        weights=class_weights([label == SUPPORTS for label in gold]),
-        fitted_on=f"{len(gold):,} claims held out from the word head's training sets",
+        weights=np.array(weights) / np.mean(weights),
+        fitted_on=f"{len(gold):,} claims of {len(CALIBRATING)} public sets",
     )
     softer = {
         name: (np.array(getattr(fitted, name)) * UNSEEN_SHARPNESS).round(3).tolist()

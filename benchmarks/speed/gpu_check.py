@@ -47,7 +47,7 @@ from dream.verification.word_learner import WordLearner, lower_states
 
 CPU = torch.device("cpu")
 # The mean and the most tokens of a text, and a model's texts a claim: about as on FEVER's claims.
-TOKENS = {"selector": (48, 128), "deberta": (70, 256), "xlnet": (70, 256)}
+TOKENS = {"selector": (48, 128), "deberta": (55, 256), "xlnet": (55, 256)}
 PAIRS_A_CLAIM = {"selector": 7, "deberta": 1, "xlnet": 1}
 # An output may differ from the CPU's by this share of what it differs by from text to text.
 # Chosen by judgement: bfloat16 on a CPU gives up to 0.05.

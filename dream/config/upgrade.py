@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _FIRST_RELEASE = {"verifier.passage_words": None, "verifier.word_head": False}
 # What stored models had, before these settings were there to say so.
-_FIRST_MODELS = {"selector.stand_in": False, "verifier.head_version": 1}
+_FIRST_VERIFIER = {"head_version": 1, "brief": False}
+_FIRST_MODELS = flatten({"selector": {"stand_in": False}, "verifier": _FIRST_VERIFIER})
 _CALIBRATION, _SECOND_SLOT = "verifier.calibration", "verifier.passage_calibration"
 _REMOVED = {"verifier.roll_up.most_refutation"}
 # Format 1 gave this key to every calibration.
@@ -86,7 +87,7 @@ def summary(stored: Mapping[str, Any]) -> dict[str, Any]:
         found["verdict_counts"] = counts | {SUPPORTS: counts[SUPPORTS] - empty, NO_CLAIM: empty}
     if not tree or "head_version" in tree["verifier"]:
         return found
-    found["settings"] = tree = {**tree, "verifier": {"head_version": 1, **tree["verifier"]}}
+    found["settings"] = tree = {**tree, "verifier": _FIRST_VERIFIER | tree["verifier"]}
     if "judge" in tree:
         return found
     verifier = _nested(settings(_FIRST_RELEASE | flatten({"verifier": tree["verifier"]})))

@@ -56,9 +56,9 @@ def _fitted(value: Any) -> Any:
 class RollUp(Section):
     """How an answer that has doubtful sentences may still pass, where passages are read."""
 
-    mean_weight: float = Field(0.25, ge=0, le=1)
+    mean_weight: float = Field(0, ge=0, le=1)
     """The weight of its sentences' mean log-odds of support, beside the worst sentence's."""
-    leniency: NonNegativeFloat = 0.4
+    leniency: NonNegativeFloat = 0.3
     """Added to those log-odds, times the logarithm of the number of sentences."""
     # Chosen by judgement.
     least_support: float = Field(0.15, ge=0, le=1)
@@ -68,7 +68,7 @@ class RollUp(Section):
 class VerifierSettings(Section):
     model: str = DEFAULT_MODEL
     """DREAM's model: an NLI checkpoint, a folder from `dream train`, or an encoder to train."""
-    passage_words: PositiveInt | None = 110
+    passage_words: PositiveInt | None = 60
     """For claims that are not FEVER's it reads a passage: the sentences that cover the claim, and
     their neighbours up to about this many words. Null reads lone sentences, as for FEVER's."""
     sentences: PositiveInt = 3
@@ -77,6 +77,9 @@ class VerifierSettings(Section):
     """It reads only sentences that score within this of the best one, or four times this for
     claims that are not FEVER's; a passage may hold any of the best one's document. Null reads
     them all."""
+    brief: bool = True
+    """Whether a lone sentence is left out if it adds no word of the claim to the better ones, and
+    its title if it says that itself."""
     max_tokens: int = Field(256, ge=16)
     """The most tokens in a claim and its evidence together."""
     figures: bool = True

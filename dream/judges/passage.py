@@ -41,22 +41,22 @@ class Reading(NamedTuple):
 
 
 def sentences_to_read(claim: str, evidence: Sequence[Row], settings: VerifierSettings) -> list[int]:
-    """Positions in `evidence`, best first. Within a margin, each adds a word of the `claim`."""
+    """Positions in `evidence`, best first."""
     usable = [position for position, sentence in enumerate(evidence) if sentence["text"].strip()]
-    if not usable or settings.score_margin is None:
-        return usable[: settings.sentences]
-    floor = max(evidence[position]["score"] for position in usable) - settings.score_margin
+    if usable and settings.score_margin is not None:
+        floor = max(evidence[position]["score"] for position in usable) - settings.score_margin
+        usable = [position for position in usable if evidence[position]["score"] >= floor]
     chosen, left = list[int](), terms(claim)
     for position in usable:
         own = sentence_terms(evidence[position])
-        if evidence[position]["score"] >= floor and (not chosen or own & left):
+        if own & left or not (chosen and settings.brief):
             chosen.append(position)
             left -= own
     return chosen[: settings.sentences]
 
 
 def lone_sentences(row: Row, settings: VerifierSettings) -> list[Excerpt]:
-    """The best few, as FEVER's claims are read: each after its title, unless it says that too."""
+    """The best few, as FEVER's claims are read: each after its title."""
     positions = sentences_to_read(row["statement"], row["evidence"], settings)
     if row.get("graph") and settings.graph_order:
         positions = [position for position in row["graph"]["order"] if position in positions]
@@ -64,7 +64,9 @@ def lone_sentences(row: Row, settings: VerifierSettings) -> list[Excerpt]:
     for position in positions:
         text, title = row["evidence"][position]["text"], row["evidence"][position]["title"]
         is_said = title and re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text, re.IGNORECASE)
-        excerpts.append(Excerpt(position, (0, len(text)), None if is_said else title))
+        excerpts.append(
+            Excerpt(position, (0, len(text)), None if is_said and settings.brief else title)
+        )
     return excerpts
 
 

@@ -21,7 +21,7 @@ from dream.tables import REJECT, Row
 
 # Chosen by judgement.
 _LOW_TRUST = 0.5
-_READING_SETTINGS = {"passage_words", "sentences", "score_margin", "titles", "graph_order"}
+_READING_SETTINGS = {"passage_words", "sentences", "score_margin", "brief", "titles", "graph_order"}
 # Read wherever a stage has written them.
 _HELPS = ("probe", "working")
 

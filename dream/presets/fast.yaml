@@ -7,7 +7,7 @@ graph:
   enabled: false
 verifier:
   corrections: false
-  passage_words: 60
+  passage_words: 30
   sentences: 1
   score_margin: 0.5
 report:

@@ -19,6 +19,7 @@ verifier:
   passage_words: null
   sentences: 5
   score_margin: null
+  brief: false
   max_tokens: 256
   figures: false
   corrections: false

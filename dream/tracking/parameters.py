@@ -81,7 +81,7 @@ def _rules(job: Job, stages: set[str], kind: str | None) -> dict[str, object]:
         "verifier.": any(name.partition(":")[0] == DREAM for name in names),
         f"verifier.score_margin verifier.titles {_CALIBRATION}": judge,
         "verifier.passage_words verifier.figures": judge and kind and kind != "fever",
-        "verifier.sentences": judge and reads_sentences,
+        "verifier.sentences verifier.brief": judge and reads_sentences,
         "verifier.graph_order": judge and reads_sentences and graphs,
         "verifier.roll_up.": "verify" in stages and value("claims.split") != "none",
         "train.": trained - {"calibration"},

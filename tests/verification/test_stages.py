@@ -94,15 +94,13 @@ def test_it_reads_the_best_sentences_in_the_graphs_order(stages, changes, read):
 
 def test_a_lone_sentence_must_add_a_word_and_a_title_is_not_said_twice(settings):
     sentences = ["Oslo is a city.", "It is an old city.", "Osloers call it the capital."]
-    row, judge = (
-        claim_row("Oslo is a capital city.", sentences, title="Oslo"),
-        RuleJudge(lambda _: None),
-    )
-    for margin in (2, None):
-        judging_stages(settings(score_margin=margin), judge)[0](table_of([row]))
+    row = claim_row("Oslo is a capital city.", sentences, title="Oslo")
+    judge = RuleJudge(lambda _: None)
+    for brief in (True, False):
+        judging_stages(settings(brief=brief), judge)[0](table_of([row]))
     assert [case.passage for case in judge.cases] == [
         "Oslo is a city. Oslo: Osloers call it the capital.",
-        "Oslo is a city. Oslo: It is an old city. Oslo: Osloers call it the capital.",
+        "Oslo: Oslo is a city. Oslo: It is an old city. Oslo: Osloers call it the capital.",
     ]
 
 

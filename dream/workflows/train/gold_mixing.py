@@ -73,7 +73,6 @@ def mixed_evidence(
 
 class MixGold(Stage):
     name = "mix_gold"
-    version = 2
     reads = ("statement", "evidence", WANTED)
     writes = pa.schema([("evidence", tables.EVIDENCE)])
 
@@ -81,7 +80,7 @@ class MixGold(Stage):
         self.generation, self.settings = generation, settings
 
     def identity(self) -> Mapping[str, Any]:
-        reading = self.settings.model_dump(include={"sentences", "score_margin"})
+        reading = self.settings.model_dump(include={"sentences", "score_margin", "brief"})
         return {"index": self.generation.identity, **reading}
 
     def locations(self) -> list[Location]:
