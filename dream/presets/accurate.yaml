@@ -1,3 +1,3 @@
-# The large DeBERTa, at over three times the verifier's cost: meant for GPUs.
-verifier:
-  model: MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli
+# The large DeBERTa reads what the default verifier leaves in doubt, at over twice the cost in all.
+judge:
+  use: [dream, "dream:MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"]

@@ -31,12 +31,12 @@ def is_in_doubt(confidence: Any, below: float) -> Any:
 
 class Ladder(Stage):
     name = "ladder"
-    # Or a GPU actor would go on to the next judge, before its stored answers are looked up.
-    is_cheap = False
 
     def __init__(self, judge: str, written: Mapping[str, pa.Field], below: float | None) -> None:
         """`written` are the columns so far. `below` is None after the last judge."""
         self.judge, self.below = judge, below
+        # A GPU actor must not go on to the next judge before its stored answers are looked up.
+        self.is_cheap = below is None
         kept = [written[name] for name in _SET_ASIDE if name in written]
         self.reads = tuple(filter(written.__contains__, (*_SET_ASIDE, "standing", "rungs")))
         own = [("rungs", tables.RUNGS), ("ladder_flags", tables.STRINGS)]

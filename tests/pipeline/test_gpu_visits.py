@@ -20,9 +20,12 @@ class OnACard(Told):
 
 @pytest.mark.parametrize(
     ("has_index", "expected"),
-    [(False, ["select", "verify"]), (True, ["select", "rescore", "stances"])],
+    [
+        (False, ["select", "verify", "verify-2"]),
+        (True, ["select", "rescore", "verify-2", "stances"]),
+    ],
 )
-def test_one_visit_serves_every_judge(tiny, tmp_path, monkeypatch, has_index, expected):
+def test_a_shard_visits_once_for_each_judge(tiny, tmp_path, monkeypatch, has_index, expected):
     """With no parse, nothing for CPUs lies between FEVER's `rescore` and `verify`."""
     rows = [{"claim": f"Savages {word} denies.", "source": SOURCE} for word in ("sure", "leans")]
     changes = {"graph.enabled": False, "claims.evidence_column": None if has_index else "source"}

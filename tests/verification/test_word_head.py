@@ -55,7 +55,8 @@ def test_the_package_holds_at_most_5_mb_of_models_each_with_a_card():
 
 @pytest.mark.parametrize(("preset", "hidden_size"), [("default", 768), ("accurate", 1024)])
 def test_a_preset_s_encoder_has_a_calibrated_head(preset, hidden_size):
-    name = load_settings(preset).verifier.model
+    settings = load_settings(preset)
+    name = settings.judge.rungs[-1].use.partition(":")[2] or settings.verifier.model
     card = (model_folder.SHIPPED / "README.md").read_text()
     revisions = re.findall(r"\b[0-9a-f]{40}\b", card)
     found = [model_folder.with_shipped_heads(Checkpoint(name, r), 2) for r in set(revisions)]
