@@ -8,8 +8,8 @@ The claims are those of four sets, and times are of the whole command, with defa
 
 import argparse
 import json
-import os
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 from statistics import mean
 
@@ -33,7 +33,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         checkouts = [Path(__file__).parents[2], *arguments.against]
-        compare(sets, checkouts, arguments.out or Path(scratch) / "runs")
+        compare(sets, checkouts, (arguments.out or Path(scratch) / "runs").resolve())
 
 
 def compare(sets: dict[str, list[Row]], checkouts: list[Path], out: Path) -> None:
@@ -42,9 +42,9 @@ def compare(sets: dict[str, list[Row]], checkouts: list[Path], out: Path) -> Non
     (claims := out / "claims.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     table, seconds = [("", "seconds", "ratio", "CPU seconds", *sets, "mean", "largest process")], []
     for number, checkout in enumerate(checkouts):
-        run, environment = out / str(number), os.environ | {"PYTHONPATH": str(checkout.resolve())}
-        options = ("--evidence-column", "document", "--out", run)
-        cost = measure("-P", "-m", "dream", "backfill", claims, *options, environment=environment)
+        options = ("--evidence-column", "document", "--out", run := out / str(number))
+        with chdir(checkout):
+            cost = measure("-m", "dream", "backfill", claims, *options)
         print_stages(checkout.name, json.loads((run / "summary.json").read_text()))
         published = pq.read_table(run / "verdicts", columns=["id", "verdict"]).to_pydict()
         found = dict(zip(*published.values(), strict=True))

@@ -19,6 +19,7 @@ from benchmarks.speed import matrix_rate
 from benchmarks.speed.commands import measure
 from dream.cli.printing import print_table
 from dream.config import load_settings
+from dream.judges.windows import first_window
 from dream.runtime.checkpoints import Checkpoint
 from dream.selection.scoring import model_text
 from dream.selection.stand_in import BACKBONE, stands_in
@@ -112,17 +113,18 @@ def print_stages(preset, summary):
 def multiply_adds(run, preset):
     """In the linear layers, for each distinct text that the run's two models read."""
     settings, selected, verified = load_settings(preset), set(), set()
+    reader = settings.reader
     for shard in (run / "work" / "shards").iterdir():
         columns = {}
-        for stage in ("screen", "retrieve", "select", "hop", "rescore", "verify"):
+        for stage in ("screen", "retrieve", "select", "hop", "rescore"):
             for file in shard.glob(f"{stage}.*.parquet"):
                 columns |= pq.read_table(file).to_pydict()
         for values in zip(*columns.values(), strict=True):
             row = dict(zip(columns, values, strict=True))
             scored = row["candidates"] + row.get("hop_candidates", [])
             selected.update((row["statement"], model_text(sentence)) for sentence in scored)
-            read = [model_text(row["evidence"][position]) for position in row["evidence_read"]]
-            verified.update([(" ".join(read), row["statement"])] if read else [])
+            if window := first_window(row, reader, reader.max_tokens):
+                verified.add((window.case.passage, row["statement"]))
     total = 0
     selector = settings.selector
     if stands_in(selector):
