@@ -2,7 +2,7 @@
 
     (input)   claim, context, question, paragraph_part, sequel,
               within_ids, filter_cells, given_evidence, given_passages
-    screen    statement, probe, screen_flags
+    screen    statement, probe, other_probes, screen_flags
     retrieve  pages, candidates
     select    selected (when a hop follows) or evidence
     hop       hop_pages, hop_candidates
@@ -11,6 +11,7 @@
     graph     graph
     figures   working, figures_vetoes
     verify    JUDGEMENT, and unsupported if its judge marks words
+    mention   mention_vetoes
     mend      mended
     calibrate PROBABILITIES
     correct   correction
@@ -87,7 +88,8 @@ HEADING, CODE, LAYOUT = "heading", "code", "layout"
 
 # The flag of a sentence that asserts nothing, such as a greeting. Its `statement` is empty.
 ASSERTS_NOTHING = "no_claim"
-# How the `probe` of a claim that the sources leave something out begins.
+# How the `probe` of a claim that the sources leave out a topic begins. Of one that they leave a
+# question open, the probe is its answer "yes".
 PROBE = "The text mentions"
 NO_EVIDENCE = "no_evidence"
 NOT_ENGLISH = "not_english"

@@ -40,7 +40,7 @@ class Timed(InProcess):
             caller.set_up(None)
         started = time.process_time()
         computed = super().compute(stage, work)
-        is_first = stage.name in ("verify", "mend", "weigh")
+        is_first = stage.name in ("verify", "mention", "mend", "weigh")
         part = "second" if stage.name.endswith("-2") else "first" if is_first else "rest"
         self.seconds[part] += time.process_time() - started
         return computed

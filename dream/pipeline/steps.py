@@ -29,6 +29,7 @@ from dream.verdicts.citations import Cite
 from dream.verdicts.conflict import Conflict, Weigh
 from dream.verdicts.correction import Correct, Mend
 from dream.verdicts.decide import Decide
+from dream.verdicts.denials import Mention
 from dream.verdicts.ladder import Ladder
 from dream.verdicts.stage import Calibrate
 
@@ -147,6 +148,12 @@ def _verify(plan: _Plan) -> Stage:
     return stage
 
 
+def _mention(plan: _Plan) -> Stage | None:
+    is_wanted = "other_probes" in plan.columns and not plan.settings.kind.claims_are_bare
+    verify = plan.stages.get("verify")
+    return Mention(verify) if is_wanted and isinstance(verify, Verify) else None
+
+
 def _mend(plan: _Plan) -> Stage | None:
     verify, figures = map(plan.stages.get, ("verify", "figures"))
     if not (isinstance(verify, Verify) and isinstance(figures, Figures | None)):
@@ -219,6 +226,7 @@ _STEPS = (
     _Step("parse", "parse", "roles", _parse),
     _Step("graph", "graph", "graph", _graph),
     _Step("verify", "verify", "logits", _verify),
+    _Step("mention", "verify", "mention_vetoes", _mention),
     _Step("mend", "verify", "correction", _mend),
     _Step("calibrate", "verify", "verdict", _calibrate),
     _Step("correct", "verify", "correction", _correct),

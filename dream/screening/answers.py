@@ -57,9 +57,8 @@ def statement_of(
     is_prose = bool(claims) and own[0][1] not in (CODE, HEADING, TABLE_ROW) and part != ITEM
     if is_prose and question and not resolved(claims[0], context):
         claims[0] = completed(claims[0], question)
-    if claim := " ".join(text for text in claims if not (in_answer and is_yes_or_no(text))):
-        return Said(claim)
-    return Said("", next((each.unmentioned for each in found if each.unmentioned), None))
+    claim = " ".join(text for text in claims if not (in_answer and is_yes_or_no(text)))
+    return Said(claim, tuple(topic for each in found for topic in each.unmentioned))
 
 
 def _assent_as_yes(opening: str, later: str, question: str, is_alone: bool) -> str:
@@ -97,7 +96,7 @@ def _piece(text: str, kind: str, above: str, in_answer: bool) -> list[Said]:
         ]:
             return [Said(" ".join(copied))]
     elif kind == ITEM and (lead := _lead(above)) and len(found[0].claim.split()) <= _FRAGMENT_WORDS:
-        found[0] = Said(f"{lead} {re.sub('^Not ', 'no ', found[0].claim)}")
+        found[0] = found[0]._replace(claim=f"{lead} {re.sub('^Not ', 'no ', found[0].claim)}")
     return found
 
 
@@ -105,9 +104,9 @@ def _sentence(sentence: str, is_heading: bool, in_answer: bool) -> Said:
     found = Said(sentence) if is_yes_or_no(sentence) else said(sentence)
     claim = found.claim
     if claim.endswith("?") and in_answer and is_idle_topic(parsed(claim), clauses=1):
-        return Said("")
+        return found._replace(claim="")
     if claim and (is_heading or claim.endswith(":")):
-        return Said(_beside_its_list(claim))
+        return found._replace(claim=_beside_its_list(claim))
     return found
 
 

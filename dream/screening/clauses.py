@@ -21,8 +21,8 @@ _VERBS = {"VERB", "AUX"}
 
 class Said(NamedTuple):
     claim: str
-    # What the sources are said not to mention, if that is all that it says.
-    unmentioned: str | None = None
+    # What the sources are said not to mention.
+    unmentioned: tuple[str, ...] = ()
 
 
 def said(sentence: str) -> Said:
@@ -31,13 +31,14 @@ def said(sentence: str) -> Said:
     idle = list(map(as_idle, clauses))
     talk = [each for each in idle if each and not each.is_attribution]
     needed = [at for at, own in enumerate(idle) if not own]
+    unmentioned = tuple(text_of(each.denied) for each in talk if each.denied)
     if talk and all(_is_occasion(clauses[at], is_first=at == 0) for at in needed):
-        return Said("", next((text_of(each.denied) for each in talk if each.denied), None))
+        return Said("", unmentioned)
     if not needed:  # "The results are available" is a claim
         return Said(sentence)
     between = list(zip(clauses, idle, strict=True))[needed[0] : needed[-1] + 1]
     kept = [clause for clause, own in between if not _is_aside(clause, own)]
-    return Said(sentence if len(kept) == len(clauses) else _sentence(kept))
+    return Said(sentence if len(kept) == len(clauses) else _sentence(kept), unmentioned)
 
 
 def _is_occasion(clause: Span, is_first: bool) -> bool:

@@ -1,5 +1,6 @@
 """The `screen` stage."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ PRONOUN_SUBJECT = "pronoun_subject"
 SEVERAL_SENTENCES = "several_sentences"
 
 _PLAIN_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
+_WHETHER = re.compile(r"(?i)(?:whether|if)(?: or not)? (.+)")
 # Less than this after a full stop is more likely the rest of a name than a sentence.
 _FEWEST_WORDS = 3
 
@@ -29,14 +31,21 @@ class Screened(NamedTuple):
     screen_flags: list[str]
     # For a statement that the sources leave something out: the opposite, which a judge can check.
     probe: str | None = None
+    # The same for each such statement beside it, or beside a claim.
+    other_probes: tuple[str, ...] = ()
 
 
 class Screen(Stage):
     name = "screen"
-    version = 4
+    version = 5
     reads = ("claim", "context", "question", "paragraph_part", "sequel")
     writes = pa.schema(
-        [("statement", pa.string()), ("screen_flags", STRINGS), ("probe", pa.string())]
+        {
+            "statement": pa.string(),
+            "screen_flags": STRINGS,
+            "probe": pa.string(),
+            "other_probes": STRINGS,
+        }
     )
 
     def __init__(self, is_bare: bool = True) -> None:
@@ -66,15 +75,16 @@ def screen(
 ) -> Screened:
     """The claim as the models should read it. FEVER's claims are bare already."""
     context = "\n".join(map(normalise, (context or "").splitlines()))
-    statement, flags = normalise(claim), []
+    statement, flags, probes = normalise(claim), [], tuple[str, ...]()
     if question or part or not is_bare:
         is_json = claim.lstrip().startswith(("{", "["))
         lines = claim if is_json else "\n".join(map(_indented, claim.splitlines()))
         statement, unmentioned = statement_of(
             lines, context, question and normalise(question), part, sequel
         )
-        if unmentioned:
-            return Screened(without_markup(normalise(claim)), [], f"{PROBE} {unmentioned}.")
+        probes = tuple(map(_probe, dict.fromkeys(unmentioned)))
+        if probes and not statement:
+            return Screened(without_markup(normalise(claim)), [], probes[0], probes[1:])
         if not statement or part == CODE:
             return Screened(statement, [] if statement else [ASSERTS_NOTHING])
     if not (is_english(statement) and any(map(str.isalpha, statement))):
@@ -82,8 +92,15 @@ def screen(
     if sum(len(each.split()) >= _FEWEST_WORDS for each in split_sentences(statement)) > 1:
         flags.append(SEVERAL_SENTENCES)
     if context and (named := resolved(statement, context)):
-        return Screened(named, flags)
-    return Screened(statement, flags + [PRONOUN_SUBJECT] * bool(pronoun_subject(statement)))
+        return Screened(named, flags, other_probes=probes)
+    flags += [PRONOUN_SUBJECT] * bool(pronoun_subject(statement))
+    return Screened(statement, flags, other_probes=probes)
+
+
+def _probe(topic: str) -> str:
+    """A judge cannot weigh "mentions whether it is so", but it can weigh "it is so"."""
+    asked = _WHETHER.fullmatch(topic)
+    return f"{asked[1][0].upper()}{asked[1][1:]}." if asked else f"{PROBE} {topic}."
 
 
 def _indented(line: str) -> str:

@@ -38,7 +38,7 @@ class Mend(Stage):
 
     def __init__(self, verify: Verify, figures: Figures | None, written: Collection[str]) -> None:
         self.verify, self.figures, self.wants_gpu = verify, figures, verify.wants_gpu
-        optional = filter(written.__contains__, ("probe", *_MARKS))
+        optional = filter(written.__contains__, ("probe", "mention_vetoes", *_MARKS))
         reads = (*OF_THE_ROW, "evidence_read", *optional, *(figures.reads if figures else ()))
         self.reads = tuple(dict.fromkeys(reads))
 
@@ -70,8 +70,10 @@ class Mend(Stage):
     def _mended(self, one: pa.Table, marks: Sequence[Row]) -> dict[str, Any] | None:
         """The row as it would have reached the judge, unless a rule would fail it again."""
         [row] = one.to_pylist()
+        if row.get("probe") or row.get("mention_vetoes"):
+            return None
         for name in ("claim", "statement"):
-            if row.get("probe") or (text := with_swaps(row[name], row, marks)) in ("", row[name]):
+            if (text := with_swaps(row[name], row, marks)) in ("", row[name]):
                 return None
             one = one.drop_columns(name).append_column(name, [[text]])
         [row], [computed] = one.to_pylist(), self.figures(one).to_pylist() if self.figures else [{}]

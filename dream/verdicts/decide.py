@@ -9,24 +9,21 @@ from dream import tables
 from dream.labels import LABELS, NO_CLAIM, NOT_ENOUGH_INFO, REFUTES, SUPPORTS
 from dream.stage import Stage
 from dream.tables import PROBABILITY_COLUMNS, Row
-from dream.text.cover import terms
 from dream.text.language import is_foreign
 from dream.text.literals import Literal
 from dream.text.spans import overlaps
+from dream.verdicts.denials import chance_of_mention, is_mentioned
 from dream.verdicts.vetoes import OF_THE_ROW, copied_parts, missing_literals, overstatements
 
 # These were chosen by judgement. A rule can misread a text too.
 _SURE = 0.95
 _WEIGHED = 0.01
-_SURELY_MENTIONED = 0.8
-# A topic of so few terms is mentioned by any sentence that has them all.
-_SHORT_TOPIC = 2
 PASSING_RULES = ("literal", "mention")
 
 
 class Decide(Stage):
     name = "decide"
-    version = 3
+    version = 4
     is_cheap = True
     writes = pa.schema(
         [
@@ -58,6 +55,8 @@ class Decide(Stage):
         return changes | {"decide_flags": [*changes.get("decide_flags", ()), tables.NOT_ENGLISH]}
 
     def _by_rules(self, row: Row, is_english: bool) -> dict[str, Any]:
+        if row.get("probe") and row.get("mention_vetoes"):
+            return _vetoed(row, row["mention_vetoes"]) | _ruled(REFUTES, "mention")
         if row.get("probe"):
             return _of_a_denial(row) if is_english else _as_the_judge_finds(row)
         vetoes = [veto for name in self._vetoes for veto in row[name] or ()]
@@ -78,20 +77,19 @@ def _is_only(copied: list[Literal], row: Row) -> bool:
 
 def _of_a_denial(row: Row) -> dict[str, Any]:
     """The claim is that the sources do not mention something, and the judge read the opposite."""
-    topic = terms(row["probe"]) - terms(tables.PROBE)
-    is_named = any(topic <= terms(sentence["text"]) for sentence in row["evidence"])
-    if row["p_supports"] >= _SURELY_MENTIONED or (is_named and len(topic) <= _SHORT_TOPIC):
+    chance = chance_of_mention(row["probe"], row)
+    if is_mentioned(row["probe"], row["evidence"], chance):
         whole = {"start": 0, "end": len(row["claim"]), "text": row["claim"]}
         return _ruled(REFUTES, "mention") | {
             "unsupported": [whole],
             "decide_flags": [tables.VETOED],
         }
-    return _ruled(SUPPORTS, "mention", min(_SURE, 1 - row["p_supports"] / 2))
+    return _ruled(SUPPORTS, "mention", min(_SURE, 1 - chance / 2))
 
 
 def _as_the_judge_finds(row: Row) -> dict[str, Any]:
     """A denial, where words cannot be compared: it is no surer than the judge of its opposite."""
-    chance = row["p_supports"]
+    chance = chance_of_mention(row["probe"], row)
     return _ruled(REFUTES if chance > 0.5 else SUPPORTS, "mention", max(chance, 1 - chance))
 
 

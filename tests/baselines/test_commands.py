@@ -95,7 +95,7 @@ def test_the_nli_checkpoint_is_applied_as_it_is(dream, here, pair_file):
     dream("backfill", "dev.jsonl", "--out", "plain", GIVEN)
     dream("backfill", "dev.jsonl", "--models", "nli", "--reuse", "plain", "--out", "run", GIVEN)
     ran = [name for name, rows in computed(summary("run")).items() if rows]
-    assert ran == ["verify", "mend", "calibrate", "correct", "decide", "weigh", "conflict", "cite"]
+    assert " ".join(ran) == "verify mention mend calibrate correct decide weigh conflict cite"
     for ours, plain in zip(verdicts("run"), verdicts("plain"), strict=True):
         assert ours["logits"] == pytest.approx(plain["logits"], abs=1e-5)
     assert "another run" in dream("train", "nli", "--train", pair_file, "--out", "run", status=2)

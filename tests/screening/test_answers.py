@@ -27,7 +27,7 @@ def read(claim, question=None, part=None, context=None):
     ],
 )
 def test_a_chatbots_wording_is_left_out(worded):
-    assert read(worded) == ("Plan B costs $49.", [], None)
+    assert read(worded) == ("Plan B costs $49.", [], None, ())
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_chatbots_wording_is_left_out(worded):
     ],
 )
 def test_what_asserts_nothing_is_marked(claim):
-    assert read(claim) == ("", ["no_claim"], None)
+    assert read(claim) == ("", ["no_claim"], None, ())
 
 
 @pytest.mark.parametrize(
@@ -194,11 +194,16 @@ def test_nothing_that_stands_beside_a_claim_hides_it(answer, statement):
         ("There is no information about parking in the passages.", "parking"),
         ("There's no mention of parking.", "parking"),
         ("The price isn't specified in the provided context.", "The price"),
-        ("The context doesn't say whether towels are provided.", "whether towels are provided"),
     ],
 )
 def test_what_the_sources_are_said_to_leave_out_is_looked_for(denial, topic):
-    assert read(denial) == (denial, [], f"The text mentions {topic}.")
+    assert read(denial) == (denial, [], f"The text mentions {topic}.", ())
+
+
+@pytest.mark.parametrize("asked", ["whether {}", "if {}", "whether or not {}"])
+def test_a_question_that_is_said_to_be_open_is_asked(asked):
+    denial = f"The context doesn't say {asked.format('towels are provided')}."
+    assert read(denial).probe == "Towels are provided."
 
 
 def test_an_item_or_a_row_is_read_with_what_stands_above_it():
@@ -220,6 +225,7 @@ def test_fevers_own_claims_are_left_alone():
         "Here Is the News is a song [2].",
         [],
         None,
+        (),
     )
 
 

@@ -34,7 +34,7 @@ from dream.screening.stages import Screen, screen
     ],
 )
 def test_flags(claim, flags):
-    assert screen(claim) == (claim, flags, None)
+    assert screen(claim) == (claim, flags, None, ())
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_flags(claim, flags):
     ],
 )
 def test_the_context_names_a_pronoun(context, claim, statement):
-    assert screen(claim, context) == (statement, [], None)
+    assert screen(claim, context) == (statement, [], None, ())
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_context_names_a_pronoun(context, claim, statement):
     ],
 )
 def test_a_doubtful_pronoun_stays_and_is_flagged(context, claim):
-    assert screen(claim, context) == (claim, ["pronoun_subject"], None)
+    assert screen(claim, context) == (claim, ["pronoun_subject"], None, ())
 
 
 def test_text_that_looks_the_same_reads_the_same():

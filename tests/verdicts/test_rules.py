@@ -27,10 +27,10 @@ def by_words(case):
 def checker(tmp_path_factory):
     selector = tiny_checkpoint(tmp_path_factory.mktemp("selector"), labels=["score"])
 
-    def made(rule, figures=False, english_only=False):
+    def made(rule, figures=False, english_only=False, is_free=True, split="sentences"):
         judge = RuleJudge(rule, 512)
-        judge.needs, judge.english_only = (), english_only
-        changes = {"selector.model": selector, "claims.split": "sentences", "graph.enabled": False}
+        judge.needs, judge.english_only, judge.is_free = (), english_only, is_free
+        changes = {"selector.model": selector, "claims.split": split, "graph.enabled": False}
         return dream.Checker(overrides=changes | {"verifier.figures": figures}, judge=judge)
 
     return made
@@ -77,6 +77,47 @@ def test_a_source_is_not_said_to_lack_what_it_has(checker):
     answers = [f"The documents do not mention {topic}." for topic in ("parking", "a sauna", "that")]
     found = checker(by_words).check_answers(answers, against=HELP)
     assert [row["verdict"] for row in found] == ["REFUTES", "SUPPORTS", "NO CLAIM"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Parking costs $4, but the documents do not mention {}.",
+        "The documents do not mention {}, but parking costs $4.",
+        "Parking costs $4. There is no information about {} in the passages.",
+        "The documents do not mention a gym. The documents do not mention {}.",
+    ],
+)
+def test_a_denial_is_checked_beside_whatever_else_a_row_says(checker, answer):
+    answers = [answer.format(topic) for topic in ("free shipping on orders", "a sauna")]
+    wrong, right = checker(by_words, split="none").check(answers, against=HELP)
+    assert (wrong["verdict"], wrong["judged_by"]) == ("REFUTES", "mention")
+    assert [mark["text"] for mark in wrong["unsupported"]] == ["free shipping on orders"]
+    assert right["verdict"] == "SUPPORTS"
+
+
+@pytest.mark.parametrize("opening", ["", "Parking costs $4. "])
+@pytest.mark.parametrize(
+    ("chances", "verdict"), [((0.9, 0), "REFUTES"), ((0, 0.9), "REFUTES"), ((0.1, 0.1), "SUPPORTS")]
+)
+def test_either_answer_settles_a_question_that_is_said_to_be_open(
+    checker, opening, chances, verdict
+):
+    def rule(case):
+        is_probe = case.claim == "Yearly plans are paid back."
+        return dream.Judgement(*chances) if is_probe else by_words(case)
+
+    answer = f"{opening}The documents do not say whether yearly plans are paid back."
+    [row] = checker(rule, split="none").check([answer], against=HELP)
+    assert row["verdict"] == verdict
+
+
+def test_a_judge_that_may_charge_is_not_asked_about_a_denial_beside_a_claim(checker):
+    asked = []
+    ours = checker(lambda case: asked.append(case.claim) or by_words(case), is_free=False)
+    answer = "Parking costs $4, but the documents do not mention shipping."
+    [row] = ours.check_answers([answer], against=HELP)
+    assert (row["verdict"], asked) == ("REFUTES", ["Parking costs $4."])
 
 
 @pytest.mark.parametrize(
