@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from itertools import product
+from operator import and_
 from typing import TYPE_CHECKING, NamedTuple
 
 from dream.screening.english import SUBJECTS, clause_count, is_in, is_negated, vocabulary
@@ -180,12 +181,13 @@ def _denied(topic: list[Token], blames_sources: bool) -> list[Token]:
 
 
 def _in_formulas(words: list[Token]) -> set[int]:
-    found: set[int] = set()
-    for formula in map(str.split, vocabulary()["formulas"]):
-        for at in range(len(words) - len(formula) + 1):
-            pairs = list(zip(formula, words[at:], strict=False))
-            if all({"?", w.lower_, w.lemma_.lower()} & set(part.split("|")) for part, w in pairs):
-                found.update(word.i for _, word in pairs)
+    spellings = [{"?", word.lower_, word.lemma_.lower()} for word in words]
+    present, found = set[str]().union(*spellings), set[int]()
+    for formula in vocabulary()["formulas"]:
+        parts = [set(part.split("|")) for part in formula.split()]
+        for at in range(len(words) - len(parts) + 1) if parts[0] & present else ():
+            if all(map(and_, parts, spellings[at:])):
+                found.update(word.i for word in words[at : at + len(parts)])
     return found
 
 
