@@ -24,7 +24,7 @@ _MOST_CHANGED = 4
 
 def twins(data: Path, name: str) -> list[Row]:
     rows = read_set(data / "grounded" / "train", name)
-    seen = {row["document"] for row in balanced_sample(rows, SAMPLES.get(name, 0))}
+    seen = {row["document"] for row in balanced_sample(rows, sum(SAMPLES.get(name, ())))}
     true = defaultdict(list)
     for row in (row for row in rows if row["label"].lower() in ("supports", "supported")):
         true[row["document"]].append(row["claim"])
