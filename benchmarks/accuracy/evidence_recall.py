@@ -31,6 +31,7 @@ from dream.formats.claims import read_claims
 from dream.formats.fever import same_page_key
 from dream.judges.windows import first_window
 from dream.labels import NOT_ENOUGH_INFO
+from dream.pipeline.isolation import with_output, with_reject_column
 from dream.pipeline.steps import build_stages, with_kind
 from dream.retrieval.stages import retrieve_stage
 from dream.runtime.location import Location
@@ -72,10 +73,10 @@ def fitted_ids(data):
 
 def run(stages, claims, no_model):
     """The rows, and for each stage its seconds of set-up and its processor seconds."""
-    beside = ("context", "question", "paragraph_part", "sequel", "given_evidence")
+    beside = ("context", "question", "paragraph_part", "sequel", "given_evidence", "given_passages")
     blank = dict.fromkeys(beside, pa.nulls(len(claims), "str"))
     table = pa.table({"claim": [claim.text for claim in claims], **blank})
-    costs = {}
+    table, costs = with_reject_column(table), {}
     for stage in stages:
         started = time.monotonic()
         if no_model and stage.wants_gpu:
@@ -87,9 +88,7 @@ def run(stages, claims, no_model):
             before = time.process_time()
             outputs.append(stage(table[start : start + SHARD].select(stage.reads)))
             seconds.append(time.process_time() - before)
-        output = pa.concat_tables(outputs)
-        for name in output.column_names:
-            table = table.append_column(name, output[name])
+        table = with_output(table, pa.concat_tables(outputs))
         costs[stage.name] = (ready, seconds)
     return table.to_pylist(), costs
 

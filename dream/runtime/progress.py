@@ -11,8 +11,8 @@ from tqdm import tqdm
 logger = logging.getLogger(__name__)
 
 _LOG_INTERVAL_SECONDS = 10.0
-_COUNT = "{desc}: {n:,}{unit}, {rate_fmt}"
-_BAR = "{desc}: {n:,}/{total:,}{unit}, {rate_fmt}, {remaining} left"
+_COUNT = "{desc}: {n:,}{unit}, {rate_noinv_fmt}"
+_BAR = "{desc}: {n:,}/{total:,}{unit}, {rate_noinv_fmt}, {remaining} left"
 
 Listener = Callable[[str, dict[str, Any]], None]
 _listeners: list[Listener] = []

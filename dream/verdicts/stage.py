@@ -21,7 +21,7 @@ from dream.verdicts.calibration import best_score, probabilities, word_signs
 logger = logging.getLogger(__name__)
 
 # Of its confidence beyond a half, what a judge that knows only English keeps in other languages.
-# Halves of the rows of `python -m benchmarks.fitting.languages` want 0.4 and 0.8.
+# Halves of the rows of `python -m benchmarks.fitting.languages` want 0.35 and 0.85.
 KEPT_ABROAD = 0.6
 
 
