@@ -28,7 +28,7 @@ def config(tmp_path_factory, vector_file, encoder):
         "tracking": {"enabled": False},
         "retrieval": {"pages": 1, "candidates": 2, "hop_candidates": 0},
         "selector": {"model": tiny_checkpoint(folder / "selector", "bert", ["relevant"])},
-        "verifier": {"model": encoder, "node_size": 8, "score_margin": None},
+        "verifier": {"model": encoder, "node_size": 8, "score_margin": None, "brief": False},
         "train": {"graph": loop, "validation_share": 0.2},
         "baselines": {
             "vectors": vector_file,
