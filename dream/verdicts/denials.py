@@ -19,6 +19,7 @@ from dream.runtime.location import Location
 from dream.stage import Stage
 from dream.tables import Row
 from dream.text.cover import terms
+from dream.verdicts.calibration import probabilities
 
 # These were chosen by judgement.
 _SURELY_MENTIONED = 0.7
@@ -46,18 +47,18 @@ class Mention(Stage):
     writes = pa.schema([("mention_vetoes", tables.VETOES)])
 
     def __init__(self, verify: Verify) -> None:
-        self._asked = [verify] * verify.judge.is_free
-        self.wants_gpu = any(each.wants_gpu for each in self._asked)
+        self._verify = verify if verify.judge.is_free else None
+        self.wants_gpu = verify.judge.is_free and verify.wants_gpu
 
     @property
     def users_code(self) -> object | None:
-        return next((each.users_code for each in self._asked), None)
+        return self._verify and self._verify.users_code
 
     def identity(self) -> Mapping[str, Any]:
-        return {"judges": [each.fingerprint for each in self._asked]}
+        return {"verify": self._verify and self._verify.fingerprint}
 
     def locations(self) -> list[Location]:
-        return [place for each in self._asked for place in each.locations()]
+        return self._verify.locations() if self._verify else []
 
     def __call__(self, table: pa.Table) -> pa.Table:
         vetoes: list[list[Row]] = [[] for _ in range(len(table))]
@@ -74,13 +75,14 @@ class Mention(Stage):
 
     def _chances(self, probes: Sequence[Row]) -> list[float]:
         """Before calibration, so that a new one reruns no model."""
-        if not self._asked:
+        if not (self._verify and probes):
             return [0.0] * len(probes)
         asked = [({**probe, "claim": ""}, range(len(probe["evidence"]))) for probe in probes]
-        rows = self._asked[0].on_subsets(asked)
+        rows = self._verify.on_subsets(asked)
         if errors := [row["error"] for row in rows if "error" in row]:
             raise errors[0]
-        chances = (np.exp(row["logits"] - np.logaddexp.reduce(row["logits"])) for row in rows)
+        logits = np.array([row["logits"] for row in rows])
+        chances = probabilities(logits, np.full(len(rows), np.nan), calibration=None)
         named = (dict(zip(tables.PROBABILITY_COLUMNS, own, strict=True)) for own in chances)
         return list(map(chance_of_mention, (probe["statement"] for probe in probes), named))
 

@@ -203,7 +203,7 @@ def test_what_the_sources_are_said_to_leave_out_is_looked_for(denial, topic):
 @pytest.mark.parametrize("asked", ["whether {}", "if {}", "whether or not {}"])
 def test_a_question_that_is_said_to_be_open_is_asked(asked):
     denial = f"The context doesn't say {asked.format('towels are provided')}."
-    assert read(denial).probe == "Towels are provided."
+    assert read(denial) == (denial, [], "Towels are provided.", ())
 
 
 def test_an_item_or_a_row_is_read_with_what_stands_above_it():
